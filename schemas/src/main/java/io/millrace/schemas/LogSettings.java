@@ -1,0 +1,91 @@
+package io.millrace.schemas;
+
+import io.millrace.schemas.serde.AvroCodec;
+import io.millrace.schemas.serde.AvroDeserializer;
+import io.millrace.schemas.serde.AvroSerializer;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.serialization.Serializer;
+
+/**
+ * How to reach the log.
+ *
+ * @param kafka properties for every Kafka client, {@code bootstrap.servers} among them
+ * @param registry settings for the serde, {@code schema.registry.url} among them
+ */
+public record LogSettings(
+        String prefix,
+        Map<String, String> kafka,
+        Map<String, String> registry,
+        String serializerClass,
+        String deserializerClass) {
+
+    public LogSettings {
+        kafka = Map.copyOf(kafka);
+        registry = Map.copyOf(registry);
+    }
+
+    /** Settings for a broker and a registry that ask for no credentials. */
+    public static LogSettings of(String bootstrapServers, String registryUrl) {
+        return new LogSettings(
+                Topic.DEFAULT_PREFIX,
+                Map.of("bootstrap.servers", bootstrapServers),
+                Map.of("schema.registry.url", registryUrl),
+                AvroSerializer.class.getName(),
+                AvroDeserializer.class.getName());
+    }
+
+    public String nameOf(Topic topic) {
+        return topic.nameUnder(prefix);
+    }
+
+    public String bootstrapServers() {
+        return kafka.getOrDefault("bootstrap.servers", "");
+    }
+
+    /** The user's Kafka properties, laid over {@code defaults} and under {@code fixed}. */
+    public Map<String, Object> clientProperties(Map<String, ?> defaults, Map<String, ?> fixed) {
+        Map<String, Object> properties = new HashMap<>(defaults);
+        properties.putAll(kafka);
+        properties.putAll(fixed);
+        return properties;
+    }
+
+    @SuppressWarnings("unchecked") // Confluent's serializer and ours both take any object.
+    public Serializer<Object> newSerializer() {
+        Serializer<Object> serializer = (Serializer<Object>) instantiate(serializerClass);
+        serializer.configure(serdeSettings(), false);
+        return serializer;
+    }
+
+    public Deserializer<?> newDeserializer() {
+        Deserializer<?> deserializer = (Deserializer<?>) instantiate(deserializerClass);
+        deserializer.configure(serdeSettings(), false);
+        return deserializer;
+    }
+
+    private Map<String, String> serdeSettings() {
+        // What Confluent's serde needs in order to act as ours does.
+        Map<String, String> settings =
+                new HashMap<>(Map.of("specific.avro.reader", "true", "avro.remove.java.properties", "true"));
+        settings.putAll(registry);
+        return settings;
+    }
+
+    private static Object instantiate(String className) {
+        AvroCodec.trustEventClasses();
+        try {
+            return Class.forName(className).getConstructor().newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new org.apache.kafka.common.config.ConfigException(
+                    "the serde class " + className + " cannot be loaded; is its jar in lib/? " + e);
+        }
+    }
+
+    /** Leaves out the properties, which may hold credentials. */
+    @Override
+    public String toString() {
+        return prefix + " at " + bootstrapServers();
+    }
+}

@@ -1,0 +1,68 @@
+package io.millrace.schemas.serde;
+
+import io.millrace.events.Subject;
+import io.millrace.schemas.Topic;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.avro.Schema;
+import org.apache.avro.io.DecoderFactory;
+import org.apache.avro.io.EncoderFactory;
+import org.apache.avro.specific.SpecificDatumReader;
+import org.apache.avro.specific.SpecificDatumWriter;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.avro.util.ClassSecurityValidator;
+import org.apache.kafka.common.errors.SerializationException;
+
+/** Avro's binary encoding of an envelope, with no framing. */
+public final class AvroCodec {
+    private static final Map<Topic, SpecificDatumWriter<SpecificRecordBase>> WRITERS = new ConcurrentHashMap<>();
+    private static final Map<Schema, SpecificDatumReader<SpecificRecordBase>> READERS = new ConcurrentHashMap<>();
+
+    static {
+        String events = Subject.class.getPackageName();
+        ClassSecurityValidator.setGlobal(ClassSecurityValidator.composite(
+                ClassSecurityValidator.getGlobal(),
+                type -> type.getPackageName().equals(events)));
+    }
+
+    private AvroCodec() {}
+
+    /** Avro refuses generated classes until it is told to trust them. Loading this class tells it. */
+    public static void trustEventClasses() {}
+
+    public static byte[] encode(SpecificRecordBase value) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        try {
+            WRITERS.computeIfAbsent(topicOf(value.getSchema()), topic -> new SpecificDatumWriter<>(topic.schema()))
+                    .write(value, EncoderFactory.get().directBinaryEncoder(out, null));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return out.toByteArray();
+    }
+
+    /**
+     * Reads the bytes from {@code offset} on, which {@code writer} wrote, as the current envelope.
+     *
+     * @throws SerializationException if they are not one
+     */
+    public static SpecificRecordBase decode(Schema writer, byte[] bytes, int offset) {
+        SpecificDatumReader<SpecificRecordBase> reader = READERS.computeIfAbsent(
+                writer,
+                schema -> new SpecificDatumReader<>(schema, topicOf(schema).schema()));
+        try {
+            return reader.read(null, DecoderFactory.get().binaryDecoder(bytes, offset, bytes.length - offset, null));
+        } catch (IOException | RuntimeException e) {
+            throw new SerializationException("it is not a valid " + writer.getName() + ": " + e, e);
+        }
+    }
+
+    private static Topic topicOf(Schema schema) {
+        return Topic.ofValue(schema)
+                .orElseThrow(
+                        () -> new SerializationException(schema.getFullName() + " is not one of Millrace's schemas"));
+    }
+}
