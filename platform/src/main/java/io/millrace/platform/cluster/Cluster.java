@@ -1,0 +1,124 @@
+package io.millrace.platform.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.ObjectMapper;
+
+/** One connection to the cluster that holds Millrace's resources. */
+public final class Cluster implements AutoCloseable {
+    private final KubernetesClient client;
+    private final Rest rest;
+    private final ObjectApi own;
+
+    /** On Flux's CRDs, a status has fields that our types lack. */
+    private static final class Lenient extends KubernetesSerialization {
+        @Override
+        protected ObjectMapper configureMapper(ObjectMapper mapper) {
+            return super.configureMapper(mapper)
+                    .rebuild()
+                    .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                    .build();
+        }
+    }
+
+    private Cluster(Config config, Vertx vertx) {
+        // Work is retried by its queue, which looks at the state afresh.
+        config.setRequestRetryBackoffLimit(2);
+        config.setUserAgent("millrace");
+        this.client = new KubernetesClientBuilder()
+                .withConfig(config)
+                .withKubernetesSerialization(new Lenient())
+                .withHttpClientFactory(new Vertx5HttpClientFactory(vertx))
+                .build();
+        this.rest = new Rest(client);
+        this.own = new ObjectApi("millrace", rest);
+    }
+
+    /** Connects with this file and nothing from the environment. */
+    public static Cluster fromKubeconfig(Path file, Vertx vertx) throws IOException {
+        if (!Files.isReadable(file)) {
+            throw new IOException("the kubeconfig " + file + " cannot be read");
+        }
+        Config config;
+        try {
+            config = Config.fromKubeconfig(file.toFile());
+        } catch (RuntimeException e) {
+            // The parser's message would quote the file, which holds credentials.
+            throw new IOException(
+                    "the kubeconfig " + file + " is not valid (" + e.getClass().getSimpleName() + ")");
+        }
+        if (config.getCurrentContext() == null) {
+            throw new IOException("the kubeconfig " + file + " has no current context");
+        }
+        return new Cluster(config, vertx);
+    }
+
+    /** Connects with the pod's service account. */
+    public static Cluster fromPod(Vertx vertx) {
+        // Otherwise fabric8 would prefer ~/.kube/config.
+        System.setProperty(Config.KUBERNETES_AUTH_TRYKUBECONFIG_SYSTEM_PROPERTY, "false");
+        return new Cluster(Config.autoConfigure(null), vertx);
+    }
+
+    /**
+     * The access with which a unit is applied, pruned, finalized and checked. No other place chooses an identity.
+     *
+     * @throws IllegalArgumentException for a stalled unit, which may ask for an identity that cannot be given
+     */
+    public ObjectApi as(Unit unit) {
+        unit.unsupported().ifPresent(why -> {
+            throw new IllegalArgumentException(unit.key() + " has no identity: " + why);
+        });
+        return own;
+    }
+
+    /** Access under Millrace's own credentials, for what is not a unit's workload. */
+    public ObjectApi asMillrace() {
+        return own;
+    }
+
+    /** Starts to cache every resource of a kind, and returns once the cache is full. */
+    public <T extends HasMetadata> ResourceCache<T> watch(Class<T> type) throws IOException, InterruptedException {
+        return new ResourceCache<>(client, rest, type);
+    }
+
+    /** The values of a Secret as text; empty when there is no such Secret. */
+    public Optional<Map<String, String>> secret(String namespace, String name)
+            throws ApiException, InterruptedException {
+        return own.get(ObjectId.of("v1", "Secret", namespace, name))
+                .map(secret -> secret.path("data")
+                        .propertyStream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey,
+                                entry -> new String(
+                                        Base64.getDecoder()
+                                                .decode(entry.getValue().asString("")),
+                                        UTF_8))));
+    }
+
+    public KubernetesClient client() {
+        return client;
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+}

@@ -1,0 +1,18 @@
+package io.millrace.platform.cluster;
+
+import io.millrace.platform.resource.ObjectId;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+
+/** Reads objects of any kind, as one identity. */
+public interface ObjectReader {
+
+    /** Whether the kind is namespaced; empty when the cluster does not serve it at that version. */
+    Optional<Boolean> namespaced(ObjectId id) throws ApiException, InterruptedException;
+
+    /** The live object; empty only when the cluster says that it, or its kind at that version, does not exist. */
+    Optional<JsonNode> get(ObjectId id) throws ApiException, InterruptedException;
+
+    /** The live object at any version that the cluster still serves. */
+    Optional<JsonNode> getAtAnyVersion(ObjectId id) throws ApiException, InterruptedException;
+}

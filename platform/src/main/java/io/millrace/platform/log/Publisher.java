@@ -1,0 +1,98 @@
+package io.millrace.platform.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.schemas.Event;
+import io.millrace.schemas.Topic;
+import io.millrace.schemas.serde.AvroSerializer;
+import io.millrace.schemas.serde.ReleasedSchemas;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.Serializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+/** Writes one topic. Events of one subject stay in the order in which they were sent. */
+public final class Publisher implements AutoCloseable {
+    private static final Map<String, Object> DEFAULTS =
+            Map.of("linger.ms", 0, "max.block.ms", 10_000, "request.timeout.ms", 10_000, "delivery.timeout.ms", 30_000);
+    private static final Map<String, Object> FIXED = Map.of("acks", "all", "enable.idempotence", true);
+
+    private final EventLog log;
+    private final String cluster;
+    private final String topicName;
+    private final byte[] fingerprint;
+    private final Serializer<Object> serializer;
+    private final KafkaProducer<String, byte[]> producer;
+
+    public Publisher(EventLog log, Topic topic, String cluster) {
+        this.log = log;
+        this.cluster = cluster;
+        this.topicName = log.settings().nameOf(topic);
+        this.fingerprint = ReleasedSchemas.fingerprint(topic.schema()).getBytes(UTF_8);
+        this.serializer = log.settings().newSerializer();
+        if (serializer instanceof AvroSerializer ours) {
+            // Subscribers find the schema before the first event, and a registry that is down shows in /readyz.
+            ours.schemaId(topicName, topic.schema());
+        }
+        this.producer = new KafkaProducer<>(
+                log.settings().clientProperties(DEFAULTS, FIXED), new StringSerializer(), new ByteArraySerializer());
+    }
+
+    /** The name of the cluster, for the envelope. */
+    public String cluster() {
+        return cluster;
+    }
+
+    /** Sends events, and returns once Kafka has acknowledged them all. */
+    public void publish(List<Event> events) throws IOException, InterruptedException {
+        List<Future<RecordMetadata>> acknowledgements = new ArrayList<>();
+        try {
+            for (Event event : events) {
+                Future<RecordMetadata> sent = producer.send(record(event));
+                acknowledgements.add(sent);
+                if (sent.isDone()) {
+                    // One that failed at once must not be overtaken by the next.
+                    sent.get();
+                }
+            }
+            for (Future<RecordMetadata> acknowledgement : acknowledgements) {
+                acknowledgement.get();
+            }
+        } catch (ExecutionException | KafkaException e) {
+            throw new IOException("cannot publish to " + topicName, e);
+        }
+        events.forEach(event -> log.meters()
+                .counter("millrace.events.published", "type", event.type())
+                .increment());
+    }
+
+    public void publish(Event event) throws IOException, InterruptedException {
+        publish(List.of(event));
+    }
+
+    private ProducerRecord<String, byte[]> record(Event event) {
+        Headers headers =
+                new org.apache.kafka.common.header.internals.RecordHeaders().add(ReleasedSchemas.HEADER, fingerprint);
+        byte[] value = serializer.serialize(topicName, headers, event.value());
+        // The partition is explicit, so that no partitioner setting can part a subject from its owner.
+        return new ProducerRecord<>(
+                topicName, log.partitionOf(event.key()), event.key().toString(), value, headers);
+    }
+
+    @Override
+    public void close() {
+        producer.close(Duration.ofSeconds(2));
+        serializer.close();
+    }
+}

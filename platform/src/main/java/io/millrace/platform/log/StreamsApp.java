@@ -1,0 +1,148 @@
+package io.millrace.platform.log;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.platform.files.Folders;
+import io.millrace.platform.text.Texts;
+import io.millrace.schemas.EventReader;
+import io.millrace.schemas.Topic;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.CloseOptions;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.state.KeyValueStore;
+import org.apache.kafka.streams.state.Stores;
+import org.jspecify.annotations.Nullable;
+
+/** A Kafka Streams application that runs a {@link Fold} on each partition of some topics, and owns its subjects. */
+public final class StreamsApp implements AutoCloseable {
+    private static final Duration SWEEP_EVERY = Duration.ofMinutes(5);
+
+    /** Only closed segments are compacted, so small ones keep a restore in proportion to the state. */
+    private static final Map<String, String> CHANGELOG = Map.of("segment.bytes", String.valueOf(4 << 20));
+
+    /** What makes one service's application. The names are part of the changelog topic's name. */
+    public record Design(
+            String service, String store, List<Topic> topics, Supplier<Fold> folds, Ownership.Listener listener) {}
+
+    private final EventLog log;
+    private final Design design;
+    private final Ownership ownership;
+    private final EventReader reader;
+    private final Path stateFolder;
+    private final KafkaStreams streams;
+    private volatile boolean hasRun;
+
+    public StreamsApp(EventLog log, Ownership ownership, Design design) throws IOException {
+        this.log = log;
+        this.design = design;
+        this.ownership = ownership;
+        this.reader = log.newReader();
+        this.stateFolder = Files.createTempDirectory("millrace-streams-");
+        Topology topology = new Topology()
+                .addSource(
+                        "events",
+                        new ByteArrayDeserializer(),
+                        new ByteArrayDeserializer(),
+                        design.topics().stream().map(log.settings()::nameOf).toArray(String[]::new))
+                .addProcessor("fold", Folding::new, "events")
+                .addStateStore(
+                        Stores.keyValueStoreBuilder(
+                                        Stores.inMemoryKeyValueStore(design.store()), Serdes.String(), Serdes.String())
+                                .withLoggingEnabled(CHANGELOG),
+                        "fold");
+        Map<String, Object> defaults = new HashMap<>(EventLog.GROUP_DEFAULTS);
+        // A store in memory is restored wherever its task goes, so there is nothing to gain by waiting for a warm copy.
+        defaults.putAll(Map.of(
+                "commit.interval.ms",
+                1_000,
+                "acceptable.recovery.lag",
+                Long.MAX_VALUE,
+                "state.dir",
+                stateFolder.toString()));
+        Map<String, Object> fixed = Map.of(
+                "application.id", log.group(design.service()),
+                "group.protocol", "classic",
+                "default.timestamp.extractor",
+                        org.apache.kafka.streams.processor.LogAndSkipOnInvalidTimestamp.class.getName());
+        this.streams =
+                new KafkaStreams(topology, new StreamsConfig(log.settings().clientProperties(defaults, fixed)));
+        streams.setUncaughtExceptionHandler(error -> {
+            log.broken("stream processing failed: " + Texts.describe(error));
+            return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+        });
+        streams.setStateListener((state, before) -> hasRun |= state == KafkaStreams.State.RUNNING);
+        streams.start();
+    }
+
+    public Optional<String> problem() {
+        return hasRun && streams.state().isRunningOrRebalancing()
+                ? Optional.empty()
+                : Optional.of("its stream processing is " + streams.state());
+    }
+
+    @Override
+    public void close() throws IOException {
+        reader.close();
+        streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
+                .withTimeout(Duration.ofSeconds(8)));
+        Folders.delete(stateFolder);
+    }
+
+    private final class Folding implements Processor<byte[], byte[], Void, Void> {
+        private final Fold fold = design.folds().get();
+        private @Nullable ProcessorContext<Void, Void> context;
+
+        @Override
+        public void init(ProcessorContext<Void, Void> started) {
+            context = started;
+            fold.open(store());
+            started.schedule(SWEEP_EVERY, PunctuationType.WALL_CLOCK_TIME, now -> fold.sweep(store()));
+            ownership.gain(Set.of(partition()), design.listener());
+        }
+
+        @Override
+        public void process(Record<byte[], byte[]> record) {
+            var origin = requireNonNull(context).recordMetadata().orElseThrow();
+            ConsumerRecord<byte[], byte[]> raw = new ConsumerRecord<>(
+                    origin.topic(), origin.partition(), origin.offset(), record.key(), record.value());
+            record.headers().forEach(raw.headers()::add);
+            reader.read(raw)
+                    .filter(event -> log.partitionOf(event.key()) == partition())
+                    .ifPresent(event -> fold.accept(store(), event));
+        }
+
+        @Override
+        public void close() {
+            if (context != null) {
+                ownership.lose(Set.of(partition()), design.listener());
+            }
+        }
+
+        private KeyValueStore<String, String> store() {
+            return requireNonNull(context).getStateStore(design.store());
+        }
+
+        private int partition() {
+            return requireNonNull(context).taskId().partition();
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package io.millrace.platform.resource;
+
+import io.fabric8.generator.annotation.Required;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A stored archive of one revision of a source. */
+public record Artifact(
+        @Required String path,
+        @Required String url,
+        @Required String revision,
+        @Required String digest,
+        @Required String lastUpdateTime,
+        @Nullable Long size,
+        Map<String, String> metadata) {
+
+    /** The key in {@code metadata} of the id of the event that announces this artifact. */
+    public static final String EVENT_ID = "millrace.io/event-id";
+
+    /** The most that an artifact may hold, packed or unpacked. */
+    public static final long MAX_BYTES = 1L << 30;
+
+    public static final int MAX_FILES = 200_000;
+
+    public Artifact {
+        metadata = Specs.orEmpty(metadata);
+    }
+}

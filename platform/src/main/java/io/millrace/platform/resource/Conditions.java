@@ -1,0 +1,43 @@
+package io.millrace.platform.resource;
+
+import io.fabric8.kubernetes.api.model.Condition;
+import io.millrace.platform.text.Json;
+import java.util.Optional;
+import tools.jackson.core.JacksonException;
+
+/** The types of Flux's conditions, and the reasons that more than one service uses. */
+public final class Conditions {
+    public static final String READY = "Ready";
+    public static final String RECONCILING = "Reconciling";
+    public static final String STALLED = "Stalled";
+    public static final String HEALTHY = "Healthy";
+
+    /** Holds what a service must remember about a resource. Flux's CRDs would prune a status field of our own. */
+    public static final String LEDGER = "millrace.io/Ledger";
+
+    public static final String SUCCEEDED = "Succeeded";
+    public static final String PROGRESSING = "Progressing";
+    public static final String PROGRESSING_WITH_RETRY = "ProgressingWithRetry";
+    public static final String RECONCILIATION_SUCCEEDED = "ReconciliationSucceeded";
+    public static final String HEALTH_CHECK_FAILED = "HealthCheckFailed";
+    public static final String UNSUPPORTED = "Unsupported";
+
+    static final String READY_COLUMN = ".status.conditions[?(@.type==\"Ready\")].status";
+
+    /** The generator sorts columns by path, and the single quotes put this one last. */
+    static final String STATUS_COLUMN = ".status.conditions[?(@.type=='Ready')].message";
+
+    /** Without it, kstatus would take a resource that nobody has looked at for current. */
+    static final String UNOBSERVED_STATUS = "{\"observedGeneration\":-1}";
+
+    private Conditions() {}
+
+    /** What a resource's ledger condition holds; empty when there is none that can be read. */
+    public static <L> Optional<L> ledger(Managed resource, Class<L> type) {
+        try {
+            return resource.condition(LEDGER).map(Condition::getMessage).map(text -> Json.parse(text, type));
+        } catch (JacksonException e) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package io.millrace.platform.resource;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.millrace.platform.yaml.YamlException;
+import io.millrace.platform.yaml.YamlReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The CRDs that the build generates from the types in this package. */
+public final class Crds {
+    private static final List<Class<? extends HasMetadata>> TYPES =
+            List.of(GitRepository.class, Kustomization.class, Provider.class, Alert.class);
+
+    private Crds() {}
+
+    public static List<ObjectNode> all() {
+        return TYPES.stream().map(Crds::load).toList();
+    }
+
+    private static ObjectNode load(Class<? extends HasMetadata> type) {
+        String name = "/io/millrace/crds/" + HasMetadata.getFullResourceName(type) + "-v1.yml";
+        try (InputStream in = requireNonNull(Crds.class.getResourceAsStream(name), name)) {
+            return (ObjectNode) YamlReader.read(in.readAllBytes(), name).get(0).content();
+        } catch (IOException | YamlException e) {
+            throw new IllegalStateException("the build left a broken " + name, e);
+        }
+    }
+}

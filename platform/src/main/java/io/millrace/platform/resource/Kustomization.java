@@ -1,0 +1,185 @@
+package io.millrace.platform.resource;
+
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.crd.generator.annotation.PreserveUnknownFields;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Pattern;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.kubernetes.api.model.Condition;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.ShortNames;
+import io.fabric8.kubernetes.model.annotation.Version;
+import io.millrace.platform.text.Durations;
+import io.millrace.schemas.SubjectKey;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Flux's Kustomization. */
+@Group(Kustomization.GROUP)
+@Version("v1")
+@ShortNames("ks")
+@AdditionalPrinterColumn(
+        name = "Age",
+        jsonPath = ".metadata.creationTimestamp",
+        type = AdditionalPrinterColumn.Type.DATE)
+@AdditionalPrinterColumn(name = "Ready", jsonPath = Conditions.READY_COLUMN)
+@AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
+public final class Kustomization extends CustomResource<Kustomization.Spec, Kustomization.Status>
+        implements Namespaced, Unit {
+    public static final String GROUP = "kustomize.toolkit.fluxcd.io";
+
+    private static final long serialVersionUID = 1L;
+    private static final Duration MIN_TIMEOUT = Duration.ofSeconds(30);
+
+    /** The fields that Millrace implements, and in {@code others} the rest. */
+    @PreserveUnknownFields
+    public record Spec(
+            @Required Reference sourceRef,
+            @Required @Pattern(Durations.PATTERN) String interval,
+            @Pattern(Durations.PATTERN) @Nullable String retryInterval,
+            @Pattern(Durations.PATTERN) @Nullable String timeout,
+            @Required boolean prune,
+            @Nullable String path,
+            @Nullable String targetNamespace,
+            @JsonProperty("wait") @Nullable Boolean waitForAll,
+            List<Reference> healthChecks,
+            @Nullable Boolean suspend,
+            @JsonAnySetter @JsonAnyGetter Map<String, Object> others) {
+        public Spec {
+            healthChecks = Specs.orEmpty(healthChecks);
+            others = Specs.orEmpty(others);
+        }
+    }
+
+    /** Names the source, or an object to check. */
+    public record Reference(
+            @Nullable String apiVersion,
+            @Required String kind,
+            @Required String name,
+            @Nullable String namespace) {}
+
+    /** Flux's status of a Kustomization. */
+    public record Status(
+            @Nullable Long observedGeneration,
+            List<Condition> conditions,
+            @Nullable String lastHandledReconcileAt,
+            @Nullable String lastAppliedRevision,
+            @Nullable String lastAttemptedRevision,
+            @Nullable Inventory inventory)
+            implements Managed.Status {
+        public Status {
+            conditions = Specs.orEmpty(conditions);
+        }
+    }
+
+    @Override
+    @Required
+    public Spec getSpec() {
+        return super.getSpec();
+    }
+
+    @Override
+    @Default(Conditions.UNOBSERVED_STATUS)
+    public @Nullable Status getStatus() {
+        return super.getStatus();
+    }
+
+    public String path() {
+        return Specs.or(getSpec().path(), ".");
+    }
+
+    public Optional<String> targetNamespace() {
+        return Optional.ofNullable(getSpec().targetNamespace()).filter(name -> !name.isEmpty());
+    }
+
+    @Override
+    public SubjectKey sourceKey() {
+        Reference source = getSpec().sourceRef();
+        return new SubjectKey(source.kind(), Specs.or(source.namespace(), key().namespace()), source.name());
+    }
+
+    @Override
+    public Duration interval() {
+        return Specs.interval(getSpec().interval());
+    }
+
+    @Override
+    public Duration retryInterval() {
+        return Specs.interval(Specs.or(getSpec().retryInterval(), getSpec().interval()));
+    }
+
+    /** As in Flux, the floor holds for a timeout that was set, too. */
+    @Override
+    public Duration timeout() {
+        Duration interval = Specs.duration(getSpec().interval()).orElse(Duration.ZERO);
+        return Durations.max(Specs.duration(getSpec().timeout()).orElse(interval.minus(MIN_TIMEOUT)), MIN_TIMEOUT);
+    }
+
+    @Override
+    public boolean suspended() {
+        return Boolean.TRUE.equals(getSpec().suspend());
+    }
+
+    @Override
+    public boolean prunes() {
+        return getSpec().prune();
+    }
+
+    @Override
+    public List<ObjectId> inventory() {
+        return Optional.ofNullable(getStatus())
+                .map(Status::inventory)
+                .map(Inventory::objects)
+                .orElse(List.of());
+    }
+
+    @Override
+    public List<ObjectId> healthTargets(List<ObjectId> inventory) {
+        SubjectKey self = key();
+        Stream<ObjectId> targets = Boolean.TRUE.equals(getSpec().waitForAll())
+                ? inventory.stream()
+                : getSpec().healthChecks().stream()
+                        .map(check -> ObjectId.of(
+                                Specs.or(check.apiVersion(), "apps/v1"),
+                                check.kind(),
+                                Specs.or(check.namespace(), targetNamespace().orElse(self.namespace())),
+                                check.name()));
+        return targets.filter(id -> !(id.group().equals(GROUP)
+                        && new SubjectKey(id.kind(), id.namespace(), id.name()).equals(self)))
+                .toList();
+    }
+
+    @Override
+    public Map<String, String> ownerLabels() {
+        return Map.of(GROUP + "/name", key().name(), GROUP + "/namespace", key().namespace());
+    }
+
+    @Override
+    public String fieldManager() {
+        return "kustomize-controller";
+    }
+
+    @Override
+    public String statusManager() {
+        return "gotk-kustomize-controller";
+    }
+
+    @Override
+    public Optional<String> unsupported() {
+        List<String> paths = new ArrayList<>(Specs.asked("spec", getSpec().others()));
+        if (!sourceKey().kind().equals("GitRepository")) {
+            paths.add("spec.sourceRef.kind: " + sourceKey().kind());
+        }
+        return Specs.refuse(paths);
+    }
+}

@@ -1,0 +1,10 @@
+package io.millrace.platform.resource;
+
+import java.util.Optional;
+
+/** Something that has revisions. */
+public interface Source extends Managed {
+
+    /** The last good artifact. */
+    Optional<Artifact> artifact();
+}

@@ -1,0 +1,32 @@
+package io.millrace.platform.resource;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+
+/**
+ * The source-watcher's working memory of a source, kept in its status. It is a stored format: fields may be added,
+ * and none may change its meaning.
+ *
+ * @param sequence the number of the latest event
+ * @param log the id of the log that has been told of the source's state
+ * @param failing whether that log was last told of a failure
+ * @param unpublished events that status already shows and Kafka may lack, each as a stored event
+ */
+public record SourceLedger(long sequence, String log, boolean failing, List<String> unpublished) {
+
+    public static final SourceLedger NONE = new SourceLedger(0, "", false, List.of());
+
+    public SourceLedger {
+        requireNonNull(log);
+        unpublished = Specs.orEmpty(unpublished);
+    }
+
+    public static SourceLedger of(Source source) {
+        return Conditions.ledger(source, SourceLedger.class).orElse(NONE);
+    }
+
+    public SourceLedger published() {
+        return new SourceLedger(sequence, log, failing, List.of());
+    }
+}

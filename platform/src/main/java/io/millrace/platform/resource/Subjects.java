@@ -1,0 +1,44 @@
+package io.millrace.platform.resource;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.millrace.events.Subject;
+import io.millrace.schemas.SubjectKey;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Builds the subject of an event, with its maps bounded. */
+final class Subjects {
+    private static final String EVENT_METADATA = "event.toolkit.fluxcd.io/";
+    private static final int MAX_MAP_BYTES = 4096;
+
+    private Subjects() {}
+
+    static Subject of(Managed resource) {
+        SubjectKey key = resource.key();
+        ObjectMeta metadata = resource.getMetadata();
+        return new Subject(
+                resource.getApiVersion(),
+                key.kind(),
+                key.namespace(),
+                key.name(),
+                resource.uid(),
+                under("", metadata.getLabels()),
+                under(EVENT_METADATA, metadata.getAnnotations()));
+    }
+
+    private static Map<String, String> under(String prefix, @Nullable Map<String, String> entries) {
+        Map<String, String> kept = new TreeMap<>();
+        int room = MAX_MAP_BYTES;
+        for (Map.Entry<String, String> entry : new TreeMap<>(Specs.orEmpty(entries)).entrySet()) {
+            int size = (entry.getKey() + entry.getValue()).getBytes(UTF_8).length;
+            if (entry.getKey().startsWith(prefix) && size <= room) {
+                kept.put(entry.getKey().substring(prefix.length()), entry.getValue());
+                room -= size;
+            }
+        }
+        return kept;
+    }
+}

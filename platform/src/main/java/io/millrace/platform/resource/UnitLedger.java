@@ -1,0 +1,116 @@
+package io.millrace.platform.resource;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.events.SourceRevision;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The reconciler's working memory of a unit, kept in its status. The health-checker reads it to learn which run is
+ * current. It is a stored format: fields may be added, and none may change its meaning.
+ *
+ * @param seenGeneration the last generation that was announced
+ * @param suspended whether the unit was suspended at that generation
+ * @param log the id of the log that holds a baseline of the unit's objects; empty when one is owed
+ */
+public record UnitLedger(long seenGeneration, boolean suspended, String log, Attempt run) {
+
+    public static final UnitLedger NONE =
+            new UnitLedger(0, false, "", new Attempt(0, Phase.NONE, "", 0, List.of(), Instant.EPOCH, Instant.EPOCH));
+
+    /** Where the latest run stands. */
+    public enum Phase {
+        NONE,
+        /** Claimed, and not yet closed. */
+        OPEN,
+        /** Applied, and waiting for a verdict. */
+        CHECKING,
+        READY,
+        /** Applied, and its health check failed. */
+        UNHEALTHY,
+        /** Was ready, and is no longer healthy. */
+        DEGRADED,
+        FAILED,
+        BLOCKED,
+        INTERRUPTED;
+
+        /** Whether the run applied all that it should, so that the health of its objects is what matters. */
+        public boolean applied() {
+            return this == CHECKING || this == READY || this == UNHEALTHY || this == DEGRADED;
+        }
+    }
+
+    /**
+     * The latest run.
+     *
+     * @param checkingSince when the health timeout began; a run that changes nothing keeps that of the run before
+     */
+    public record Attempt(
+            long sequence,
+            Phase phase,
+            String trigger,
+            long generation,
+            List<Revision> sources,
+            Instant started,
+            Instant checkingSince) {
+
+        public Attempt {
+            requireNonNull(phase);
+            sources = List.copyOf(sources);
+        }
+
+        /** The id of the run, from which the ids of its events come. */
+        public String id(Managed unit) {
+            return unit.uid() + "." + sequence;
+        }
+
+        /** The id of the run's RunFinished, however it ends. */
+        public String finishedId(Managed unit) {
+            return id(unit) + ".finished";
+        }
+
+        public Attempt in(Phase next) {
+            return in(next, checkingSince);
+        }
+
+        public Attempt in(Phase next, Instant since) {
+            return new Attempt(sequence, next, trigger, generation, sources, started, since);
+        }
+
+        public Optional<String> revision() {
+            return sources.stream().findFirst().map(Revision::revision);
+        }
+
+        public List<SourceRevision> sourceRevisions() {
+            return sources.stream()
+                    .map(source -> new SourceRevision(source.key(), source.revision(), source.digest()))
+                    .toList();
+        }
+    }
+
+    /** The state of one source, as the run used it. */
+    public record Revision(String key, String revision, String digest) {}
+
+    public UnitLedger {
+        requireNonNull(log);
+        requireNonNull(run);
+    }
+
+    public static UnitLedger of(Unit unit) {
+        return Conditions.ledger(unit, UnitLedger.class).orElse(NONE);
+    }
+
+    public UnitLedger having(Attempt next) {
+        return new UnitLedger(seenGeneration, suspended, log, next);
+    }
+
+    public UnitLedger seen(Unit unit) {
+        return new UnitLedger(unit.generation(), unit.suspended(), log, run);
+    }
+
+    public UnitLedger baselinedIn(String logId) {
+        return new UnitLedger(seenGeneration, suspended, logId, run);
+    }
+}

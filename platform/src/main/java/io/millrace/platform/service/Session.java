@@ -1,0 +1,91 @@
+package io.millrace.platform.service;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.millrace.platform.cluster.Cluster;
+import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.files.Folders;
+import io.millrace.platform.log.EventLog;
+import io.millrace.platform.log.Publisher;
+import io.millrace.schemas.Topic;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One stretch of a service's life, during which the log is the same. It owns the service's parts. */
+public final class Session {
+    private final Closer closer;
+    private final Cluster cluster;
+    private final EventLog log;
+    private final Vertx vertx;
+    private final MeterRegistry meters;
+    private final String clusterName;
+    private final List<Supplier<Optional<String>>> checks = new CopyOnWriteArrayList<>();
+
+    Session(Closer closer, Cluster cluster, EventLog log, Vertx vertx, MeterRegistry meters, String clusterName) {
+        this.closer = closer;
+        this.cluster = cluster;
+        this.log = log;
+        this.vertx = vertx;
+        this.meters = meters;
+        this.clusterName = clusterName;
+        checks.add(log::problem);
+    }
+
+    public Cluster cluster() {
+        return cluster;
+    }
+
+    public EventLog log() {
+        return log;
+    }
+
+    public Vertx vertx() {
+        return vertx;
+    }
+
+    public MeterRegistry meters() {
+        return meters;
+    }
+
+    /** Closes a part when the session ends, before those that were given earlier. */
+    public <T extends AutoCloseable> T own(T part) {
+        return closer.own(part);
+    }
+
+    /** Adds a reason for {@code /readyz} to fail. */
+    public void check(Supplier<Optional<String>> problem) {
+        checks.add(problem);
+    }
+
+    public Publisher publisher(Topic topic) {
+        return own(new Publisher(log, topic, clusterName));
+    }
+
+    public <T extends HasMetadata> ResourceCache<T> watch(Class<T> type) throws IOException, InterruptedException {
+        ResourceCache<T> cache = own(cluster.watch(type));
+        check(cache::problem);
+        return cache;
+    }
+
+    /** A folder for this session alone: {@code named} emptied, or else a temporary one. */
+    public Path scratchFolder(@Nullable Path named) throws IOException {
+        Path folder = named == null ? Files.createTempDirectory("millrace-") : named.resolve("scratch");
+        Folders.delete(folder);
+        Files.createDirectories(
+                folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        own(() -> Folders.delete(folder));
+        return folder.toRealPath();
+    }
+
+    List<String> problems() {
+        return checks.stream().flatMap(check -> check.get().stream()).toList();
+    }
+}

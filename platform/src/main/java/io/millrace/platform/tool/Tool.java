@@ -1,0 +1,115 @@
+package io.millrace.platform.tool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.platform.text.Durations;
+import io.millrace.platform.text.Texts;
+import io.millrace.platform.work.Threads;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+
+/** A program such as kustomize. Every such program runs through this class. */
+public final class Tool {
+    private static final int MAX_ERROR_BYTES = 256 * 1024;
+
+    /** How a run ended; {@code error} is its standard error. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
+    public record Result(int exitCode, byte[] output, String error) {}
+
+    private final Path program;
+    private final boolean confined;
+
+    public Tool(Path program, boolean confined) {
+        this.program = program;
+        this.confined = confined;
+    }
+
+    /** Finds a program by its path, or by its name on a search path. It is confined if the kernel can do that. */
+    public static Optional<Tool> find(String nameOrPath, String searchPath) {
+        return locate(nameOrPath, searchPath).map(path -> new Tool(path, Landlock.version() > 0));
+    }
+
+    public static Optional<Path> locate(String nameOrPath, String searchPath) {
+        Stream<Path> candidates = nameOrPath.contains("/")
+                ? Stream.of(Path.of(nameOrPath))
+                : Arrays.stream(searchPath.split(File.pathSeparator, -1))
+                        .filter(folder -> !folder.isEmpty())
+                        .map(folder -> Path.of(folder, nameOrPath));
+        return candidates
+                .filter(path -> Files.isRegularFile(path) && Files.isExecutable(path))
+                .map(Path::toAbsolutePath)
+                .findFirst();
+    }
+
+    /** Whether the program can read only the folder that it runs in. */
+    public boolean confined() {
+        return confined;
+    }
+
+    /**
+     * Runs the program in {@code folder}. An interrupt ends it.
+     *
+     * @throws IOException if it cannot start, outlasts {@code timeout} or writes more than {@code maxOutputBytes}
+     */
+    public Result run(List<String> arguments, Path folder, Duration timeout, int maxOutputBytes)
+            throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>(List.of(program.toString()));
+        command.addAll(arguments);
+        ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+        builder.environment().clear();
+        builder.environment().putAll(Map.of("HOME", "/nonexistent", "PATH", "/nonexistent"));
+        Process process = confined ? Landlock.start(builder, program, folder) : builder.start();
+        try {
+            process.getOutputStream().close();
+            Future<byte[]> output = drain(process, process.getInputStream(), maxOutputBytes);
+            Future<byte[]> error = drain(process, process.getErrorStream(), MAX_ERROR_BYTES);
+            if (!process.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
+                throw new IOException(program.getFileName() + " did not finish within " + Durations.format(timeout));
+            }
+            return new Result(
+                    process.exitValue(),
+                    output.get(10, TimeUnit.SECONDS),
+                    new String(error.get(10, TimeUnit.SECONDS), UTF_8));
+        } catch (ExecutionException | TimeoutException e) {
+            throw new IOException(Texts.describe(e), e);
+        } finally {
+            kill(process);
+        }
+    }
+
+    private Future<byte[]> drain(Process process, InputStream stream, int maxBytes) {
+        FutureTask<byte[]> task = new FutureTask<>(() -> {
+            byte[] bytes = stream.readNBytes(maxBytes + 1);
+            if (bytes.length > maxBytes) {
+                kill(process);
+                throw new IOException(program.getFileName() + " wrote more than the limit of " + maxBytes + " bytes");
+            }
+            return bytes;
+        });
+        Threads.start("tool-output", task);
+        return task;
+    }
+
+    private static void kill(Process process) {
+        if (process.isAlive()) {
+            List<ProcessHandle> descendants = process.descendants().toList();
+            process.destroyForcibly();
+            descendants.forEach(ProcessHandle::destroyForcibly);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package io.millrace.platform.yaml;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.composer.Composer;
+import org.yaml.snakeyaml.error.Mark;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeId;
+import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.parser.ParserImpl;
+import org.yaml.snakeyaml.reader.StreamReader;
+import org.yaml.snakeyaml.resolver.Resolver;
+
+/** Turns a YAML file into JSON trees. */
+public final class YamlReader {
+    public static final int MAX_BYTES = 64 << 20;
+    static final int MAX_DEPTH = 200;
+
+    /** Marks an unquoted scalar that has no tag, whose type {@link Scalars} then decides. */
+    static final Tag PLAIN = new Tag("!millrace-plain");
+
+    private YamlReader() {}
+
+    /** The documents of a file, without the empty ones. {@code file} names it in errors. */
+    public static List<YamlDocument> read(byte[] bytes, String file) throws YamlException {
+        if (bytes.length > MAX_BYTES) {
+            throw new YamlException(file, 0, "it is larger than the limit of " + (MAX_BYTES >> 20) + " MiB", true);
+        }
+        LoaderOptions options = new LoaderOptions();
+        options.setCodePointLimit(MAX_BYTES);
+        options.setNestingDepthLimit(MAX_DEPTH);
+        options.setMaxAliasesForCollections(Integer.MAX_VALUE);
+        options.setTagInspector(tag -> true);
+        String text = decode(bytes);
+        StreamReader reader = new StreamReader(text);
+        Composer composer = new Composer(new ParserImpl(reader, options), new PlainResolver(), options);
+        TreeBuilder trees = new TreeBuilder(file, bytes.length);
+        List<YamlDocument> documents = new ArrayList<>();
+        try {
+            while (composer.checkNode()) {
+                Node node = composer.getNode();
+                YamlDocument document = trees.document(node);
+                if (!document.content().isNull()) {
+                    documents.add(document);
+                }
+            }
+        } catch (MarkedYAMLException e) {
+            throw new YamlException(file, lineOf(e.getProblemMark()), explain(e), false);
+        } catch (YAMLException e) {
+            boolean deep = String.valueOf(e.getMessage()).startsWith("Nesting Depth");
+            throw new YamlException(
+                    file,
+                    reader.getLine() + 1,
+                    deep ? TreeBuilder.TOO_DEEP : "it holds characters that YAML does not allow",
+                    deep);
+        }
+        return documents;
+    }
+
+    /** The text of a file in UTF-8, or in UTF-16 with a byte order mark, without the mark. */
+    public static String decode(byte[] bytes) {
+        int mark = bytes.length < 2 ? 0 : ByteBuffer.wrap(bytes).getChar();
+        String text = new String(bytes, mark == 0xFEFF || mark == 0xFFFE ? StandardCharsets.UTF_16 : UTF_8);
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    }
+
+    static int lineOf(@Nullable Mark mark) {
+        return mark == null ? 0 : mark.getLine() + 1;
+    }
+
+    private static String explain(MarkedYAMLException error) {
+        String problem = String.valueOf(error.getProblem());
+        // SnakeYAML ends these with a piece of the text.
+        problem = problem.startsWith("found character '\\t")
+                ? "found a tab; indent with spaces"
+                : problem.replaceFirst(
+                                "(?s)(undefined alias|tag handle|escape character|unexpected character|but found).*",
+                                "$1")
+                        .replaceFirst("(?s)found character .* that cannot", "found a character that cannot")
+                        .replaceFirst(", but found$", "");
+        int from = lineOf(error.getContextMark());
+        return error.getContext() == null || from == 0
+                ? problem
+                : problem + " (" + error.getContext() + " from line " + from + ")";
+    }
+
+    private static final class PlainResolver extends Resolver {
+        @Override
+        protected void addImplicitResolvers() {}
+
+        @Override
+        public Tag resolve(NodeId kind, String value, boolean implicit) {
+            return kind == NodeId.scalar && implicit ? PLAIN : super.resolve(kind, value, implicit);
+        }
+    }
+}
