@@ -1,0 +1,47 @@
+package io.millrace.sandbox;
+
+import com.sun.net.httpserver.HttpHandler;
+import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import io.millrace.platform.work.Threads;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import javax.net.ssl.SSLContext;
+
+/** An HTTP or HTTPS server on loopback whose handler may block. */
+public final class LocalServer implements AutoCloseable {
+    private final HttpServer server;
+    private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("local-server"));
+
+    private LocalServer(HttpServer server, HttpHandler handler) {
+        this.server = server;
+        server.createContext("/", handler);
+        server.setExecutor(threads);
+        server.start();
+    }
+
+    /** Port 0 takes any free port. */
+    public static LocalServer http(int port, HttpHandler handler) throws IOException {
+        return new LocalServer(HttpServer.create(new InetSocketAddress(Ports.HOST, port), 0), handler);
+    }
+
+    public static LocalServer https(SSLContext tls, HttpHandler handler) throws IOException {
+        HttpsServer server = HttpsServer.create(new InetSocketAddress(Ports.HOST, 0), 0);
+        server.setHttpsConfigurator(new HttpsConfigurator(tls));
+        return new LocalServer(server, handler);
+    }
+
+    public String url() {
+        return (server instanceof HttpsServer ? "https://" : "http://") + Ports.HOST + ":"
+                + server.getAddress().getPort();
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
+        threads.shutdownNow();
+    }
+}

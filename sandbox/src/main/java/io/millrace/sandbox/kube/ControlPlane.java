@@ -1,0 +1,195 @@
+package io.millrace.sandbox.kube;
+
+import io.millrace.platform.files.Folders;
+import io.millrace.platform.service.Closer;
+import io.millrace.platform.text.Certificates;
+import io.millrace.sandbox.DataFolder;
+import io.millrace.sandbox.Ports;
+import io.millrace.sandbox.programs.Child;
+import io.millrace.sandbox.programs.Program;
+import io.millrace.sandbox.programs.Toolbox;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyPairGenerator;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import javax.net.ssl.HttpsURLConnection;
+
+/** A real etcd, kube-apiserver and kube-controller-manager on loopback. */
+public final class ControlPlane implements AutoCloseable {
+    private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
+
+    /** The API server signs its own certificate, for a year. */
+    private static final Duration RENEW_AFTER = Duration.ofDays(300);
+
+    private final DataFolder folder;
+    private final String server;
+    private final String token;
+    private final Path signingKey;
+    private final Path certificate;
+    private final Path controllerManager;
+    private final Closer closer = new Closer();
+    private final Map<Path, Child> childrenByLog = new ConcurrentHashMap<>();
+
+    /** Starts etcd and the API server, and returns before they are ready. */
+    public ControlPlane(DataFolder folder, Ports ports, Toolbox toolbox) throws IOException, InterruptedException {
+        Path etcd = toolbox.install(Program.ETCD);
+        Path apiServer = toolbox.install(Program.KUBE_APISERVER);
+        this.controllerManager = toolbox.install(Program.KUBE_CONTROLLER_MANAGER);
+        this.folder = folder;
+        this.server = "https://" + ports.address(Ports.Use.API_SERVER);
+        Path kube = Files.createDirectories(folder.resolve("kube"));
+        this.token = folder.secret("kube/admin-token");
+        this.signingKey = kube.resolve("service-accounts.key");
+        this.certificate = kube.resolve("certs/apiserver.crt");
+        prepareKeys(kube);
+        String peer = ports.url(Ports.Use.ETCD_PEER);
+        start(
+                etcd,
+                "--data-dir=" + folder.resolve("etcd"),
+                "--listen-client-urls=" + ports.url(Ports.Use.ETCD),
+                "--advertise-client-urls=" + ports.url(Ports.Use.ETCD),
+                "--listen-peer-urls=" + peer,
+                "--initial-advertise-peer-urls=" + peer,
+                "--initial-cluster=default=" + peer);
+        start(
+                apiServer,
+                "--etcd-servers=" + ports.url(Ports.Use.ETCD),
+                "--cert-dir=" + certificate.getParent(),
+                "--bind-address=" + Ports.HOST,
+                "--advertise-address=" + Ports.HOST,
+                "--secure-port=" + ports.address(Ports.Use.API_SERVER).port(),
+                "--endpoint-reconciler-type=none",
+                "--service-account-key-file=" + signingKey,
+                "--service-account-signing-key-file=" + signingKey,
+                "--service-account-issuer=https://localhost",
+                "--token-auth-file=" + kube.resolve("tokens.csv"),
+                "--authorization-mode=RBAC",
+                "--allow-privileged=true",
+                "--service-cluster-ip-range=10.96.0.0/16",
+                // With these two, no manifest can make the API server dial a cluster IP. The node is never tainted.
+                "--enable-aggregator-routing",
+                "--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook,TaintNodesByCondition");
+    }
+
+    /** Waits for the API server, starts the controller manager, and returns an administrator's kubeconfig. */
+    public Path awaitReady() throws IOException, InterruptedException {
+        long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
+        while (!answersReady()) {
+            Optional<String> failure = failure();
+            if (failure.isPresent() || System.nanoTime() > deadline) {
+                throw new IOException(
+                        failure.orElse("the API server did not become ready; see " + folder.log("kube-apiserver")));
+            }
+            Thread.sleep(200);
+        }
+        Path kubeconfig = folder.resolve("kubeconfig");
+        Folders.writePrivate(kubeconfig, """
+                apiVersion: v1
+                kind: Config
+                current-context: millrace
+                contexts:
+                - name: millrace
+                  context: {cluster: millrace, user: admin, namespace: default}
+                clusters:
+                - name: millrace
+                  cluster: {server: "%s", certificate-authority-data: "%s"}
+                users:
+                - name: admin
+                  user: {token: "%s"}
+                """.formatted(
+                        server, Base64.getEncoder().encodeToString(Files.readAllBytes(certificate)), token));
+        start(
+                controllerManager,
+                "--kubeconfig=" + kubeconfig,
+                "--secure-port=0",
+                "--leader-elect=false",
+                "--service-account-private-key-file=" + signingKey,
+                "--root-ca-file=" + certificate,
+                "--flex-volume-plugin-dir=" + folder.resolve("kube/volume-plugins"),
+                "--kube-api-qps=500",
+                "--kube-api-burst=1000",
+                // The simulated node sends no heartbeats.
+                "--controllers=*,-node-lifecycle-controller");
+        return kubeconfig;
+    }
+
+    /** Says which program has died; empty while all run. */
+    public Optional<String> failure() {
+        return childrenByLog.entrySet().stream()
+                .filter(child -> !child.getValue().handle().isAlive())
+                .map(child -> "a program of the control plane has ended. " + child.getKey() + " closes with:\n"
+                        + Child.tail(child.getKey()))
+                .findFirst();
+    }
+
+    private void prepareKeys(Path kube) throws IOException {
+        Folders.writePrivate(kube.resolve("tokens.csv"), token + ",admin,admin,system:masters\n");
+        if (Files.exists(certificate)
+                && Files.getLastModifiedTime(certificate)
+                        .toInstant()
+                        .plus(RENEW_AFTER)
+                        .isBefore(Instant.now())) {
+            Folders.delete(kube.resolve("certs"));
+        }
+        if (!Files.exists(signingKey)) {
+            try {
+                KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
+                generator.initialize(2048);
+                String body = Base64.getMimeEncoder(64, new byte[] {'\n'})
+                        .encodeToString(generator.generateKeyPair().getPrivate().getEncoded());
+                Folders.writePrivate(
+                        signingKey, "-----BEGIN PRIVATE KEY-----\n" + body + "\n-----END PRIVATE KEY-----\n");
+            } catch (NoSuchAlgorithmException e) {
+                throw new IllegalStateException("every JVM has RSA", e);
+            }
+        }
+    }
+
+    private void start(Path program, String... arguments) throws IOException {
+        Path log = folder.log(program.getFileName().toString());
+        ProcessBuilder builder =
+                new ProcessBuilder(program.toString()).redirectErrorStream(true).redirectOutput(log.toFile());
+        builder.command().addAll(List.of(arguments));
+        // No proxy, kubeconfig or ETCD_* variable of the user's reaches them.
+        builder.environment().clear();
+        if (System.getProperty("os.arch").equals("aarch64")) {
+            builder.environment().put("ETCD_UNSUPPORTED_ARCH", "arm64");
+        }
+        childrenByLog.put(log, closer.own(new Child(builder)));
+    }
+
+    private boolean answersReady() {
+        try {
+            HttpsURLConnection connection =
+                    (HttpsURLConnection) URI.create(server + "/readyz").toURL().openConnection(java.net.Proxy.NO_PROXY);
+            connection.setSSLSocketFactory(
+                    Certificates.trusting(Files.readString(certificate)).getSocketFactory());
+            connection.setRequestProperty("Authorization", "Bearer " + token);
+            connection.setConnectTimeout(2_000);
+            connection.setReadTimeout(5_000);
+            try {
+                return connection.getResponseCode() == 200;
+            } finally {
+                connection.disconnect();
+            }
+        } catch (IOException | GeneralSecurityException e) {
+            return false;
+        }
+    }
+
+    /** Kills all three: etcd syncs each write, and the others hold no state. */
+    @Override
+    public void close() {
+        closer.close();
+    }
+}

@@ -1,0 +1,50 @@
+package io.millrace.sandbox.kube;
+
+import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.resource.Crds;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.text.Json;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Puts Millrace's CRDs in a cluster. One that Flux or anyone else installed is left as it is. */
+public final class CrdInstaller {
+    private static final String MANAGER = "millrace";
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
+
+    private CrdInstaller() {}
+
+    public static void install(ObjectApi api) throws IOException, InterruptedException {
+        List<ObjectNode> crds = Crds.all();
+        for (ObjectNode crd : crds) {
+            if (api.get(ObjectId.of(crd)).map(CrdInstaller::isOurs).orElse(true)) {
+                api.apply(crd, MANAGER);
+            }
+        }
+        long deadline = System.nanoTime() + TIMEOUT.toNanos();
+        for (ObjectNode crd : crds) {
+            ObjectId kind = new ObjectId(
+                    Json.text(crd, "/spec/group"),
+                    Json.text(crd, "/spec/versions/0/name"),
+                    Json.text(crd, "/spec/names/kind"),
+                    "",
+                    "");
+            while (api.namespaced(kind).isEmpty()) {
+                if (System.nanoTime() > deadline) {
+                    throw new IOException("the cluster does not serve " + kind.kind() + " at " + kind.apiVersion());
+                }
+                Thread.sleep(100);
+            }
+        }
+    }
+
+    private static boolean isOurs(JsonNode crd) {
+        return crd.at("/metadata/managedFields")
+                .valueStream()
+                .filter(entry -> entry.path("fieldsV1").has("f:spec"))
+                .allMatch(entry -> Json.text(entry, "/manager").equals(MANAGER));
+    }
+}

@@ -1,0 +1,23 @@
+package io.millrace.sandbox.programs;
+
+import java.util.List;
+
+/** A program from conda-forge, at a pinned version. */
+public record Program(String executable, List<String> packages) {
+    public static final Program ETCD = of("etcd", "etcd=3.4.16");
+    public static final Program KUBE_APISERVER = of("kube-apiserver", "kubernetes-server=1.34.3");
+    public static final Program KUBE_CONTROLLER_MANAGER =
+            new Program("kube-controller-manager", KUBE_APISERVER.packages());
+    public static final Program KUBECTL = of("kubectl", "kubernetes-client=1.34.3");
+    public static final Program KUSTOMIZE = of("kustomize", "kustomize=5.8.1");
+    public static final Program GIT = of("git", "git=2.56.0");
+
+    /** The first package names the folder that they are all installed in. */
+    public static Program of(String executable, String... packages) {
+        return new Program(executable, List.of(packages));
+    }
+
+    String folderName() {
+        return packages.get(0).replace('=', '-');
+    }
+}
