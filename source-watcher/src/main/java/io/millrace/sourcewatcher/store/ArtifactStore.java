@@ -1,0 +1,114 @@
+package io.millrace.sourcewatcher.store;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.platform.files.Folders;
+import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.text.Digests;
+import io.millrace.schemas.SubjectKey;
+import io.millrace.sourcewatcher.decide.Fetched;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileTime;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+
+/** The folder of artifacts, laid out as Flux's: {@code kind/namespace/name/file}. */
+public final class ArtifactStore {
+    /** How long a replaced artifact stays, for a reconciler that has just read its URL. */
+    private static final Duration RETENTION = Duration.ofMinutes(1);
+
+    /** Writes an archive's entries. */
+    public interface Content {
+        void writeTo(ArchiveWriter archive) throws IOException;
+    }
+
+    private final Path root;
+    private final String baseUrl;
+
+    public ArtifactStore(Path root, String baseUrl) throws IOException {
+        this.root = Files.createDirectories(root);
+        this.baseUrl = baseUrl;
+    }
+
+    /** Stores an archive. It appears whole or not at all. */
+    public Fetched.Archive put(SubjectKey source, String fileName, Content content) throws IOException {
+        Path folder = Files.createDirectories(folder(source));
+        Path partial = Files.createTempFile(folder, ".partial-", "");
+        try {
+            MessageDigest digest = Digests.sha256();
+            try (ArchiveWriter archive = new ArchiveWriter(
+                    new DigestOutputStream(new BufferedOutputStream(Files.newOutputStream(partial)), digest))) {
+                content.writeTo(archive);
+            }
+            Path file = Files.move(partial, folder.resolve(fileName), StandardCopyOption.ATOMIC_MOVE);
+            return describe(file, Digests.finish(digest));
+        } finally {
+            Files.deleteIfExists(partial);
+        }
+    }
+
+    /** This store's copy of an artifact; empty when it has none. {@code verify} reads the whole file. */
+    public Optional<Fetched.Archive> find(Artifact artifact, boolean verify) throws IOException {
+        Optional<Path> file = file(artifact.path());
+        if (file.isEmpty()
+                || !Long.valueOf(Files.size(file.get())).equals(artifact.size())
+                || (verify && !Digests.of(file.get()).equals(artifact.digest()))) {
+            return Optional.empty();
+        }
+        return Optional.of(describe(file.get(), artifact.digest()));
+    }
+
+    /** Removes a source's files, apart from its current artifact and those replaced only just now. */
+    public void collect(SubjectKey source, Optional<Artifact> current, Instant now) throws IOException {
+        Optional<Path> kept = current.flatMap(artifact -> file(artifact.path()));
+        if (kept.isEmpty()) {
+            return;
+        }
+        NavigableSet<FileTime> times = new TreeSet<>();
+        List<Path> files = Folders.list(folder(source));
+        for (Path file : files) {
+            times.add(Files.getLastModifiedTime(file));
+        }
+        for (Path file : files) {
+            FileTime written = Files.getLastModifiedTime(file);
+            FileTime replaced = requireNonNullElse(times.higher(written), written);
+            if (!file.equals(kept.get()) && replaced.toInstant().plus(RETENTION).isBefore(now)) {
+                Files.deleteIfExists(file);
+            }
+        }
+    }
+
+    public void remove(SubjectKey source) throws IOException {
+        Folders.delete(folder(source));
+    }
+
+    /** The finished file at a path of four plain segments; empty for anything else. */
+    Optional<Path> file(String path) {
+        return Optional.of(path)
+                .filter(candidate -> candidate.matches("([a-z0-9][a-z0-9.-]{0,252}/){3}[A-Za-z0-9][\\w.+-]{0,200}"))
+                .map(root::resolve)
+                .filter(Files::isRegularFile);
+    }
+
+    private Path folder(SubjectKey source) {
+        return root.resolve(source.kind().toLowerCase(Locale.ROOT))
+                .resolve(source.namespace())
+                .resolve(source.name());
+    }
+
+    private Fetched.Archive describe(Path file, String digest) throws IOException {
+        String path = root.relativize(file).toString();
+        return new Fetched.Archive(path, baseUrl + "/" + path, digest, Files.size(file));
+    }
+}
