@@ -1,0 +1,129 @@
+package io.millrace.reconciler;
+
+import io.millrace.events.ReadinessChanged;
+import io.millrace.events.UnitChange;
+import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.log.EventLog;
+import io.millrace.platform.log.Shard;
+import io.millrace.platform.resource.Source;
+import io.millrace.platform.resource.Unit;
+import io.millrace.reconciler.decide.Decisions;
+import io.millrace.reconciler.decide.Memory;
+import io.millrace.reconciler.decide.Result;
+import io.millrace.reconciler.decide.Snapshot;
+import io.millrace.reconciler.decide.Statuses;
+import io.millrace.reconciler.decide.Step;
+import io.millrace.reconciler.run.Recorder;
+import io.millrace.reconciler.run.Runner;
+import io.millrace.schemas.Event;
+import io.millrace.schemas.SubjectKey;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Asks what a unit of one kind needs next and does it, until there is nothing more to do. */
+final class UnitWorker<T extends Unit> implements Shard.Worker {
+    private final ResourceCache<T> units;
+    private final Function<SubjectKey, Optional<Source>> sources;
+    private final Recorder<T> recorder;
+    private final Runner<T> runner;
+    private final EventLog log;
+    private final Map<SubjectKey, Memory> memories = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, ReadinessChanged> verdicts = new ConcurrentHashMap<>();
+
+    UnitWorker(
+            ResourceCache<T> units,
+            Function<SubjectKey, Optional<Source>> sources,
+            Recorder<T> recorder,
+            Runner<T> runner,
+            EventLog log) {
+        this.units = units;
+        this.sources = sources;
+        this.recorder = recorder;
+        this.runner = runner;
+        this.log = log;
+    }
+
+    /** Keeps a verdict for the unit's next turn. The run's claim was written first, so the cache knows the run. */
+    void hear(Event event) {
+        if (event.payload() instanceof ReadinessChanged verdict
+                && units.get(event.key())
+                        .filter(unit -> Decisions.counts(verdict, unit))
+                        .isPresent()) {
+            verdicts.merge(
+                    event.key(),
+                    verdict,
+                    (old, next) -> old.getRunId().equals(next.getRunId()) && old.getSequence() > next.getSequence()
+                            ? old
+                            : next);
+        }
+    }
+
+    @Override
+    public Optional<Duration> handle(SubjectKey key, Duration queued) throws IOException, InterruptedException {
+        while (true) {
+            T unit = units.get(key).orElse(null);
+            if (unit == null) {
+                memories.remove(key);
+                verdicts.remove(key);
+                return Optional.empty();
+            }
+            Memory memory = Optional.ofNullable(memories.get(key))
+                    .filter(known -> known.uid().equals(unit.uid()))
+                    .orElse(Memory.blank(unit));
+            Step step = Decisions.next(
+                    new Snapshot(unit, sources.apply(unit.sourceKey()), Optional.ofNullable(verdicts.get(key)), memory),
+                    recorder.now());
+            if (step instanceof Step.Wait wait) {
+                return wait.until().map(until -> Duration.between(recorder.now(), until));
+            }
+            log.requireAvailable();
+            memories.put(key, memory);
+            memories.put(key, perform(unit, step, memory, queued));
+            if (step instanceof Step.Run || step instanceof Step.Release) {
+                // Other units get their turn before this one runs again.
+                return Optional.of(Duration.ZERO);
+            }
+        }
+    }
+
+    private Memory perform(T unit, Step step, Memory memory, Duration queued) throws IOException, InterruptedException {
+        if (step instanceof Step.Hold) {
+            units.setFinalizer(unit, true);
+        } else if (step instanceof Step.Release) {
+            recorder.announce(unit, UnitChange.DELETED);
+            units.setFinalizer(unit, false);
+        } else if (step instanceof Step.CloseInterrupted) {
+            recorder.closeInterrupted(unit);
+        } else if (step instanceof Step.RecordVerdict record) {
+            units.writeStatus(unit, Statuses.judged(unit, record.verdict(), recorder.now()));
+        } else if (step instanceof Step.Announce announce) {
+            recorder.announce(unit, announce.change());
+            return memory.announcing(unit);
+        } else if (step instanceof Step.Block block) {
+            unsettle(unit, memory);
+            recorder.block(unit, block);
+            return memory.waiting();
+        } else if (step instanceof Step.Run run) {
+            unsettle(unit, memory);
+            Result result = runner.run(unit, run, queued);
+            return memory.after(unit, result, recorder.now());
+        }
+        return memory;
+    }
+
+    /** If the step throws between its status write and its event, the next turn must publish afresh. */
+    private void unsettle(T unit, Memory memory) {
+        memories.put(unit.key(), memory.unsettled());
+    }
+
+    @Override
+    public void forget(Predicate<SubjectKey> subjects) {
+        memories.keySet().removeIf(subjects);
+        verdicts.keySet().removeIf(subjects);
+    }
+}

@@ -1,0 +1,132 @@
+package io.millrace.reconciler.artifact;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.platform.files.Folders;
+import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.text.Texts;
+import io.millrace.schemas.SubjectKey;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Holds each source's latest artifact unpacked, once for all the units that use it. */
+public final class ArtifactCache {
+    private static final Logger LOG = LoggerFactory.getLogger(ArtifactCache.class);
+
+    /** An unpacked artifact, which stays until this is closed. Its files must not be changed. */
+    public final class Lease implements AutoCloseable {
+        private final Entry entry;
+
+        private Lease(Entry entry) {
+            this.entry = entry;
+        }
+
+        public Path root() {
+            return entry.folder;
+        }
+
+        @Override
+        public void close() {
+            release(entry);
+        }
+    }
+
+    private static final class Entry {
+        final Path folder;
+        final ReentrantLock filling = new ReentrantLock();
+        boolean filled;
+        int users;
+
+        Entry(Path folder) {
+            this.folder = folder;
+        }
+    }
+
+    private final Path root;
+    private final Map<String, Entry> byDigest = new HashMap<>();
+    private final Map<SubjectKey, String> latest = new HashMap<>();
+    private long count;
+
+    public ArtifactCache(Path root) throws IOException {
+        this.root = Files.createDirectories(root);
+    }
+
+    /** Downloads the artifact if need be, and checks it against its digest before anything is unpacked. */
+    public Lease lease(SubjectKey source, Artifact artifact) throws IOException, InterruptedException {
+        Entry entry = acquire(source, artifact.digest());
+        boolean leased = false;
+        try {
+            entry.filling.lockInterruptibly();
+            try {
+                if (!entry.filled) {
+                    fill(entry.folder, artifact);
+                    entry.filled = true;
+                }
+            } finally {
+                entry.filling.unlock();
+            }
+            leased = true;
+            return new Lease(entry);
+        } finally {
+            if (!leased) {
+                release(entry);
+            }
+        }
+    }
+
+    /** Drops the artifact of a source that is gone. */
+    public synchronized void forget(SubjectKey source) {
+        latest.remove(source);
+        evict();
+    }
+
+    private static void fill(Path folder, Artifact artifact) throws IOException {
+        Path archive = folder.resolveSibling(folder.getFileName() + ".tar.gz");
+        try {
+            Folders.delete(folder);
+            Download.verified(artifact, archive);
+            Unpacker.unpack(archive, folder);
+        } finally {
+            Files.deleteIfExists(archive);
+        }
+    }
+
+    private synchronized Entry acquire(SubjectKey source, String digest) {
+        Entry entry = byDigest.computeIfAbsent(digest, unused -> new Entry(root.resolve(Long.toString(++count))));
+        entry.users++;
+        if (!digest.equals(latest.put(source, digest))) {
+            evict();
+        }
+        return entry;
+    }
+
+    private synchronized void release(Entry entry) {
+        if (--entry.users == 0) {
+            evict();
+        }
+    }
+
+    private void evict() {
+        Set<String> wanted = new HashSet<>(latest.values());
+        for (String digest : List.copyOf(byDigest.keySet())) {
+            Entry entry = requireNonNull(byDigest.get(digest));
+            if (entry.users == 0 && !wanted.contains(digest)) {
+                byDigest.remove(digest);
+                try {
+                    Folders.delete(entry.folder);
+                } catch (IOException e) {
+                    LOG.warn("Cannot remove an old artifact: {}", Texts.describe(e));
+                }
+            }
+        }
+    }
+}

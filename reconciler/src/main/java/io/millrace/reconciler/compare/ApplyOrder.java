@@ -1,0 +1,60 @@
+package io.millrace.reconciler.compare;
+
+import io.millrace.platform.resource.ObjectId;
+import java.util.Comparator;
+import java.util.List;
+
+/** Flux's order of objects. Deletion goes the other way. */
+public final class ApplyOrder {
+    private static final List<String> FIRST = List.of(
+            "CustomResourceDefinition",
+            "Namespace",
+            "ClusterRole",
+            "ClusterClass",
+            "RuntimeClass",
+            "PriorityClass",
+            "StorageClass",
+            "VolumeSnapshotClass",
+            "IngressClass",
+            "GatewayClass",
+            "ClusterRoleBinding",
+            "ResourceQuota",
+            "ServiceAccount",
+            "Role",
+            "RoleBinding",
+            "ConfigMap",
+            "Secret",
+            "Service",
+            "LimitRange",
+            "Deployment",
+            "StatefulSet",
+            "CronJob",
+            "PodDisruptionBudget");
+    private static final List<String> LAST = List.of("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration");
+
+    public static final Comparator<ObjectId> IDS = Comparator.comparingInt(ApplyOrder::stage)
+            .thenComparingInt(ApplyOrder::rank)
+            .thenComparing(ObjectId::group)
+            .thenComparing(ObjectId::kind)
+            .thenComparing(ObjectId::namespace)
+            .thenComparing(ObjectId::name);
+
+    private ApplyOrder() {}
+
+    /** Definitions come first, then classes, then the rest. A stage may need what the ones before it made. */
+    public static int stage(ObjectId id) {
+        if (isCrd(id) || id.is("", "Namespace") || id.is("rbac.authorization.k8s.io", "ClusterRole")) {
+            return 0;
+        }
+        return id.kind().endsWith("Class") ? 1 : 2;
+    }
+
+    public static boolean isCrd(ObjectId id) {
+        return id.is("apiextensions.k8s.io", "CustomResourceDefinition");
+    }
+
+    private static int rank(ObjectId id) {
+        int first = FIRST.indexOf(id.kind());
+        return first >= 0 ? first : FIRST.size() + 1 + LAST.indexOf(id.kind());
+    }
+}

@@ -1,0 +1,88 @@
+package io.millrace.reconciler.compare;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.text.Json;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** The secret values that one run has met, to be kept out of all that it records. */
+public final class Mask {
+    private static final String HIDDEN = "***";
+
+    /** Shorter values, such as {@code 1} or {@code yes}, stand in almost any text by chance. */
+    private static final int MIN_LENGTH = 4;
+
+    /** How Go prints a secret's decoded bytes. */
+    private static final Pattern GO_BYTES = Pattern.compile("\\[]u?(byte|int8)\\{[^}]*}");
+
+    private final Set<String> values =
+            new TreeSet<>(Comparator.comparingInt(String::length).reversed().thenComparing(Comparator.naturalOrder()));
+
+    public static boolean isSecret(ObjectId id) {
+        return id.is("", "Secret");
+    }
+
+    /** Learns the values of a Secret, or of the Secrets in a list. Other documents are passed over. */
+    public void addSecretsIn(JsonNode document) {
+        if (Json.text(document, "/kind").equals("Secret")) {
+            addValues(document.path("stringData"));
+            addValues(document.path("data"));
+            document.path("data").forEach(value -> addDecoded(Json.text(value, "")));
+        }
+        document.path("items").forEach(this::addSecretsIn);
+    }
+
+    public void addValues(JsonNode node) {
+        add(Json.text(node, ""));
+        node.forEach(this::addValues);
+    }
+
+    /** Learns text that may hold {@code NAME=value} lines. */
+    public void addAssignments(String text) {
+        add(text);
+        text.lines().forEach(line -> add(line.substring(line.indexOf('=') + 1).replaceAll("^[\"']|[\"']$", "")));
+    }
+
+    /** Learns a value in the forms in which a program may repeat it: whole, line by line, quoted and in base64. */
+    public void add(String value) {
+        if (value.strip().length() < MIN_LENGTH) {
+            return;
+        }
+        values.add(Base64.getEncoder().encodeToString(value.getBytes(UTF_8)));
+        Stream.concat(Stream.of(value), value.lines())
+                .map(String::strip)
+                .filter(part -> part.length() >= MIN_LENGTH)
+                .forEach(part -> {
+                    String quoted = Json.write(part);
+                    values.add(part);
+                    values.add(quoted.substring(1, quoted.length() - 1));
+                });
+    }
+
+    public boolean touches(String text) {
+        return values.stream().anyMatch(text::contains);
+    }
+
+    public String hide(String text) {
+        String hidden = text;
+        for (String value : values) {
+            hidden = hidden.replace(value, HIDDEN);
+        }
+        return GO_BYTES.matcher(hidden).replaceAll(HIDDEN);
+    }
+
+    private void addDecoded(String base64) {
+        try {
+            add(new String(Base64.getMimeDecoder().decode(base64), UTF_8));
+        } catch (IllegalArgumentException e) {
+            // It is not base64, and is already known as it was written.
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.reconciler.compare;
+
+import io.millrace.events.Action;
+import io.millrace.events.FieldChange;
+import io.millrace.events.ObjectChanged;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.text.Digests;
+import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** Builds the ObjectChanged events of one run: bounded, and with no secret in them. */
+public final class ObjectRecords {
+    private static final int MAX_FIELDS = 100;
+    private static final int MAX_IMAGES = 100;
+    private static final int VALUE_BYTES = 1024;
+    private static final List<String> CONTAINER_LISTS = List.of("initContainers", "containers");
+
+    private final String runId;
+    private final Mask mask;
+    private final Optional<String> digestKey;
+
+    public ObjectRecords(String runId, Mask mask, Optional<String> digestKey) {
+        this.runId = runId;
+        this.mask = mask;
+        this.digestKey = digestKey;
+    }
+
+    /** An object that the unit wants. {@code before} is empty if the run did not change an existing one. */
+    public ObjectChanged present(Action action, JsonNode rendered, Optional<JsonNode> before, JsonNode live) {
+        ObjectId id = ObjectId.of(rendered);
+        List<Differences.Difference> differences =
+                before.map(old -> Differences.between(old, live)).orElse(List.of());
+        List<String> images = CONTAINER_LISTS.stream()
+                .flatMap(list -> rendered.findValues(list).stream())
+                .flatMap(JsonNode::valueStream)
+                .map(container -> Texts.cap(mask.hide(Json.text(container, "/image")), VALUE_BYTES))
+                .filter(image -> !image.isEmpty())
+                .distinct()
+                .toList();
+        return new ObjectChanged(
+                runId,
+                action,
+                id.toRef(),
+                Json.text(live, "/metadata/uid"),
+                digest(id, rendered).orElse(null),
+                images.stream().limit(MAX_IMAGES).toList(),
+                differences.stream()
+                        .limit(MAX_FIELDS)
+                        .map(difference -> field(id, difference))
+                        .toList(),
+                differences.size() > MAX_FIELDS || images.size() > MAX_IMAGES,
+                null);
+    }
+
+    /** An object that has left the unit. */
+    public ObjectChanged gone(Action action, ObjectId id, Optional<JsonNode> live, Optional<String> why) {
+        return new ObjectChanged(
+                runId,
+                action,
+                id.toRef(),
+                live.map(object -> Json.text(object, "/metadata/uid")).orElse(null),
+                null,
+                List.of(),
+                List.of(),
+                false,
+                why.orElse(null));
+    }
+
+    private Optional<String> digest(ObjectId id, JsonNode rendered) {
+        String content = Json.write(sorted(rendered));
+        return Mask.isSecret(id) || mask.touches(content)
+                ? digestKey.map(key -> Digests.keyed(key, content))
+                : Optional.of(Digests.of(content));
+    }
+
+    private FieldChange field(ObjectId id, Differences.Difference difference) {
+        String path = Texts.cap(difference.path(), VALUE_BYTES);
+        String manager = difference.manager().orElse(null);
+        String before =
+                difference.before().isMissingNode() ? "" : difference.before().toString();
+        String after =
+                difference.after().isMissingNode() ? "" : difference.after().toString();
+        // A Secret's annotations count too: kubectl keeps a copy of the data in one.
+        if ((Mask.isSecret(id) && !path.startsWith("metadata.labels")) || mask.touches(before) || mask.touches(after)) {
+            return new FieldChange(path, null, null, true, false, manager);
+        }
+        return new FieldChange(
+                path,
+                capped(before),
+                capped(after),
+                false,
+                Texts.exceeds(before, VALUE_BYTES) || Texts.exceeds(after, VALUE_BYTES),
+                manager);
+    }
+
+    private static @Nullable String capped(String json) {
+        return json.isEmpty() ? null : Texts.cap(json, VALUE_BYTES);
+    }
+
+    private static Object sorted(JsonNode node) {
+        if (node.isObject()) {
+            Map<String, Object> fields = new TreeMap<>();
+            node.properties().forEach(field -> fields.put(field.getKey(), sorted(field.getValue())));
+            return fields;
+        }
+        return node.isArray() ? node.valueStream().map(ObjectRecords::sorted).toList() : node;
+    }
+}

@@ -1,0 +1,173 @@
+package io.millrace.reconciler.decide;
+
+import io.millrace.events.ReadinessChanged;
+import io.millrace.events.UnitChange;
+import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.Managed;
+import io.millrace.platform.resource.Source;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.resource.UnitLedger.Attempt;
+import io.millrace.platform.resource.UnitLedger.Phase;
+import io.millrace.platform.resource.UnitLedger.Revision;
+import io.millrace.platform.text.Texts;
+import io.millrace.schemas.SubjectKey;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** Chooses a unit's next step from a snapshot and the time. */
+public final class Decisions {
+    private static final Step IDLE = new Step.Wait(Optional.empty());
+
+    private Decisions() {}
+
+    public static Step next(Snapshot snapshot, Instant now) {
+        Unit unit = snapshot.unit();
+        UnitLedger ledger = UnitLedger.of(unit);
+        if (!unit.hasFinalizer(Managed.FINALIZER)) {
+            return unit.isMarkedForDeletion() ? IDLE : new Step.Hold();
+        }
+        // Steps run one at a time, so a run that is open now is not under way here.
+        if (ledger.run().phase() == Phase.OPEN) {
+            return new Step.CloseInterrupted();
+        }
+        if (unit.isMarkedForDeletion()) {
+            return deletion(snapshot, ledger.run(), now);
+        }
+        if (Math.max(ledger.seenGeneration(), snapshot.memory().announced()) < unit.generation()) {
+            return new Step.Announce(change(unit, ledger, snapshot.memory()));
+        }
+        if (unit.suspended()) {
+            return IDLE;
+        }
+        Optional<ReadinessChanged> verdict = snapshot.verdict()
+                .filter(heard -> counts(heard, unit) && ledger.run().phase().applied());
+        if (verdict.flatMap(Statuses::phaseAfter)
+                .filter(phase -> phase != ledger.run().phase())
+                .isPresent()) {
+            return new Step.RecordVerdict(verdict.orElseThrow());
+        }
+        return reconciliation(snapshot, ledger.run(), now);
+    }
+
+    /** A verdict counts only for the current run and generation. */
+    public static boolean counts(ReadinessChanged verdict, Unit unit) {
+        return verdict.getRunId().equals(UnitLedger.of(unit).run().id(unit))
+                && verdict.getGeneration() == unit.generation();
+    }
+
+    /** The id of the event that announces the unit's present generation, or its deletion. */
+    public static String changeId(Unit unit) {
+        return unit.uid() + (unit.isMarkedForDeletion() ? ".deleted" : ".generation." + unit.generation());
+    }
+
+    private static UnitChange change(Unit unit, UnitLedger ledger, Memory memory) {
+        if (ledger.seenGeneration() == 0 && memory.announced() == 0) {
+            return UnitChange.CREATED;
+        }
+        if (unit.suspended() != ledger.suspended()) {
+            return unit.suspended() ? UnitChange.SUSPENDED : UnitChange.RESUMED;
+        }
+        return UnitChange.SPEC_EDITED;
+    }
+
+    private static Step deletion(Snapshot snapshot, Attempt last, Instant now) {
+        Unit unit = snapshot.unit();
+        if (unit.inventory().isEmpty()) {
+            return new Step.Release();
+        }
+        Optional<Instant> next = snapshot.memory().next();
+        if (last.trigger().equals(Trigger.DELETION.word())
+                && last.generation() == unit.generation()
+                && next.filter(now::isBefore).isPresent()) {
+            return new Step.Wait(next);
+        }
+        // A field such as kubeConfig or deletionPolicy may say that these objects are elsewhere, or must stay.
+        Step.Goal goal = unit.unsupported()
+                .filter(why -> !unit.suspended())
+                .<Step.Goal>map(why -> new Step.Stall(why
+                        + ", so nothing was pruned. Set spec.suspend to let the deletion end and leave the objects"))
+                .orElse(new Step.Remove());
+        return new Step.Run(Trigger.DELETION, goal, List.of(), Optional.empty(), false);
+    }
+
+    private static Step reconciliation(Snapshot snapshot, Attempt last, Instant now) {
+        Unit unit = snapshot.unit();
+        Optional<String> unsupported = unit.unsupported();
+        if (unsupported.isPresent()) {
+            return runIfDue(snapshot, last, new Step.Stall(unsupported.get()), List.of(), now);
+        }
+        Optional<Artifact> artifact = snapshot.source().flatMap(Source::artifact);
+        if (artifact.isEmpty()) {
+            String message = missing(unit.sourceKey(), snapshot.source());
+            boolean told = last.phase() == Phase.BLOCKED
+                    && last.generation() == unit.generation()
+                    && unit.openRequest().isEmpty()
+                    && snapshot.memory().next().isPresent()
+                    && unit.condition(Conditions.READY)
+                            .filter(ready -> message.equals(ready.getMessage()))
+                            .isPresent();
+            return told ? IDLE : new Step.Block(message);
+        }
+        Revision revision = new Revision(
+                unit.sourceKey().toString(),
+                artifact.get().revision(),
+                artifact.get().digest());
+        return runIfDue(snapshot, last, new Step.Apply(artifact.get()), List.of(revision), now);
+    }
+
+    private static Step runIfDue(Snapshot snapshot, Attempt last, Step.Goal goal, List<Revision> sources, Instant now) {
+        Memory memory = snapshot.memory();
+        Optional<Trigger> trigger = trigger(snapshot, last, sources, now);
+        if (trigger.isEmpty()) {
+            return new Step.Wait(memory.next());
+        }
+        if (now.isBefore(memory.holdUntil())) {
+            return new Step.Wait(Optional.of(memory.holdUntil()));
+        }
+        Optional<String> cause = switch (trigger.get()) {
+            case SPEC -> Optional.of(changeId(snapshot.unit()));
+            case REVISION ->
+                snapshot.source()
+                        .flatMap(Source::artifact)
+                        .map(artifact -> artifact.metadata().get(Artifact.EVENT_ID));
+            default -> Optional.empty();
+        };
+        return new Step.Run(trigger.get(), goal, sources, cause, memory.patient());
+    }
+
+    private static Optional<Trigger> trigger(Snapshot snapshot, Attempt last, List<Revision> sources, Instant now) {
+        Unit unit = snapshot.unit();
+        Optional<Instant> next = snapshot.memory().next();
+        if (last.generation() != unit.generation()) {
+            return Optional.of(Trigger.SPEC);
+        }
+        if (!last.sources().equals(sources)) {
+            return Optional.of(Trigger.REVISION);
+        }
+        if (unit.openRequest().isPresent()) {
+            return Optional.of(Trigger.REQUEST);
+        }
+        if (next.isEmpty()) {
+            return Optional.of(Trigger.TAKEOVER);
+        }
+        if (last.phase() != Phase.INTERRUPTED && now.isBefore(next.get())) {
+            return Optional.empty();
+        }
+        return Optional.of(last.phase().applied() ? Trigger.INTERVAL : Trigger.RETRY);
+    }
+
+    private static String missing(SubjectKey key, Optional<Source> source) {
+        if (source.isEmpty()) {
+            return "Source '" + key + "' not found";
+        }
+        String cause = source.get()
+                .condition(Conditions.READY)
+                .filter(ready -> "False".equals(ready.getStatus()))
+                .map(ready -> ": " + ready.getMessage())
+                .orElse("");
+        return Texts.message("Source artifact not found, waiting for " + key + cause);
+    }
+}

@@ -1,0 +1,174 @@
+package io.millrace.reconciler.decide;
+
+import io.millrace.events.ReadinessChanged;
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.Inventory;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.resource.UnitLedger.Attempt;
+import io.millrace.platform.resource.UnitLedger.Phase;
+import io.millrace.platform.text.Durations;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What a unit's status says after each step, in Flux's words. */
+public final class Statuses {
+    private Statuses() {}
+
+    /** The unit's next run, not yet recorded anywhere. */
+    public static Attempt attempt(Unit unit, String trigger, List<UnitLedger.Revision> sources, Instant now) {
+        Attempt last = UnitLedger.of(unit).run();
+        return new Attempt(
+                last.sequence() + 1,
+                Phase.OPEN,
+                trigger,
+                unit.generation(),
+                sources,
+                now.truncatedTo(ChronoUnit.MILLIS),
+                last.checkingSince());
+    }
+
+    /** The claim. {@code objects} join the inventory before they exist, so that no crash can orphan one. */
+    public static StatusEdit claimed(Unit unit, Attempt attempt, List<ObjectId> objects, boolean writes, Instant now) {
+        StatusEdit edit = new StatusEdit(unit, attempt.generation(), now)
+                .ledger(UnitLedger.of(unit).seen(unit).having(attempt));
+        if (!objects.isEmpty()) {
+            edit.field(
+                    "inventory",
+                    Inventory.of(Stream.concat(unit.inventory().stream(), objects.stream())
+                            .toList()));
+        }
+        return writes
+                ? attempted(edit, attempt)
+                        .progressing(attempt.revision()
+                                .map(revision -> "Applying revision " + revision)
+                                .orElse("Pruning"))
+                : edit;
+    }
+
+    /**
+     * The end of a run.
+     *
+     * @param before the unit as the run found it
+     * @param current the unit as it is now
+     * @param logId the log that now holds a baseline of the unit's objects
+     */
+    public static StatusEdit finished(
+            Unit before, Unit current, Attempt attempt, Result result, String logId, Instant now) {
+        StatusEdit edit = new StatusEdit(current, attempt.generation(), now);
+        UnitLedger ledger = UnitLedger.of(before).seen(before).baselinedIn(logId);
+        if (result instanceof Result.Done done) {
+            Attempt closed = closed(before, attempt, done, now);
+            edit.field("inventory", Inventory.of(done.inventory())).ledger(ledger.having(closed));
+            return applied(attempted(edit, attempt), before, closed, done).handled(before.openRequest());
+        }
+        if (result instanceof Result.Failed failed) {
+            attempted(edit, attempt)
+                    .ledger(ledger.having(attempt.in(Phase.FAILED)))
+                    .handled(before.openRequest());
+            return failed.retry() == Result.Retry.NEVER
+                    ? edit.stalled(failed.reason(), failed.message())
+                    : edit.retrying(failed.reason(), failed.message());
+        }
+        return edit.ledger(ledger.having(attempt.in(Phase.INTERRUPTED)));
+    }
+
+    /** The log may have missed some of the run's writes, so the next run owes it a baseline. */
+    public static StatusEdit interrupted(Unit unit, Instant now) {
+        UnitLedger ledger = UnitLedger.of(unit);
+        return new StatusEdit(unit, ledger.run().generation(), now)
+                .ledger(ledger.baselinedIn("").having(ledger.run().in(Phase.INTERRUPTED)));
+    }
+
+    public static StatusEdit blocked(Unit unit, Attempt attempt, String message, Instant now) {
+        return new StatusEdit(unit, unit.generation(), now)
+                .retrying(Result.ARTIFACT_FAILED, message)
+                .ledger(UnitLedger.of(unit).seen(unit).having(attempt.in(Phase.BLOCKED)))
+                .handled(unit.openRequest());
+    }
+
+    public static StatusEdit judged(Unit unit, ReadinessChanged verdict, Instant now) {
+        UnitLedger ledger = UnitLedger.of(unit);
+        Phase phase = phaseAfter(verdict).orElseThrow();
+        StatusEdit edit = new StatusEdit(unit, unit.generation(), now)
+                .ledger(ledger.having(ledger.run().in(phase)));
+        if (phase == Phase.READY) {
+            return ready(edit, ledger.run())
+                    .set(Conditions.HEALTHY, "True", Conditions.SUCCEEDED, verdict.getMessage());
+        }
+        return edit.retrying(Conditions.HEALTH_CHECK_FAILED, verdict.getMessage())
+                .set(Conditions.HEALTHY, "False", Conditions.HEALTH_CHECK_FAILED, verdict.getMessage());
+    }
+
+    /** Whether status already shows this result, so that a routine run need not be recorded. */
+    public static boolean shows(Unit unit, Result result) {
+        Phase phase = UnitLedger.of(unit).run().phase();
+        if (result instanceof Result.Failed failed) {
+            return phase == Phase.FAILED
+                    && unit.condition(Conditions.READY)
+                            .filter(ready -> failed.reason().equals(ready.getReason())
+                                    && failed.message().equals(ready.getMessage()))
+                            .isPresent();
+        }
+        return result instanceof Result.Done done
+                && phase.applied()
+                && Inventory.of(done.inventory()).equals(Inventory.of(unit.inventory()));
+    }
+
+    static Optional<Phase> phaseAfter(ReadinessChanged verdict) {
+        return switch (verdict.getState()) {
+            case READY -> Optional.of(Phase.READY);
+            case FAILED -> Optional.of(Phase.UNHEALTHY);
+            case DEGRADED -> Optional.of(Phase.DEGRADED);
+            case PROGRESSING, SUPERSEDED, UNKNOWN -> Optional.empty();
+        };
+    }
+
+    /** A run that changes nothing leaves health where it stood, so that Ready does not flap. */
+    private static Attempt closed(Unit before, Attempt attempt, Result.Done done, Instant now) {
+        Attempt last = UnitLedger.of(before).run();
+        if (before.isMarkedForDeletion()
+                || before.healthTargets(done.inventory()).isEmpty()) {
+            return attempt.in(Phase.READY);
+        }
+        boolean sameTargets = Inventory.of(done.inventory()).equals(Inventory.of(before.inventory()));
+        boolean carries = !done.wrote()
+                && sameTargets
+                && last.phase().applied()
+                && last.generation() == attempt.generation()
+                && before.openRequest().isEmpty();
+        return carries ? attempt.in(last.phase()) : attempt.in(Phase.CHECKING, now.truncatedTo(ChronoUnit.MILLIS));
+    }
+
+    private static StatusEdit applied(StatusEdit edit, Unit unit, Attempt attempt, Result.Done done) {
+        if (unit.isMarkedForDeletion()) {
+            return edit;
+        }
+        if (attempt.phase() == Phase.CHECKING) {
+            String message = "Running health checks for revision "
+                    + attempt.revision().orElse("") + " with a timeout of " + Durations.format(unit.timeout());
+            return edit.progressing(message).set(Conditions.HEALTHY, "Unknown", Conditions.PROGRESSING, message);
+        }
+        if (unit.healthTargets(done.inventory()).isEmpty()) {
+            edit.remove(Conditions.HEALTHY);
+        }
+        return attempt.phase() == Phase.READY ? ready(edit, attempt) : edit;
+    }
+
+    private static StatusEdit ready(StatusEdit edit, Attempt attempt) {
+        String revision = attempt.revision().orElse("");
+        return edit.ready(Conditions.RECONCILIATION_SUCCEEDED, "Applied revision: " + revision)
+                .field("lastAppliedRevision", revision);
+    }
+
+    private static StatusEdit attempted(StatusEdit edit, Attempt attempt) {
+        return attempt.revision()
+                .map(revision -> edit.field("lastAttemptedRevision", revision))
+                .orElse(edit);
+    }
+}

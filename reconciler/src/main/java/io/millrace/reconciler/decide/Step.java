@@ -1,0 +1,55 @@
+package io.millrace.reconciler.decide;
+
+import io.millrace.events.ReadinessChanged;
+import io.millrace.events.UnitChange;
+import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.UnitLedger;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** What a unit needs next. */
+public sealed interface Step {
+
+    /** Nothing, until that time or the next trigger. */
+    record Wait(Optional<Instant> until) implements Step {}
+
+    /** Add the finalizer. */
+    record Hold() implements Step {}
+
+    /** Announce the deletion and remove the finalizer. */
+    record Release() implements Step {}
+
+    /** Close a run that was left open. */
+    record CloseInterrupted() implements Step {}
+
+    /** Publish a change of the unit's own resource. */
+    record Announce(UnitChange change) implements Step {}
+
+    /** Write the health-checker's verdict to status. */
+    record RecordVerdict(ReadinessChanged verdict) implements Step {}
+
+    /** Say that the unit waits for its source. */
+    record Block(String message) implements Step {}
+
+    /**
+     * Run.
+     *
+     * @param patient whether an artifact that cannot be downloaded puts the run off, and does not fail it
+     */
+    record Run(
+            Trigger trigger, Goal goal, List<UnitLedger.Revision> sources, Optional<String> causedBy, boolean patient)
+            implements Step {}
+
+    /** What a run is to bring about. */
+    sealed interface Goal {}
+
+    /** The cluster equals this artifact. */
+    record Apply(Artifact artifact) implements Goal {}
+
+    /** The unit has no objects left. */
+    record Remove() implements Goal {}
+
+    /** The unit says why it cannot run. */
+    record Stall(String message) implements Goal {}
+}

@@ -1,0 +1,188 @@
+package io.millrace.reconciler.render;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
+import io.millrace.platform.yaml.YamlDocument;
+import io.millrace.platform.yaml.YamlException;
+import io.millrace.platform.yaml.YamlReader;
+import io.millrace.reconciler.compare.Mask;
+import io.millrace.reconciler.decide.RunFailure;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The files of one build. Reading them also finds their faults, and tells the mask of their secrets. */
+final class BuildInputs {
+    private final Path artifact;
+    private final Mask mask;
+    private final Map<Path, ObjectNode> kustomizations = new HashMap<>();
+    private final Map<Path, String> recoded = new HashMap<>();
+    private final Set<Path> files = new HashSet<>();
+    private final List<String> faults = new ArrayList<>();
+    private Optional<String> unsure = Optional.empty();
+
+    BuildInputs(Path artifact, Mask mask) {
+        this.artifact = artifact;
+        this.mask = mask;
+    }
+
+    /** A path as the user knows it. */
+    String name(Path path) {
+        return path.equals(artifact) ? "." : artifact.relativize(path).toString();
+    }
+
+    /** Whether a reference stays in the artifact, whatever the artifact's own folder is called. */
+    boolean contains(Path from, String reference) {
+        return !artifact.relativize(from).resolveSibling(reference).normalize().startsWith("..");
+    }
+
+    ObjectNode readKustomization(Path file) throws RunFailure, IOException {
+        JsonNode content;
+        try {
+            content = YamlReader.read(bytesOf(file), name(file)).stream()
+                    .findFirst()
+                    .map(YamlDocument::content)
+                    .orElse(Json.object());
+        } catch (YamlException e) {
+            throw RunFailure.build(Texts.describe(e));
+        }
+        if (!(content instanceof ObjectNode kustomization)) {
+            throw RunFailure.build(name(file) + ": a kustomization must be a mapping");
+        }
+        Fields.texts(kustomization, "secretGenerator.literals").forEach(mask::addAssignments);
+        for (JsonNode patch : Fields.all(kustomization, "patches")) {
+            Fields.texts(patch, "patch")
+                    .forEach(text ->
+                            maskPatch(text, Fields.texts(patch, "target.kind").contains("Secret")));
+        }
+        Fields.texts(kustomization, "patchesStrategicMerge").forEach(text -> maskPatch(text, false));
+        return addKustomization(file, kustomization);
+    }
+
+    ObjectNode addKustomization(Path file, ObjectNode kustomization) {
+        kustomizations.put(file, kustomization);
+        return kustomization;
+    }
+
+    /** Adds a file of YAML or JSON. Each document of a {@code manifest} must be a Kubernetes object. */
+    void addYaml(Path file, boolean manifest) throws RunFailure, IOException {
+        byte[] bytes = bytesOf(file);
+        if (!files.add(file)) {
+            return;
+        }
+        if (bytes.length > 0 && bytes[0] < 0) {
+            // kustomize cannot split a file in UTF-16 into its documents.
+            recoded.put(file, YamlReader.decode(bytes));
+        }
+        try {
+            for (YamlDocument document : YamlReader.read(bytes, name(file))) {
+                mask.addSecretsIn(document.content());
+                if (document.repeatedKeyLine() > 0) {
+                    faults.add(name(file) + ": line " + document.repeatedKeyLine() + ": a key is repeated");
+                }
+                if (manifest) {
+                    Output.lack(document.content())
+                            .ifPresent(lack -> faults.add(name(file) + ": line " + document.line() + ": " + lack));
+                }
+            }
+        } catch (YamlException e) {
+            if (e.pastLimit()) {
+                throw RunFailure.build(Texts.describe(e));
+            }
+            faults.add(Texts.describe(e));
+        }
+    }
+
+    /** Adds a generator's input, whose bytes are kept as they are. */
+    void addData(Path file, boolean secret) throws RunFailure, IOException {
+        byte[] bytes = bytesOf(file);
+        files.add(file);
+        if (secret) {
+            mask.addAssignments(new String(bytes, UTF_8));
+        }
+    }
+
+    /** Notes a field whose files the walk cannot know, which makes the whole artifact the input. */
+    void becomeUnsure(String where) {
+        unsure = unsure.or(() -> Optional.of(where));
+    }
+
+    Optional<String> unsure() {
+        return unsure;
+    }
+
+    /** The likely cause if kustomize fails. kustomize has the last word on whether it does. */
+    Optional<String> firstFault() {
+        return faults.stream().findFirst();
+    }
+
+    void copyTo(Path folder) throws IOException {
+        Set<Path> all = new HashSet<>(files);
+        all.addAll(kustomizations.keySet());
+        if (unsure.isPresent()) {
+            try (Stream<Path> everything = Files.walk(artifact)) {
+                everything.filter(Files::isRegularFile).forEach(all::add);
+            }
+        }
+        for (Path file : all) {
+            Path copy = folder.resolve(artifact.relativize(file));
+            Files.createDirectories(requireNonNull(copy.getParent()));
+            ObjectNode kustomization = kustomizations.get(file);
+            String text = kustomization == null ? recoded.get(file) : write(kustomization);
+            if (text == null) {
+                Files.copy(file, copy);
+            } else {
+                Files.writeString(copy, text);
+            }
+        }
+    }
+
+    /** Written from what the walk read, so that kustomize cannot find in it a path that the walk did not. */
+    private static String write(ObjectNode kustomization) {
+        // kustomize refuses a kustomization with no field at all, and Flux builds it to nothing.
+        return Json.write(
+                Fields.all(kustomization, "resources").isEmpty()
+                        ? kustomization.deepCopy().set("resources", Json.tree(List.of()))
+                        : kustomization);
+    }
+
+    private void maskPatch(String patch, boolean ofSecret) {
+        try {
+            for (YamlDocument document : YamlReader.read(patch.getBytes(UTF_8), "")) {
+                mask.addSecretsIn(document.content());
+                if (ofSecret) {
+                    document.content().findValues("value").forEach(mask::addValues);
+                }
+            }
+        } catch (YamlException e) {
+            // kustomize quotes a patch that it cannot read.
+            if (ofSecret || patch.contains("Secret")) {
+                mask.add(patch);
+            }
+        }
+    }
+
+    private byte[] bytesOf(Path file) throws RunFailure, IOException {
+        if (Files.isDirectory(file)) {
+            throw RunFailure.build(name(file) + " is a folder, and a file is needed");
+        }
+        if (Files.size(file) > YamlReader.MAX_BYTES) {
+            throw RunFailure.build(
+                    name(file) + ": it is larger than the limit of " + (YamlReader.MAX_BYTES >> 20) + " MiB");
+        }
+        return Files.readAllBytes(file);
+    }
+}

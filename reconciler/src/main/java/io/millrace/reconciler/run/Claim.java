@@ -1,0 +1,65 @@
+package io.millrace.reconciler.run;
+
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.resource.UnitLedger.Attempt;
+import io.millrace.platform.work.NotYetException;
+import io.millrace.reconciler.decide.Result;
+import io.millrace.reconciler.decide.Statuses;
+import java.io.IOException;
+import java.util.List;
+
+/** A run's sole right to write for a unit, held as the open run in the unit's ledger. */
+final class Claim<T extends Unit> {
+    private static final int CLOSE_TRIES = 10;
+
+    private final Recorder<T> recorder;
+    private final T before;
+    private final Attempt attempt;
+    private T current;
+
+    /**
+     * Takes the claim with a status write that is conditional on the unit as it was read.
+     *
+     * @throws NotYetException if the unit has changed since
+     */
+    Claim(Recorder<T> recorder, T unit, Attempt attempt, List<ObjectId> objects, boolean writes)
+            throws IOException, InterruptedException {
+        this.recorder = recorder;
+        this.before = unit;
+        this.attempt = attempt;
+        this.current =
+                recorder.units().writeStatus(unit, Statuses.claimed(unit, attempt, objects, writes, recorder.now()));
+    }
+
+    /**
+     * Asks the API server whether the run may go on: false if the spec has changed.
+     *
+     * @throws NotYetException if another instance has taken the unit over
+     */
+    boolean holds() throws IOException, InterruptedException {
+        current = recorder.units()
+                .refresh(current)
+                .filter(unit -> UnitLedger.of(unit).run().equals(attempt))
+                .orElseThrow(() -> new NotYetException("run " + attempt.id(before) + " has lost its claim"));
+        return current.generation() == attempt.generation();
+    }
+
+    /** Writes the result, unless the claim has been lost. */
+    void close(Result result, String logId) throws IOException, InterruptedException {
+        for (int tries = 1; ; tries++) {
+            try {
+                recorder.units()
+                        .writeStatus(
+                                current, Statuses.finished(before, current, attempt, result, logId, recorder.now()));
+                return;
+            } catch (NotYetException e) {
+                if (tries == CLOSE_TRIES) {
+                    throw e;
+                }
+                holds();
+            }
+        }
+    }
+}
