@@ -1,0 +1,71 @@
+package io.millrace.healthchecker;
+
+import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.log.Ownership;
+import io.millrace.platform.log.Shard;
+import io.millrace.platform.log.StreamsApp;
+import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.service.Service;
+import io.millrace.platform.service.ServiceMain;
+import io.millrace.platform.service.ServiceOptions;
+import io.millrace.platform.service.Session;
+import io.millrace.platform.service.Settings;
+import io.millrace.schemas.Topic;
+import java.io.IOException;
+import java.time.Clock;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The health-checker's flags and wiring. */
+@Command(name = "millrace-health-checker", description = "Polls workloads and emits readiness.", sortOptions = false)
+public final class HealthChecker implements Service {
+    @Option(names = "--workers", paramLabel = "N", description = "How many units are polled at once (default: 8).")
+    private int workers = 8;
+
+    @Mixin
+    private ServiceOptions options = new ServiceOptions();
+
+    public static void main(String[] arguments) {
+        ServiceMain.run(new HealthChecker(), arguments);
+    }
+
+    @Override
+    public String name() {
+        return "health-checker";
+    }
+
+    @Override
+    public ServiceOptions options() {
+        return options;
+    }
+
+    @Override
+    public void start(Session session) throws IOException, InterruptedException {
+        ResourceCache<Kustomization> units = session.watch(Kustomization.class);
+        Poller poller = new Poller(
+                key -> units.get(key).map(Unit.class::cast),
+                session.cluster()::as,
+                session.log(),
+                session.publisher(Topic.READINESS),
+                Clock.systemUTC());
+        Ownership ownership = new Ownership(session.log());
+        Shard shard = session.own(new Shard(
+                ownership,
+                name(),
+                Settings.positive("--workers", workers),
+                session.meters(),
+                () -> units.all().stream().map(Kustomization::key),
+                poller));
+        units.onChange(unit -> shard.wake(unit.key()));
+        StreamsApp.Design design = new StreamsApp.Design(
+                name(),
+                "assessments",
+                List.of(Topic.APPLIES, Topic.READINESS),
+                () -> new Assessments(poller, shard::wake),
+                shard);
+        session.check(session.own(new StreamsApp(session.log(), ownership, design))::problem);
+    }
+}

@@ -1,0 +1,134 @@
+package io.millrace.healthchecker;
+
+import io.millrace.events.Holdback;
+import io.millrace.events.ReadinessChanged;
+import io.millrace.events.RunFinished;
+import io.millrace.healthchecker.decide.Pace;
+import io.millrace.healthchecker.decide.Verdicts;
+import io.millrace.platform.cluster.ObjectReader;
+import io.millrace.platform.log.EventLog;
+import io.millrace.platform.log.Publisher;
+import io.millrace.platform.log.Shard;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.schemas.Event;
+import io.millrace.schemas.SubjectKey;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Looks at a unit's workloads when that is due, and publishes each change of verdict. */
+final class Poller implements Shard.Worker {
+    private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
+
+    private final Function<SubjectKey, Optional<Unit>> units;
+    private final Function<Unit, ObjectReader> access;
+    private final EventLog log;
+    private final Publisher publisher;
+    private final Clock clock;
+    private final Map<SubjectKey, String> finishedRuns = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, Event> verdicts = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, Pace> paces = new ConcurrentHashMap<>();
+
+    Poller(
+            Function<SubjectKey, Optional<Unit>> units,
+            Function<Unit, ObjectReader> access,
+            EventLog log,
+            Publisher publisher,
+            Clock clock) {
+        this.units = units;
+        this.access = access;
+        this.log = log;
+        this.publisher = publisher;
+        this.clock = clock;
+    }
+
+    /** Takes note of a finished run or of a verdict. Neither says what to check: the unit in the cluster does. */
+    void hear(Event event) {
+        if (event.payload() instanceof RunFinished finished) {
+            finishedRuns.put(event.key(), finished.getRunId());
+        } else {
+            Optional<Unit> unit = units.apply(event.key());
+            verdicts.merge(event.key(), event, (known, heard) -> Verdicts.standing(known, heard, unit));
+        }
+    }
+
+    @Override
+    public Optional<Duration> handle(SubjectKey key, Duration queued) throws IOException, InterruptedException {
+        Optional<Unit> found = units.apply(key);
+        Optional<Event> last = Optional.ofNullable(verdicts.get(key));
+        Optional<Event> superseded = last.flatMap(verdict -> Verdicts.superseded(verdict, found, clock.instant()));
+        if (superseded.isPresent()) {
+            publish(superseded.get());
+        }
+        Unit unit = found.filter(Verdicts::isCheckable).orElse(null);
+        if (unit == null) {
+            paces.remove(key);
+            if (found.isEmpty()) {
+                finishedRuns.remove(key);
+                verdicts.remove(key);
+            }
+            return Optional.empty();
+        }
+        String runId = UnitLedger.of(unit).run().id(unit);
+        Optional<ReadinessChanged> standing =
+                last.map(Verdicts::payload).filter(verdict -> verdict.getRunId().equals(runId));
+        Pace pace = Optional.ofNullable(paces.get(key))
+                .filter(known -> known.runId().equals(runId))
+                .orElse(Pace.start(runId, clock.instant()));
+        paces.put(key, pace);
+        if (pace.isDue(runId.equals(finishedRuns.get(key)), standing, clock.instant())) {
+            log.requireAvailable();
+            pace = poll(unit, standing, pace);
+            paces.put(key, pace);
+        }
+        return Optional.of(Duration.between(clock.instant(), pace.next()));
+    }
+
+    private Pace poll(Unit unit, Optional<ReadinessChanged> standing, Pace pace)
+            throws IOException, InterruptedException {
+        List<ObjectId> targets = unit.healthTargets(unit.inventory());
+        List<Holdback> holdbacks = new Inspection(access.apply(unit), unit, clock).holdbacks(targets);
+        Instant now = clock.instant();
+        Pace seen = pace.seeing(holdbacks, now);
+        ReadinessChanged verdict =
+                Verdicts.judge(unit, standing, targets.size(), holdbacks, seen.failureIsSure(now), now);
+        boolean news =
+                standing.filter(known -> known.getState() == verdict.getState()).isEmpty();
+        if (news) {
+            publish(Verdicts.event(
+                    unit.subject(),
+                    publisher.cluster(),
+                    UnitLedger.of(unit).run().finishedId(unit),
+                    verdict,
+                    now));
+        }
+        return seen.after(unit, news ? verdict : standing.orElseThrow(), now);
+    }
+
+    private void publish(Event verdict) throws IOException, InterruptedException {
+        publisher.publish(verdict);
+        verdicts.put(verdict.key(), verdict);
+        LOG.info(
+                "{}: {}",
+                Verdicts.payload(verdict).getState(),
+                Verdicts.payload(verdict).getMessage());
+    }
+
+    @Override
+    public void forget(Predicate<SubjectKey> subjects) {
+        finishedRuns.keySet().removeIf(subjects);
+        verdicts.keySet().removeIf(subjects);
+        paces.keySet().removeIf(subjects);
+    }
+}

@@ -1,0 +1,65 @@
+package io.millrace.healthchecker.decide;
+
+import io.millrace.events.Holdback;
+import io.millrace.events.ReadinessChanged;
+import io.millrace.healthchecker.rules.Health;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.text.Durations;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * When a run's workloads are looked at. It lives in memory only.
+ *
+ * @param since when this instance learnt of the run
+ * @param verdict the sequence of the verdict that the last look bore out; 0 before the first look
+ * @param failingSince since when some object has been Failed at every look
+ */
+public record Pace(String runId, Instant since, int verdict, Optional<Instant> failingSince, Instant next) {
+    /** How long a run is left alone so that its RunFinished, which a crash can lose, comes first in the log. */
+    private static final Duration EVENT_WAIT = Duration.ofSeconds(5);
+
+    /** After a revert, a Deployment shows the old rollout's failure at the new generation for a moment. */
+    private static final Duration FAILURE_WAIT = Duration.ofSeconds(1);
+
+    private static final Duration FASTEST = Duration.ofMillis(100);
+    private static final Duration SLOWEST_PENDING = Duration.ofSeconds(2);
+    private static final Duration UNHEALTHY = Duration.ofSeconds(5);
+
+    public static Pace start(String runId, Instant now) {
+        return new Pace(runId, now, 0, Optional.empty(), now.plus(EVENT_WAIT));
+    }
+
+    /** A verdict on the topic that this instance has not borne out is checked at once, whoever wrote it. */
+    public boolean isDue(boolean finishedInLog, Optional<ReadinessChanged> standing, Instant now) {
+        return !now.isBefore(next)
+                || (verdict == 0 && finishedInLog)
+                || verdict != standing.map(ReadinessChanged::getSequence).orElse(0);
+    }
+
+    public Pace seeing(List<Holdback> holdbacks, Instant now) {
+        boolean failing =
+                holdbacks.stream().anyMatch(holdback -> holdback.getStatus().equals(Health.Status.FAILED.word()));
+        return new Pace(
+                runId, since, verdict, failing ? failingSince.or(() -> Optional.of(now)) : Optional.empty(), next);
+    }
+
+    public boolean failureIsSure(Instant now) {
+        return failingSince
+                .filter(start -> !now.isBefore(start.plus(FAILURE_WAIT)))
+                .isPresent();
+    }
+
+    public Pace after(Unit unit, ReadinessChanged standing, Instant now) {
+        Duration wait = switch (standing.getState()) {
+            // A tenth of the wait so far: quick for a quick rollout, and cheap for a slow one.
+            case PROGRESSING ->
+                Durations.min(Durations.max(Duration.between(since, now).dividedBy(10), FASTEST), SLOWEST_PENDING);
+            case READY -> standing.getChecked() == 0 ? Durations.NEVER : unit.interval();
+            default -> Durations.min(UNHEALTHY, unit.interval());
+        };
+        return new Pace(runId, since, standing.getSequence(), failingSince, now.plus(wait));
+    }
+}

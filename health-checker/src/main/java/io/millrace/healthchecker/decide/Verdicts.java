@@ -1,0 +1,161 @@
+package io.millrace.healthchecker.decide;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.events.Holdback;
+import io.millrace.events.Readiness;
+import io.millrace.events.ReadinessChanged;
+import io.millrace.events.Subject;
+import io.millrace.healthchecker.rules.Health;
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.resource.UnitLedger.Attempt;
+import io.millrace.platform.resource.UnitLedger.Phase;
+import io.millrace.platform.text.Durations;
+import io.millrace.platform.text.Texts;
+import io.millrace.schemas.Event;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Turns what was seen of a run's workloads into a verdict, in Flux's words. */
+public final class Verdicts {
+    private static final int MAX_HOLDBACKS = 50;
+
+    private Verdicts() {}
+
+    /** Whether the unit's latest run is applied and still stands for its spec. */
+    public static boolean isCheckable(Unit unit) {
+        Attempt run = UnitLedger.of(unit).run();
+        return run.phase().applied()
+                && run.generation() == unit.generation()
+                && !unit.isMarkedForDeletion()
+                && unit.unsupported().isEmpty();
+    }
+
+    /**
+     * The verdict that the holdbacks call for, numbered to follow the standing one.
+     *
+     * @param stalled whether an object has failed, so that there is no point in waiting for the timeout
+     */
+    public static ReadinessChanged judge(
+            Unit unit,
+            Optional<ReadinessChanged> standing,
+            int checked,
+            List<Holdback> holdbacks,
+            boolean stalled,
+            Instant now) {
+        Attempt run = UnitLedger.of(unit).run();
+        Readiness before = standing.map(ReadinessChanged::getState).orElse(Readiness.UNKNOWN);
+        Duration waited = Duration.between(run.checkingSince(), now);
+        boolean wasReady = run.phase() == Phase.READY
+                || run.phase() == Phase.DEGRADED
+                || before == Readiness.READY
+                || before == Readiness.DEGRADED;
+        List<Holdback> shown = holdbacks.stream()
+                .sorted(Comparator.comparing(holdback -> !holdback.getStatus().equals(Health.Status.FAILED.word())))
+                .limit(MAX_HOLDBACKS)
+                .toList();
+        String list = shown.stream().map(Verdicts::describe).collect(joining(", ", "[", "]"));
+        Readiness state;
+        String message;
+        if (holdbacks.isEmpty()) {
+            state = Readiness.READY;
+            message = checked == 0
+                    ? "The unit has no health checks"
+                    : "Health check passed" + (wasReady ? "" : " in " + Durations.format(waited));
+        } else if (wasReady) {
+            state = Readiness.DEGRADED;
+            message = "health check failed: no longer healthy: " + list;
+        } else if (stalled
+                || waited.compareTo(unit.timeout()) >= 0
+                || run.phase() == Phase.UNHEALTHY
+                || before == Readiness.FAILED) {
+            state = Readiness.FAILED;
+            message = "health check failed after " + Durations.format(waited)
+                    + (stalled ? ": failed early due to stalled resources: " : ": timeout waiting for: ") + list;
+        } else {
+            state = Readiness.PROGRESSING;
+            message = "Waiting for: " + list;
+        }
+        String reason = switch (state) {
+            case READY -> Conditions.SUCCEEDED;
+            case PROGRESSING -> Conditions.PROGRESSING;
+            default -> Conditions.HEALTH_CHECK_FAILED;
+        };
+        int sequence = standing.map(ReadinessChanged::getSequence).orElse(0) + 1;
+        long elapsed = Math.max(0, Duration.between(run.started(), now).toMillis());
+        return new ReadinessChanged(
+                run.id(unit),
+                sequence,
+                run.generation(),
+                run.sourceRevisions(),
+                state,
+                reason,
+                Texts.message(message),
+                checked,
+                shown,
+                holdbacks.size() > shown.size(),
+                elapsed,
+                unit.interval().toMillis());
+    }
+
+    /** Closes a check that was still pending when its run stopped being the unit's current one. */
+    public static Optional<Event> superseded(Event last, Optional<Unit> unit, Instant now) {
+        ReadinessChanged pending = payload(last);
+        if (pending.getState() != Readiness.PROGRESSING
+                || unit.filter(current -> isCheckable(current) && isAbout(last, current))
+                        .isPresent()) {
+            return Optional.empty();
+        }
+        ReadinessChanged closed = ReadinessChanged.newBuilder(pending)
+                .setSequence(pending.getSequence() + 1)
+                .setState(Readiness.SUPERSEDED)
+                .setReason("HealthCheckCanceled")
+                .setMessage("Health checks canceled, since the unit has moved on")
+                .setElapsedMillis(pending.getElapsedMillis()
+                        + Math.max(0, Duration.between(last.time(), now).toMillis()))
+                .build();
+        return Optional.of(event(last.subject(), last.cluster(), last.causedBy(), closed, now));
+    }
+
+    /** Which of two verdicts to go on from. The topic repeats this instance's own, and later than it knows them. */
+    public static Event standing(Event known, Event heard, Optional<Unit> unit) {
+        if (payload(known).getRunId().equals(payload(heard).getRunId())) {
+            return payload(heard).getSequence() > payload(known).getSequence() ? heard : known;
+        }
+        boolean heardIsCurrent = unit.filter(current -> isAbout(heard, current)).isPresent();
+        return heardIsCurrent
+                        || (unit.filter(current -> isAbout(known, current)).isEmpty()
+                                && heard.time().isAfter(known.time()))
+                ? heard
+                : known;
+    }
+
+    /** The state is in the id, since an instance that lost a verdict in a crash may give another under its number. */
+    public static Event event(
+            Subject subject, String cluster, @Nullable String causedBy, ReadinessChanged verdict, Instant now) {
+        String id = verdict.getRunId() + ".readiness." + verdict.getSequence() + "."
+                + verdict.getState().name().toLowerCase(Locale.ROOT);
+        return Event.of(id, now, cluster, subject, causedBy, verdict);
+    }
+
+    public static ReadinessChanged payload(Event verdict) {
+        return (ReadinessChanged) requireNonNull(verdict.payload());
+    }
+
+    private static boolean isAbout(Event verdict, Unit unit) {
+        return payload(verdict).getRunId().equals(UnitLedger.of(unit).run().id(unit));
+    }
+
+    private static String describe(Holdback holdback) {
+        return ObjectId.of(holdback.getObject()) + " status: '" + holdback.getStatus() + "': " + holdback.getMessage();
+    }
+}

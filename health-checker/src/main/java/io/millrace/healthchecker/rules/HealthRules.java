@@ -1,0 +1,110 @@
+package io.millrace.healthchecker.rules;
+
+import io.millrace.platform.resource.ObjectId;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+
+/** Judges any object: first by the conventions that all kinds share, then by its kind's own rule. */
+public final class HealthRules {
+    private static final Duration SCHEDULING_WINDOW = Duration.ofSeconds(15);
+
+    private HealthRules() {}
+
+    public static Health of(JsonNode json, Instant now) {
+        Observed object = new Observed(json);
+        ObjectId id = ObjectId.of(json);
+        return byConvention(object).orElseGet(() -> switch (id.group() + "/" + id.kind()) {
+            case "apps/Deployment" -> Rollouts.deployment(object);
+            case "apps/StatefulSet" -> Rollouts.statefulSet(object);
+            case "apps/DaemonSet" -> Rollouts.daemonSet(object);
+            case "apps/ReplicaSet" -> Rollouts.replicaSet(object);
+            case "batch/Job" -> job(object);
+            case "/Pod" -> pod(object, now);
+            case "/PersistentVolumeClaim" ->
+                object.text("/status/phase").equals("Bound")
+                        ? Health.current("PVC is Bound")
+                        : Health.inProgress("PVC is not Bound. phase: " + object.text("/status/phase"));
+            case "/Service" ->
+                object.text("/spec/type").equals("LoadBalancer")
+                                && object.text("/spec/clusterIP").isEmpty()
+                        ? Health.inProgress("The load balancer has no cluster IP")
+                        : Health.current("Service is ready");
+            case "apiextensions.k8s.io/CustomResourceDefinition" -> crd(object);
+            default ->
+                object.condition("Ready")
+                        .filter(ready -> !ready.text("/status").equals("True"))
+                        .map(ready -> Health.inProgress(ready.text("/message")))
+                        .orElse(Health.current("Resource is current"));
+        });
+    }
+
+    private static Optional<Health> byConvention(Observed object) {
+        if (!object.text("/metadata/deletionTimestamp").isEmpty()) {
+            return Optional.of(new Health(Health.Status.TERMINATING, "Resource scheduled for deletion"));
+        }
+        long generation = object.number("/metadata/generation", 0);
+        long observed = object.number("/status/observedGeneration", generation);
+        if (generation > 0 && observed != generation) {
+            return Optional.of(
+                    Health.inProgress("generation is " + generation + ", and its controller has seen " + observed));
+        }
+        return object.condition("Reconciling", "True")
+                .map(condition -> Health.inProgress(condition.text("/message")))
+                .or(() -> object.condition("Stalled", "True")
+                        .map(condition -> Health.failed(condition.text("/message"))));
+    }
+
+    /** Unlike kstatus, and like Flux, a Job that is still running is not ready. */
+    private static Health job(Observed job) {
+        if (job.condition("Complete", "True").isPresent()) {
+            return Health.current("Job Completed");
+        }
+        return job.condition("Failed", "True")
+                .map(failed -> Health.failed("Job Failed: " + failed.text("/message")))
+                .orElse(Health.inProgress("Job in progress"));
+    }
+
+    private static Health pod(Observed pod, Instant now) {
+        String phase = pod.text("/status/phase");
+        if (phase.equals("Succeeded") || phase.equals("Failed")) {
+            return Health.current("Pod has ended: " + phase);
+        }
+        if (phase.equals("Running")) {
+            if (pod.condition("Ready", "True").isPresent()) {
+                return Health.current("Pod is Ready");
+            }
+            List<String> crashing = pod.object()
+                    .at("/status/containerStatuses")
+                    .valueStream()
+                    .map(Observed::new)
+                    .filter(container -> container.text("/state/waiting/reason").equals("CrashLoopBackOff"))
+                    .map(container -> container.text("/name"))
+                    .toList();
+            return crashing.isEmpty()
+                    ? Health.inProgress("Pod is running but is not Ready")
+                    : Health.failed("Containers in CrashLoop state: " + String.join(",", crashing));
+        }
+        boolean unschedulable = pod.condition("PodScheduled", "False")
+                .filter(condition -> condition.text("/reason").equals("Unschedulable"))
+                .isPresent();
+        String created = pod.text("/metadata/creationTimestamp");
+        boolean overdue = unschedulable
+                && (created.isEmpty()
+                        || Instant.parse(created).plus(SCHEDULING_WINDOW).isBefore(now));
+        return overdue ? Health.failed("Pod could not be scheduled") : Health.inProgress("Pod is pending");
+    }
+
+    private static Health crd(Observed crd) {
+        return crd.condition("NamesAccepted", "False")
+                .or(() -> crd.condition("Established", "False")
+                        .filter(condition -> !condition.text("/reason").equals("Installing")))
+                .map(condition -> Health.failed(condition.text("/message")))
+                .orElse(
+                        crd.condition("Established", "True").isPresent()
+                                ? Health.current("CRD is established")
+                                : Health.inProgress("Install in progress"));
+    }
+}
