@@ -1,0 +1,95 @@
+package io.millrace.audit;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.events.Delivered;
+import io.millrace.events.DeliveryAbandoned;
+import io.millrace.events.FieldChange;
+import io.millrace.events.ObjectChanged;
+import io.millrace.events.ObjectRef;
+import io.millrace.events.Outcome;
+import io.millrace.events.ReadinessChanged;
+import io.millrace.events.RevisionChanged;
+import io.millrace.events.RunBlocked;
+import io.millrace.events.RunFinished;
+import io.millrace.events.RunStarted;
+import io.millrace.events.SourceFailed;
+import io.millrace.events.SourceRecovered;
+import io.millrace.events.SourceRemoved;
+import io.millrace.events.SourceRevision;
+import io.millrace.events.UnitChanged;
+import io.millrace.schemas.Event;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.apache.avro.specific.SpecificRecord;
+
+/** What an event says, in a few words. The text may hold anything that a user or a server wrote. */
+public final class Summaries {
+    private Summaries() {}
+
+    public static String of(Event event) {
+        SpecificRecord payload = event.payload();
+        if (payload instanceof RevisionChanged changed) {
+            return shortened(changed.getRevision())
+                    + changed.getCommits().stream()
+                            .findFirst()
+                            .map(commit -> " " + commit.getSubject() + " (" + commit.getAuthor() + ")")
+                            .orElse("");
+        } else if (payload instanceof SourceFailed failed) {
+            return failed.getReason() + ": " + failed.getMessage();
+        } else if (payload instanceof SourceRecovered recovered) {
+            return recovered.getMessage();
+        } else if (payload instanceof SourceRemoved removed) {
+            return removed.getMessage();
+        } else if (payload instanceof UnitChanged changed) {
+            return word(changed.getChange()) + (changed.getManager() == null ? "" : " by " + changed.getManager());
+        } else if (payload instanceof RunBlocked blocked) {
+            return blocked.getMessage();
+        } else if (payload instanceof RunStarted started) {
+            return started.getTrigger() + at(started.getSources()) + ", planned writes: "
+                    + started.getPlanned().size();
+        } else if (payload instanceof ObjectChanged changed) {
+            return of(changed);
+        } else if (payload instanceof RunFinished run) {
+            return word(run.getOutcome())
+                    + at(run.getSources())
+                    + (run.getOutcome() == Outcome.FAILED
+                            ? ": " + run.getReason() + ": " + run.getMessage()
+                            : " in " + run.getDurationMillis() + " ms");
+        } else if (payload instanceof ReadinessChanged verdict) {
+            return word(verdict.getState()) + at(verdict.getSources()) + ": " + verdict.getMessage();
+        } else if (payload instanceof Delivered delivered) {
+            return "Alert " + delivered.getAlert() + ": " + delivered.getLastAnswer();
+        } else if (payload instanceof DeliveryAbandoned abandoned) {
+            return "Alert " + abandoned.getAlert() + ": " + abandoned.getReason() + ": " + abandoned.getLastAnswer();
+        }
+        return "";
+    }
+
+    /** A revision with its hash cut to seven digits. */
+    public static String shortened(String revision) {
+        return revision.replaceFirst("(:[0-9a-f]{7})[0-9a-f]{33,}$", "$1");
+    }
+
+    private static String of(ObjectChanged changed) {
+        ObjectRef object = changed.getObject();
+        String fields = changed.getFields().stream().map(FieldChange::getPath).collect(joining(", "));
+        return Stream.of(object.getKind(), object.getNamespace(), object.getName())
+                        .filter(part -> !part.isEmpty())
+                        .collect(joining("/"))
+                + " " + word(changed.getAction())
+                + (fields.isEmpty() ? "" : ": " + fields)
+                + (changed.getMessage() == null ? "" : ": " + changed.getMessage());
+    }
+
+    private static String at(List<SourceRevision> sources) {
+        return sources.stream()
+                .map(source -> " at " + shortened(source.getRevision()))
+                .collect(joining());
+    }
+
+    private static String word(Enum<?> symbol) {
+        return symbol.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    }
+}

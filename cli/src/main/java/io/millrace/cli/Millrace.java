@@ -1,0 +1,48 @@
+package io.millrace.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.cli.stack.DemoCommand;
+import io.millrace.cli.stack.UpCommand;
+import io.millrace.platform.service.Refusal;
+import io.millrace.platform.service.Settings;
+import io.millrace.platform.text.Texts;
+import java.io.IOException;
+import org.apache.kafka.common.KafkaException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The {@code millrace} command. */
+@Command(
+        name = "millrace",
+        description = "A GitOps engine: four services over Kafka.",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Millrace.Version.class,
+        subcommands = {DemoCommand.class, UpCommand.class, EventsCommand.class, CrdsCommand.class})
+public final class Millrace {
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"millrace " + Millrace.class.getPackage().getImplementationVersion()};
+        }
+    }
+
+    private Millrace() {}
+
+    public static void main(String[] arguments) {
+        CommandLine commandLine =
+                new CommandLine(new Millrace()).setExpandAtFiles(false).setCaseInsensitiveEnumValuesAllowed(true);
+        // Only this command reads variables: up and demo must not take a cluster from the environment.
+        Settings.withVariables(requireNonNull(commandLine.getSubcommands().get("events")), System.getenv());
+        commandLine.setExecutionExceptionHandler((error, command, parsed) -> {
+            if (!(error instanceof Refusal || error instanceof IOException || error instanceof KafkaException)) {
+                throw error;
+            }
+            System.err.println("millrace: " + Texts.describe(error));
+            return 1;
+        });
+        System.exit(commandLine.execute(arguments));
+    }
+}

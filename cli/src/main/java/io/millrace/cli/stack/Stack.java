@@ -1,0 +1,203 @@
+package io.millrace.cli.stack;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.healthchecker.HealthChecker;
+import io.millrace.notifier.Notifier;
+import io.millrace.platform.files.Folders;
+import io.millrace.platform.service.Closer;
+import io.millrace.platform.service.Logging;
+import io.millrace.platform.service.Refusal;
+import io.millrace.platform.service.Service;
+import io.millrace.platform.service.ServiceHost;
+import io.millrace.platform.service.ServiceMain;
+import io.millrace.platform.work.Threads;
+import io.millrace.reconciler.Reconciler;
+import io.millrace.sandbox.DataFolder;
+import io.millrace.sandbox.Ports;
+import io.millrace.sandbox.Sandbox;
+import io.millrace.sandbox.programs.Program;
+import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sourcewatcher.SourceWatcher;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The sandbox and the four services in one process. It stops, in order, when the JVM is told to. */
+final class Stack implements AutoCloseable {
+    private static final Duration START_TIMEOUT = Duration.ofMinutes(3);
+
+    private final Closer closer = new Closer();
+    private final Map<String, ServiceHost> services = new ConcurrentHashMap<>();
+    private final Toolbox toolbox;
+    private volatile boolean closing;
+    private @Nullable DataFolder folder;
+    private @Nullable Sandbox sandbox;
+
+    /** {@code exitOnSignal} is the exit code after SIGINT or SIGTERM. */
+    Stack(Consumer<String> progress, IntSupplier exitOnSignal) {
+        toolbox = new Toolbox(System.getenv(), progress);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            if (!closing) {
+                progress.accept("stopping");
+                close();
+                Runtime.getRuntime().halt(exitOnSignal.getAsInt());
+            }
+        }));
+    }
+
+    /** Returns once every service is ready and the env file is written. */
+    void start(Path dir, Ports ports, Optional<Path> kubeconfig) throws IOException, InterruptedException {
+        if (kubeconfig.filter(file -> !Files.isReadable(file)).isPresent()) {
+            throw new Refusal("the kubeconfig " + kubeconfig.get() + " cannot be read");
+        }
+        DataFolder data = own(new DataFolder(dir));
+        folder = data;
+        Files.deleteIfExists(data.resolve("env"));
+        Logging.to(
+                new PrintStream(new FileOutputStream(data.log("millrace").toFile(), true), true, UTF_8),
+                Logging.Format.TEXT,
+                Logging.Level.INFO);
+        Path kustomize = toolbox.install(Program.KUSTOMIZE);
+        Path kubectl = toolbox.install(Program.KUBECTL);
+        Sandbox started = own(new Sandbox(data, ports, kubeconfig, toolbox));
+        sandbox = started;
+        run(
+                new SourceWatcher(),
+                Ports.Use.SOURCE_WATCHER,
+                "--storage-path=" + data.resolve("sources"),
+                "--storage-address=" + ports.address(Ports.Use.ARTIFACTS),
+                "--webhook-address=" + ports.address(Ports.Use.WEBHOOKS));
+        run(
+                new Reconciler(),
+                Ports.Use.RECONCILER,
+                "--kustomize=" + kustomize,
+                "--work-path=" + data.resolve("reconciler"),
+                "--digest-key=" + data.secret("digest-key"));
+        run(new HealthChecker(), Ports.Use.HEALTH_CHECKER);
+        run(new Notifier(), Ports.Use.NOTIFIER);
+        own(this::stopServices);
+        awaitReady();
+        Folders.writePrivate(
+                data.resolve("env"),
+                exports(started.environment()) + "export PATH=\"$PATH\":" + quote(String.valueOf(kubectl.getParent()))
+                        + "\n");
+    }
+
+    <T extends AutoCloseable> T own(T part) {
+        return closer.own(part);
+    }
+
+    Toolbox toolbox() {
+        return toolbox;
+    }
+
+    DataFolder folder() {
+        return requireNonNull(folder);
+    }
+
+    Sandbox sandbox() {
+        return requireNonNull(sandbox);
+    }
+
+    /** The line that tells people and scripts that the stack is up. */
+    String readyLine() {
+        return "ready: in another shell, run: source "
+                + quote(folder().resolve("env").toString());
+    }
+
+    /** Runs until a part of the stack dies. A signal ends the JVM instead. */
+    void stayUp() throws IOException, InterruptedException {
+        while (true) {
+            requireAlive();
+            Thread.sleep(500);
+        }
+    }
+
+    void requireAlive() throws IOException, InterruptedException {
+        Optional<String> failure = sandbox()
+                .failure()
+                .or(() -> services.entrySet().stream()
+                        .filter(service -> service.getValue().refusal().isDone())
+                        .map(service -> service.getKey() + ": "
+                                + service.getValue().refusal().join())
+                        .findFirst());
+        if (failure.isPresent()) {
+            // Ctrl-C reaches the children too, and then the shutdown hook has the last word.
+            Thread.sleep(500);
+            while (closing) {
+                Thread.sleep(500);
+            }
+            throw new IOException(failure.get());
+        }
+    }
+
+    private void run(Service service, Ports.Use endpoints, String... flags) {
+        Ports ports = sandbox().ports();
+        List<String> arguments = new ArrayList<>(List.of(
+                "--kafka-bootstrap-servers=" + ports.address(Ports.Use.KAFKA),
+                "--schema-registry-url=" + ports.url(Ports.Use.SCHEMA_REGISTRY),
+                "--kubeconfig=" + sandbox().kubeconfig(),
+                "--partitions=" + Sandbox.PARTITIONS,
+                "--http-address=" + ports.address(endpoints)));
+        arguments.addAll(List.of(flags));
+        services.put(service.name(), own(ServiceMain.embed(service, arguments)));
+    }
+
+    /** Side by side, since each waits for Kafka as it leaves its group. */
+    private void stopServices() {
+        services.values().stream()
+                .map(service -> Threads.start("stop", service::close))
+                .toList()
+                .forEach(thread -> Threads.join(thread, Duration.ofSeconds(30)));
+    }
+
+    private void awaitReady() throws IOException, InterruptedException {
+        long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
+        while (true) {
+            requireAlive();
+            List<String> problems = services.entrySet().stream()
+                    .flatMap(service ->
+                            service.getValue().problems().stream().map(problem -> service.getKey() + ": " + problem))
+                    .toList();
+            if (problems.isEmpty()) {
+                return;
+            }
+            if (System.nanoTime() > deadline) {
+                throw new IOException("the services did not become ready: " + String.join("; ", problems) + ". See "
+                        + folder().log("millrace"));
+            }
+            Thread.sleep(100);
+        }
+    }
+
+    private static String exports(Map<String, String> variables) {
+        return variables.entrySet().stream()
+                .map(variable -> "export " + variable.getKey() + "=" + quote(variable.getValue()) + "\n")
+                .collect(joining());
+    }
+
+    /** One word for a POSIX shell. */
+    static String quote(String text) {
+        return text.matches("[\\w./:@+-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+    }
+
+    @Override
+    public void close() {
+        closing = true;
+        closer.close();
+    }
+}
