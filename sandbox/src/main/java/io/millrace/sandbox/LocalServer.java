@@ -6,7 +6,6 @@ import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import io.millrace.platform.work.Threads;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import javax.net.ssl.SSLContext;
@@ -25,11 +24,11 @@ public final class LocalServer implements AutoCloseable {
 
     /** Port 0 takes any free port. */
     public static LocalServer http(int port, HttpHandler handler) throws IOException {
-        return new LocalServer(HttpServer.create(new InetSocketAddress(Ports.HOST, port), 0), handler);
+        return new LocalServer(HttpServer.create(Ports.loopback(port), 0), handler);
     }
 
     public static LocalServer https(SSLContext tls, HttpHandler handler) throws IOException {
-        HttpsServer server = HttpsServer.create(new InetSocketAddress(Ports.HOST, 0), 0);
+        HttpsServer server = HttpsServer.create(Ports.loopback(0), 0);
         server.setHttpsConfigurator(new HttpsConfigurator(tls));
         return new LocalServer(server, handler);
     }

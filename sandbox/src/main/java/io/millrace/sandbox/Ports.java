@@ -3,8 +3,10 @@ package io.millrace.sandbox;
 import io.millrace.platform.service.Address;
 import io.millrace.platform.service.Refusal;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.UnknownHostException;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
@@ -71,6 +73,10 @@ public record Ports(int base) {
         });
     }
 
+    static InetSocketAddress loopback(int port) throws UnknownHostException {
+        return new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port);
+    }
+
     private OptionalInt firstBusy() {
         return IntStream.range(base, base + COUNT).filter(Ports::isBusy).findFirst();
     }
@@ -78,7 +84,7 @@ public record Ports(int base) {
     private static boolean isBusy(int port) {
         try (ServerSocket socket = new ServerSocket()) {
             socket.setReuseAddress(true);
-            socket.bind(new InetSocketAddress(HOST, port));
+            socket.bind(loopback(port));
             return false;
         } catch (IOException e) {
             return true;
