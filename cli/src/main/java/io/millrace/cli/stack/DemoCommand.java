@@ -43,7 +43,7 @@ public final class DemoCommand implements Callable<Integer> {
         Path data = dir == null ? Files.createTempDirectory("millrace-demo-") : dir;
         AtomicBoolean told = new AtomicBoolean();
         AtomicBoolean failed = new AtomicBoolean();
-        try (Stack stack = new Stack(System.err::println, () -> told.get() ? 0 : INTERRUPTED)) {
+        try (Stack stack = new Stack(() -> told.get() ? 0 : INTERRUPTED)) {
             stack.own(() -> {
                 if (dir == null && !failed.get()) {
                     Folders.delete(data);

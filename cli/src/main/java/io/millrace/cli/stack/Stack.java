@@ -32,7 +32,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -48,11 +47,11 @@ final class Stack implements AutoCloseable {
     private @Nullable Sandbox sandbox;
 
     /** {@code exitOnSignal} is the exit code after SIGINT or SIGTERM. */
-    Stack(Consumer<String> progress, IntSupplier exitOnSignal) {
-        toolbox = new Toolbox(System.getenv(), progress);
+    Stack(IntSupplier exitOnSignal) {
+        toolbox = new Toolbox(System.getenv(), System.err::println);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             if (!closing) {
-                progress.accept("stopping");
+                System.err.println("stopping");
                 close();
                 Runtime.getRuntime().halt(exitOnSignal.getAsInt());
             }

@@ -41,7 +41,7 @@ public final class UpCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         Ports ports = new Ports(port);
-        try (Stack stack = new Stack(System.err::println, () -> 0)) {
+        try (Stack stack = new Stack(() -> 0)) {
             System.err.println("starting in " + dir + " on ports " + port + " to " + (port + Ports.COUNT - 1)
                     + (kubeconfig == null ? "; the cluster's node is simulated and runs no container" : ""));
             stack.start(dir, ports, Optional.ofNullable(kubeconfig));
