@@ -300,6 +300,9 @@
             <forkedProcessTimeoutInSeconds>1200</forkedProcessTimeoutInSeconds>
             <systemPropertyVariables>
               <millrace.root>${project.basedir}/..</millrace.root>
+              <logback.configurationFile>${project.basedir}/../.mvn/logback-test.xml</logback.configurationFile>
+              <!-- Ends a test that hangs. The first one to need a program also installs it. -->
+              <junit.jupiter.execution.timeout.default>10m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -107,9 +107,12 @@ public final class Tool {
 
     private static void kill(Process process) {
         if (process.isAlive()) {
-            List<ProcessHandle> descendants = process.descendants().toList();
-            process.destroyForcibly();
-            descendants.forEach(ProcessHandle::destroyForcibly);
+            // A handle made on the confined thread could not read the start time from /proc, and so signals nothing.
+            ProcessHandle.of(process.pid()).ifPresent(handle -> {
+                List<ProcessHandle> descendants = handle.descendants().toList();
+                handle.destroyForcibly();
+                descendants.forEach(ProcessHandle::destroyForcibly);
+            });
         }
     }
 }
