@@ -94,7 +94,7 @@ final class TreeBuilder {
         return merged;
     }
 
-    private YamlException refuse(Node node, String problem, boolean pastLimit) {
-        return new YamlException(file, YamlReader.lineOf(node.getStartMark()), problem, pastLimit);
+    private YamlException refuse(Node node, String problem, boolean decisive) {
+        return new YamlException(file, YamlReader.lineOf(node.getStartMark()), problem, decisive);
     }
 }

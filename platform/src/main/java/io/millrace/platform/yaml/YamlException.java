@@ -4,15 +4,15 @@ package io.millrace.platform.yaml;
 public final class YamlException extends Exception {
     private static final long serialVersionUID = 1L;
 
-    private final boolean pastLimit;
+    private final boolean decisive;
 
-    YamlException(String file, int line, String problem, boolean pastLimit) {
+    YamlException(String file, int line, String problem, boolean decisive) {
         super(file + (line > 0 ? ": line " + line : "") + ": " + problem);
-        this.pastLimit = pastLimit;
+        this.decisive = decisive;
     }
 
-    /** Whether the text is refused for its size or nesting, and not for its syntax. */
-    public boolean pastLimit() {
-        return pastLimit;
+    /** Whether the text must be refused even where another parser takes it: it is past a limit, or would lose a part. */
+    public boolean decisive() {
+        return decisive;
     }
 }

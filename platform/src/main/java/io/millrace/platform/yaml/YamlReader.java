@@ -16,7 +16,6 @@ import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeId;
 import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.parser.ParserImpl;
-import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.resolver.Resolver;
 
 /** Turns a YAML file into JSON trees. */
@@ -39,8 +38,7 @@ public final class YamlReader {
         options.setNestingDepthLimit(MAX_DEPTH);
         options.setMaxAliasesForCollections(Integer.MAX_VALUE);
         options.setTagInspector(tag -> true);
-        String text = decode(bytes);
-        StreamReader reader = new StreamReader(text);
+        WholeText reader = new WholeText(decode(bytes));
         Composer composer = new Composer(new ParserImpl(reader, options), new PlainResolver(), options);
         TreeBuilder trees = new TreeBuilder(file, bytes.length);
         List<YamlDocument> documents = new ArrayList<>();
@@ -52,8 +50,15 @@ public final class YamlReader {
                     documents.add(document);
                 }
             }
+            reader.finish();
         } catch (MarkedYAMLException e) {
-            throw new YamlException(file, lineOf(e.getProblemMark()), explain(e), false);
+            // Go's parsers stop at the end of a document, and drop what follows it without a word.
+            boolean stray = String.valueOf(e.getProblem()).startsWith("expected '<document start>'");
+            throw new YamlException(
+                    file,
+                    lineOf(e.getProblemMark()),
+                    stray ? "text follows the end of a document; put --- before it" : explain(e),
+                    stray);
         } catch (YAMLException e) {
             boolean deep = String.valueOf(e.getMessage()).startsWith("Nesting Depth");
             throw new YamlException(

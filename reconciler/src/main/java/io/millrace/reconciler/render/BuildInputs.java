@@ -83,9 +83,12 @@ final class BuildInputs {
         if (!files.add(file)) {
             return;
         }
-        if (bytes.length > 0 && bytes[0] < 0) {
-            // kustomize cannot split a file in UTF-16 into its documents.
-            recoded.put(file, YamlReader.decode(bytes));
+        String text = YamlReader.decode(bytes);
+        if ((bytes.length > 0 && bytes[0] < 0)
+                || text.contains(
+                        "\r")) { // In UTF-16, or with a lone CR before a separator, kustomize would read only the first
+            // document.
+            recoded.put(file, text.replace("\r\n", "\n").replace('\r', '\n'));
         }
         try {
             for (YamlDocument document : YamlReader.read(bytes, name(file))) {
@@ -99,7 +102,7 @@ final class BuildInputs {
                 }
             }
         } catch (YamlException e) {
-            if (e.pastLimit()) {
+            if (e.decisive()) {
                 throw RunFailure.build(Texts.describe(e));
             }
             faults.add(Texts.describe(e));
