@@ -4,6 +4,7 @@ import org.eclipse.jgit.lib.Config;
 import org.eclipse.jgit.storage.file.FileBasedConfig;
 import org.eclipse.jgit.util.FS;
 import org.eclipse.jgit.util.SystemReader;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps JGit from reading or writing the machine's and the user's Git settings. JGit has only a global switch. */
 final class IsolatedSystem extends SystemReader.Delegate {
@@ -14,8 +15,7 @@ final class IsolatedSystem extends SystemReader.Delegate {
 
     static synchronized void install() {
         if (!(SystemReader.getInstance() instanceof IsolatedSystem)) {
-            // JGit would otherwise spend seconds measuring the file system's clock before its first fetch.
-            FS.FileStoreAttributes.setBackground(true);
+
             SystemReader.setInstance(new IsolatedSystem(SystemReader.getInstance()));
         }
     }
@@ -37,6 +37,12 @@ final class IsolatedSystem extends SystemReader.Delegate {
 
     private static FileBasedConfig fixed(Config parent, FS fs) {
         FileBasedConfig config = new FileBasedConfig(parent, null, fs) {
+            /** Without an answer, JGit measures the file system's clock for seconds, with files in the repository. */
+            @Override
+            public @Nullable String getString(String section, @Nullable String subsection, String name) {
+                return name.equals("timestampResolution") ? "2 seconds" : super.getString(section, subsection, name);
+            }
+
             @Override
             public void load() {}
 

@@ -131,8 +131,8 @@ final class Remote {
     private final class Connection extends JDKHttpConnection {
         Connection(URL url, @Nullable Proxy proxy) throws IOException {
             super(url, requireNonNullElse(proxy, Proxy.NO_PROXY));
-            setConnectTimeout(millisLeft());
-            setReadTimeout(millisLeft());
+            super.setConnectTimeout(millisLeft());
+            super.setReadTimeout(millisLeft());
             origin.authorization(url).ifPresent(value -> setRequestProperty("Authorization", value));
             if (origin.trust() != null && url.getProtocol().equals("https")) {
                 try {
@@ -142,6 +142,13 @@ final class Remote {
                 }
             }
         }
+
+        /** JGit would replace the time that is left with its own timeout, which is none. */
+        @Override
+        public void setConnectTimeout(int millis) {}
+
+        @Override
+        public void setReadTimeout(int millis) {}
 
         @Override
         public InputStream getInputStream() throws IOException {

@@ -1,0 +1,93 @@
+package io.millrace.sourcewatcher.decide;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.events.RevisionChanged;
+import io.millrace.platform.log.StoredEvent;
+import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.GitRepository;
+import io.millrace.platform.resource.Managed;
+import io.millrace.platform.resource.SourceLedger;
+import io.millrace.platform.text.Json;
+import io.millrace.schemas.Event;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.node.ObjectNode;
+
+class FindingsTest {
+    private static final Fetched FAILURE = new Fetched.Failed("GitOperationFailed", "no route", true);
+
+    private final GitRepository source = Json.parse("""
+            {"metadata": {"namespace": "shop", "name": "app", "uid": "u", "generation": 1}, "spec": {"url": "http://git", "interval": "1m"}, "status": {}}
+            """, GitRepository.class);
+
+    @Test
+    void revisionsABAAreThreeEventsAndARepeatIsNone() {
+        assertThat(Stream.of("A", "A", "B", "A")
+                        .flatMap(revision -> find(stored(revision, "one"), "log").stream())
+                        .map(event -> event.id() + " " + ((RevisionChanged) event.payload()).getPreviousRevision()))
+                .containsExactly("u.1 null", "u.2 A", "u.3 B");
+        assertThat(source.artifact().orElseThrow().metadata()).containsEntry(Artifact.EVENT_ID, "u.3");
+    }
+
+    @Test
+    void anOutageIsOneFailureAndOneRecoveryAndKeepsTheArtifact() {
+        find(stored("A", "one"), "log");
+
+        assertThat(find(FAILURE, "log")).map(Event::type).containsExactly("SourceFailed");
+        assertThat(find(FAILURE, "log")).isEmpty();
+        assertThat(source.artifact()).map(Artifact::revision).contains("A");
+        assertThat(source.condition("Ready"))
+                .map(ready -> ready.getStatus() + " " + ready.getMessage())
+                .contains("False no route");
+        assertThat(find(stored("B", "one"), "log"))
+                .map(Event::type)
+                .containsExactly("SourceRecovered", "RevisionChanged");
+        assertThat(source.condition("FetchFailed")).isEmpty();
+    }
+
+    @Test
+    void aNewOwnerMovesTheUrlQuietlyAndANewLogGetsABaseline() {
+        find(stored("A", "one"), "log");
+
+        assertThat(find(stored("A", "two"), "log")).isEmpty();
+        assertThat(source.artifact()).map(Artifact::url).contains("two");
+        assertThat(find(stored("A", "two"), "new log")).map(Event::id).containsExactly("u.2");
+    }
+
+    @Test
+    void aFailureIsRetriedSoonAndNeverLaterThanTheInterval() {
+        Schedule schedule = Schedule.NONE;
+        List<Long> waits = new ArrayList<>();
+        for (int i = 0; i < 8; i++) {
+            schedule = schedule.after(source, FAILURE, Instant.EPOCH);
+            waits.add(schedule.next().getEpochSecond());
+        }
+
+        assertThat(waits).containsExactly(1L, 2L, 4L, 8L, 16L, 32L, 60L, 60L);
+        assertThat(schedule.isDue(source, Instant.EPOCH)).isFalse();
+        source.getMetadata().setAnnotations(Map.of(Managed.REQUESTED_AT, "now"));
+        assertThat(schedule.isDue(source, Instant.EPOCH)).isTrue();
+    }
+
+    /** Writes the status that a fetch calls for, and returns the events that ride in it. */
+    private List<Event> find(Fetched fetched, String log) {
+        ObjectNode status = ((ObjectNode) Json.tree(source.getStatus()))
+                .setAll(new Findings(source, log, "prod", Instant.EPOCH)
+                        .edit(fetched)
+                        .patch());
+        source.setStatus(Json.parse(status.toString(), GitRepository.Status.class));
+        return SourceLedger.of(source).unpublished().stream()
+                .map(text -> StoredEvent.read(text).orElseThrow())
+                .toList();
+    }
+
+    private static Fetched stored(String revision, String url) {
+        return new Fetched.Stored(
+                revision, new Fetched.Archive("path", url, "digest of " + revision, 1), List.of(), false);
+    }
+}
