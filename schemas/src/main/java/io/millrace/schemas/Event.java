@@ -1,6 +1,7 @@
 package io.millrace.schemas;
 
 import io.millrace.events.Subject;
+import io.millrace.schemas.serde.AvroCodec;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
@@ -22,6 +23,10 @@ public record Event(
         Subject subject,
         @Nullable String causedBy,
         @Nullable SpecificRecord payload) {
+
+    static {
+        AvroCodec.trustEventClasses();
+    }
 
     /** Wraps a payload for the topic that carries its type. */
     public static Event of(

@@ -1,0 +1,102 @@
+package io.millrace.healthchecker.decide;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.events.Holdback;
+import io.millrace.events.ObjectRef;
+import io.millrace.events.Readiness;
+import io.millrace.events.ReadinessChanged;
+import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.text.Json;
+import io.millrace.schemas.Event;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class VerdictsTest {
+    private static final Instant START = Instant.parse("2026-01-06T10:00:00Z");
+    private static final List<Holdback> WAITING = List.of(holdback("InProgress"));
+
+    private final Unit unit = unit(1);
+
+    @Test
+    void aUnitProgressesUntilItsTimeoutAndThenFails() {
+        assertThat(judge(Optional.empty(), WAITING, 59).getState()).isEqualTo(Readiness.PROGRESSING);
+        assertThat(judge(Optional.empty(), WAITING, 60))
+                .returns(Readiness.FAILED, ReadinessChanged::getState)
+                .returns(
+                        "health check failed after 1m0s: timeout waiting for: [Deployment/shop/web status: 'InProgress': why]",
+                        ReadinessChanged::getMessage);
+    }
+
+    @Test
+    void afterReadyComeDegradedAndRecovered() {
+        ReadinessChanged ready = judge(Optional.empty(), List.of(), 1);
+        ReadinessChanged degraded = judge(Optional.of(ready), WAITING, 2);
+        ReadinessChanged recovered = judge(Optional.of(degraded), List.of(), 3);
+
+        assertThat(Stream.of(ready, degraded, recovered))
+                .map(verdict -> verdict.getSequence() + " " + verdict.getState())
+                .containsExactly("1 READY", "2 DEGRADED", "3 READY");
+    }
+
+    @Test
+    void aFailedObjectEndsTheWaitOnlyIfItStaysFailed() {
+        List<Holdback> failed = List.of(holdback("Failed"));
+        Pace pace = Pace.start("u.1", START).seeing(failed, START);
+
+        assertThat(pace.failureIsSure(START)).isFalse();
+        assertThat(pace.seeing(failed, START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
+                .isTrue();
+        assertThat(pace.seeing(WAITING, START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
+                .isFalse();
+    }
+
+    @Test
+    void aLongListIsCutAndKeepsTheObjectThatFailed() {
+        List<Holdback> many = new ArrayList<>(Collections.nCopies(500, holdback("InProgress")));
+        many.add(holdback("Failed"));
+
+        ReadinessChanged verdict = judge(Optional.empty(), many, 1);
+
+        assertThat(verdict.getTruncated()).isTrue();
+        assertThat(verdict.getHoldbacks()).hasSize(50).startsWith(holdback("Failed"));
+    }
+
+    @Test
+    void aPendingCheckIsSupersededByTheNextRun() {
+        Event pending = Verdicts.event(unit.subject(), "prod", null, judge(Optional.empty(), WAITING, 1), START);
+
+        assertThat(Verdicts.superseded(pending, Optional.of(unit), START)).isEmpty();
+        assertThat(Verdicts.superseded(pending, Optional.of(unit(2)), START))
+                .map(Event::id)
+                .contains("u.1.readiness.2.superseded");
+    }
+
+    private ReadinessChanged judge(Optional<ReadinessChanged> standing, List<Holdback> holdbacks, int second) {
+        return Verdicts.judge(unit, standing, 1, holdbacks, false, START.plusSeconds(second));
+    }
+
+    private static Holdback holdback(String status) {
+        return new Holdback(new ObjectRef("apps", "v1", "Deployment", "shop", "web"), status, "why");
+    }
+
+    private static Unit unit(long run) {
+        Kustomization unit = Json.parse("""
+                {"metadata": {"namespace": "shop", "name": "app", "uid": "u", "generation": 1},
+                 "spec": {"sourceRef": {"kind": "GitRepository", "name": "app"}, "interval": "10m", "timeout": "1m"}}
+                """, Kustomization.class);
+        UnitLedger ledger = UnitLedger.NONE.having(
+                new UnitLedger.Attempt(run, UnitLedger.Phase.CHECKING, "spec", 1, List.of(), START, START));
+        unit.setStatus(Json.parse(
+                new StatusEdit(unit, 1, START).ledger(ledger).patch().toString(), Kustomization.Status.class));
+        return unit;
+    }
+}

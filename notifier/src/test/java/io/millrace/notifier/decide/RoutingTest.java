@@ -1,0 +1,122 @@
+package io.millrace.notifier.decide;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.events.Subject;
+import io.millrace.events.UnitChange;
+import io.millrace.events.UnitChanged;
+import io.millrace.platform.resource.Alert;
+import io.millrace.platform.text.Json;
+import io.millrace.platform.yaml.YamlException;
+import io.millrace.platform.yaml.YamlReader;
+import io.millrace.schemas.Event;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class RoutingTest {
+    private static final Instant NOW = Instant.parse("2026-01-06T10:00:00Z");
+    private static final Subject UNIT = new Subject(
+            "kustomize.toolkit.fluxcd.io/v1",
+            "Kustomization",
+            "shop",
+            "app",
+            "u",
+            Map.of("team", "a"),
+            Map.of("env", "unit", "owner", "unit", "token", "t"));
+    private static final Notice INFO =
+            new Notice("info", "Progressing", "Deployment/shop/web configured", Map.of("revision", "A"));
+    private static final String ALL = "eventSources: [{kind: Kustomization, name: '*'}]";
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+        true  | {kind: Kustomization, name: app}
+        true  | {kind: Kustomization, name: '*', namespace: shop, matchLabels: {team: a}}
+        false | {kind: Kustomization, name: '*', matchLabels: {team: b}}
+        false | {kind: Kustomization, name: 'a*'}
+        false | {kind: Kustomization, name: app, namespace: other}
+        false | {kind: GitRepository, name: app}
+        """)
+    void sourcesSelectByKindNameNamespaceAndLabels(boolean hears, String source) throws YamlException {
+        assertThat(hears(alert("eventSources: [" + source + "]"), INFO, NOW)).isEqualTo(hears);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        true  | inclusionList: [configured]
+        false | inclusionList: [^configured]
+        false | inclusionList: [configured], exclusionList: [shop/w.b]
+        false | eventSeverity: error
+        false | suspend: true
+        """)
+    void filtersApplyToTheMessageAndExclusionWins(boolean hears, String filter) throws YamlException {
+        assertThat(hears(alert(ALL + ", " + filter), INFO, NOW)).isEqualTo(hears);
+    }
+
+    @Test
+    void eitherSeverityHearsOfErrors() throws YamlException {
+        Notice error = new Notice("error", "BuildFailed", "no", Map.of());
+
+        assertThat(hears(alert(ALL + ", eventSeverity: info"), error, NOW)).isTrue();
+        assertThat(hears(alert(ALL + ", eventSeverity: error"), error, NOW)).isTrue();
+    }
+
+    @Test
+    void historyFromBeforeTheAlertOrPastTheMaximumAgeIsNotAnnounced() throws YamlException {
+        Alert alert = alert(ALL);
+        assertThat(hears(alert, INFO, NOW.minus(Duration.ofHours(23)))).isTrue();
+        assertThat(hears(alert, INFO, NOW.minus(Duration.ofHours(25)))).isFalse();
+
+        alert.getMetadata().setCreationTimestamp(NOW.toString());
+        assertThat(hears(alert, INFO, NOW.minusSeconds(1))).isFalse();
+    }
+
+    @Test
+    void metadataHasFluxsPrecedence() throws YamlException {
+        Alert alert = alert(ALL + ", summary: hello, eventMetadata: {env: alert, summary: alert, revision: alert}");
+
+        assertThat(Routing.addressed(INFO, event(NOW), alert).metadata())
+                .isEqualTo(Map.of("owner", "unit", "env", "alert", "summary", "hello", "revision", "A"));
+    }
+
+    @Test
+    void aBrokenAlertTakesTheEventSoThatItsFaultIsRecorded() throws YamlException {
+        Alert alert = alert(ALL + ", inclusionList: ['(']");
+
+        assertThat(hears(alert, INFO, NOW)).isTrue();
+        assertThat(Routing.problem(alert).orElseThrow()).contains("inclusion or exclusion list is not valid");
+    }
+
+    @Test
+    void aDeliveryThatAReleaseStoredIsStillRead() {
+        String stored = """
+                {"position":3,"key":"k","storedEvent":"e","namespace":"shop","alert":"a","alertUid":"u","provider":"p",
+                 "notice":{"severity":"info","reason":"Progressing","message":"Deployment/shop/web configured","metadata":{"revision":"A"}}}
+                """;
+
+        assertThat(Json.parse(stored, Delivery.class))
+                .isEqualTo(new Delivery(3, "k", "e", INFO, "shop", "a", "u", "p"));
+    }
+
+    private static boolean hears(Alert alert, Notice notice, Instant time) {
+        return !new Routing(Duration.ofHours(24))
+                .audience(event(time), notice, List.of(alert), NOW)
+                .isEmpty();
+    }
+
+    private static Event event(Instant time) {
+        return Event.of("u.1", time, "prod", UNIT, null, new UnitChanged(UnitChange.CREATED, 1L, null));
+    }
+
+    private static Alert alert(String spec) throws YamlException {
+        String yaml = "{metadata: {namespace: shop, name: a, creationTimestamp: '2020-01-01T00:00:00Z'}, spec: {" + spec
+                + "}}";
+        return Json.parse(
+                YamlReader.read(yaml.getBytes(UTF_8), "alert").get(0).content().toString(), Alert.class);
+    }
+}

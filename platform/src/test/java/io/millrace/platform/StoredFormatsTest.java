@@ -1,0 +1,70 @@
+package io.millrace.platform;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.events.SourceFailed;
+import io.millrace.events.Subject;
+import io.millrace.platform.log.StoredEvent;
+import io.millrace.platform.resource.SourceLedger;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.text.Json;
+import io.millrace.schemas.Event;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** What a release has written to status and to changelogs. Each later release must read these very texts. */
+class StoredFormatsTest {
+    private static final Instant TIME = Instant.parse("2026-01-06T10:00:00Z");
+
+    @Test
+    void aUnitsLedger() {
+        String stored = """
+                {"seenGeneration":3,"suspended":true,"log":"L","run":{"sequence":7,"phase":"CHECKING","trigger":"revision","generation":2,
+                 "sources":[{"key":"GitRepository/a/b","revision":"main@sha1:1","digest":"sha256:2"}],
+                 "started":"2026-01-06T10:00:00Z","checkingSince":"2026-01-06T10:00:01Z"}}
+                """;
+        UnitLedger ledger = new UnitLedger(
+                3,
+                true,
+                "L",
+                new UnitLedger.Attempt(
+                        7,
+                        UnitLedger.Phase.CHECKING,
+                        "revision",
+                        2,
+                        List.of(new UnitLedger.Revision("GitRepository/a/b", "main@sha1:1", "sha256:2")),
+                        TIME,
+                        TIME.plusSeconds(1)));
+
+        assertThat(Json.parse(stored, UnitLedger.class)).isEqualTo(ledger);
+        assertThat(Json.parse(Json.write(ledger), UnitLedger.class)).isEqualTo(ledger);
+    }
+
+    @Test
+    void aSourcesLedger() {
+        assertThat(Json.parse(
+                        "{\"sequence\":4,\"log\":\"L\",\"failing\":true,\"unpublished\":[\"e\"]}", SourceLedger.class))
+                .isEqualTo(new SourceLedger(4, "L", true, List.of("e")));
+    }
+
+    @Test
+    void aStoredEvent() {
+        Event event = Event.of(
+                "u.1",
+                TIME,
+                "prod",
+                new Subject("v1", "GitRepository", "a", "b", "u", Map.of(), Map.of()),
+                null,
+                new SourceFailed("R", "m"));
+
+        assertThat(
+                        StoredEvent.read(
+                                "c465d8124dd7b541:BnUuMRhTb3VyY2VGYWlsZWSAlP6r8mYIcHJvZAR2MRpHaXRSZXBvc2l0b3J5AmECYgJ1AAAAAAICUgJtAAA="))
+                .contains(event);
+        assertThat(StoredEvent.read(StoredEvent.write(event))).contains(event);
+        assertThat(StoredEvent.read("0000000000000000:AAAA")).isEmpty();
+        assertThat(StoredEvent.read("damaged")).isEmpty();
+    }
+}

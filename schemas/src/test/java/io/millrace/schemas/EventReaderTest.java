@@ -1,0 +1,203 @@
+package io.millrace.schemas;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.millrace.events.Commit;
+import io.millrace.events.RevisionChanged;
+import io.millrace.events.SourceFailed;
+import io.millrace.events.Subject;
+import io.millrace.schemas.serde.AvroCodec;
+import io.millrace.schemas.serde.ReleasedSchemas;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.avro.Schema;
+import org.apache.avro.io.EncoderFactory;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The registry here is a mock that fails on demand. The sandbox's tests use a working one. */
+class EventReaderTest {
+    private static final String TOPIC = "millrace.revisions";
+    private static final Event EVENT = Event.of(
+            "u.1",
+            Instant.parse("2026-01-06T10:00:00Z"),
+            "prod",
+            new Subject(
+                    "source.toolkit.fluxcd.io/v1",
+                    "GitRepository",
+                    "shop",
+                    "app",
+                    "u",
+                    Map.of("team", "blå"),
+                    Map.of()),
+            null,
+            new SourceFailed("GitOperationFailed", "no route"));
+
+    private final AtomicInteger skipped = new AtomicInteger();
+    private final AtomicInteger calls = new AtomicInteger();
+    private volatile int status = 404;
+    private volatile Schema served = Topic.REVISIONS.schema();
+    private com.sun.net.httpserver.HttpServer registry;
+    private EventReader reader;
+
+    @BeforeEach
+    void start() throws IOException {
+        registry =
+                com.sun.net.httpserver.HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        registry.createContext("/", exchange -> {
+            calls.incrementAndGet();
+            exchange.sendResponseHeaders(status, 0);
+            exchange.getResponseBody()
+                    .write(JsonMapper.shared().writeValueAsBytes(Map.of("schema", served.toString())));
+            exchange.close();
+        });
+        registry.start();
+        reader = new EventReader(
+                LogSettings.of(
+                        "unused", "http://127.0.0.1:" + registry.getAddress().getPort()),
+                skipped::incrementAndGet);
+    }
+
+    @AfterEach
+    void stop() {
+        reader.close();
+        registry.stop(0);
+    }
+
+    @Test
+    void historyIsReadAfterTheRegistryIsLost() {
+        assertThat(reader.read(fingerprinted(AvroCodec.encode(EVENT.value())))).contains(EVENT);
+        assertThat(calls).hasValue(0);
+    }
+
+    @Test
+    void aRegistryOutageIsWaitedOutAndSkipsNothing() throws Exception {
+        status = 503;
+        CompletableFuture<Optional<Event>> read =
+                CompletableFuture.supplyAsync(() -> reader.read(framed(AvroCodec.encode(EVENT.value()))));
+        await().until(() -> calls.get() >= 2);
+        status = 200;
+
+        assertThat(read.get(30, TimeUnit.SECONDS)).contains(EVENT);
+        assertThat(skipped).hasValue(0);
+    }
+
+    @Test
+    void aRecordOfAnUnknownSchemaIsSkipped() {
+        assertThat(reader.read(framed(AvroCodec.encode(EVENT.value())))).isEmpty();
+        assertThat(skipped).hasValue(1);
+    }
+
+    @Test
+    void anEventFromALaterReleaseKeepsItsEnvelope() throws IOException {
+        served = new Schema.Parser()
+                .parse(ReleasedSchemas.portable(Topic.REVISIONS.schema())
+                        .replaceFirst(
+                                "\"fields\":\\[",
+                                "\"fields\":[{\"name\":\"sourceMoved\",\"type\":\"string\",\"default\":\"\"},"));
+        status = 200;
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        EncoderFactory.get().directBinaryEncoder(body, null).writeString("elsewhere");
+        body.write(AvroCodec.encode(
+                new Event(Topic.REVISIONS, "u.2", "SourceMoved", EVENT.time(), "prod", EVENT.subject(), null, null)
+                        .value()));
+
+        Event read = reader.read(framed(body.toByteArray())).orElseThrow();
+
+        assertThat(read.type()).isEqualTo("SourceMoved");
+        assertThat(read.key()).hasToString("GitRepository/shop/app");
+        assertThat(read.payload()).isNull();
+    }
+
+    @Test
+    void aRecordThatContradictsItselfIsSkipped() {
+        byte[] value = framed(AvroCodec.encode(EVENT.value())).value();
+        status = 200;
+
+        assertThat(reader.read(new ConsumerRecord<>(TOPIC, 0, 0, "GitRepository/shop/other".getBytes(UTF_8), value)))
+                .isEmpty();
+        assertThat(reader.read(new ConsumerRecord<>("millrace.applies", 0, 0, key(), value)))
+                .isEmpty();
+        assertThat(reader.read(new ConsumerRecord<>(TOPIC, 0, 0, key(), null))).isEmpty();
+        assertThat(reader.read(new ConsumerRecord<>(TOPIC, 0, 0, key(), "{}".getBytes(UTF_8))))
+                .isEmpty();
+        assertThat(reader.read(fingerprinted(AvroCodec.encode(new Event(
+                                Topic.REVISIONS,
+                                "u.2",
+                                "SourceFailed",
+                                EVENT.time(),
+                                "prod",
+                                EVENT.subject(),
+                                null,
+                                null)
+                        .value()))))
+                .isEmpty();
+        assertThat(skipped).hasValue(5);
+    }
+
+    @Test
+    void aHugeLengthAnywhereInARecordAllocatesNothingLikeIt() throws IOException {
+        Event listing = Event.of(
+                "u.1",
+                EVENT.time(),
+                "prod",
+                EVENT.subject(),
+                null,
+                new RevisionChanged(
+                        null, "r", "d", EVENT.time(), List.of(new Commit("c", "a", EVENT.time(), "s")), false));
+        byte[] whole = AvroCodec.encode(listing.value());
+        var threads = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
+        for (int at = 0; at < whole.length; at++) {
+            ByteArrayOutputStream damaged = new ByteArrayOutputStream();
+            damaged.write(whole, 0, at);
+            EncoderFactory.get().directBinaryEncoder(damaged, null).writeLong(200_000_000);
+            long before = threads.getCurrentThreadAllocatedBytes();
+
+            assertThat(reader.read(fingerprinted(damaged.toByteArray()))).isEmpty();
+            assertThat(threads.getCurrentThreadAllocatedBytes() - before)
+                    .as("at byte %d", at)
+                    .isLessThan(100_000_000);
+        }
+    }
+
+    private static ConsumerRecord<byte[], byte[]> fingerprinted(byte[] body) {
+        ConsumerRecord<byte[], byte[]> record = framed(body);
+        record.headers()
+                .add(
+                        ReleasedSchemas.HEADER,
+                        ReleasedSchemas.fingerprint(Topic.REVISIONS.schema()).getBytes(UTF_8));
+        return record;
+    }
+
+    private static ConsumerRecord<byte[], byte[]> framed(byte[] body) {
+        return new ConsumerRecord<>(
+                TOPIC,
+                0,
+                0,
+                key(),
+                ByteBuffer.allocate(5 + body.length)
+                        .put((byte) 0)
+                        .putInt(7)
+                        .put(body)
+                        .array());
+    }
+
+    private static byte[] key() {
+        return EVENT.key().toString().getBytes(UTF_8);
+    }
+}

@@ -1,0 +1,142 @@
+package io.millrace.schemas;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.schemas.serde.ReleasedSchemas;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaCompatibility;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The events are a public API. These tests fail on any change that a subscriber or a stored record would notice. */
+class SchemaEvolutionTest {
+    /** A line is added here with each new schema file, and none is ever changed. */
+    private static final Map<Topic, List<String>> RELEASED = Map.of(
+            Topic.REVISIONS, List.of("c465d8124dd7b541"),
+            Topic.APPLIES, List.of("7eb3d9e07b61ae23"),
+            Topic.READINESS, List.of("eeb1da10f7508b3a"),
+            Topic.DELIVERIES, List.of("33fede4eb170c46e"));
+
+    @ParameterizedTest
+    @EnumSource
+    void releasedSchemasAreFrozen(Topic topic) {
+        assertThat(ReleasedSchemas.of(topic)).map(ReleasedSchemas::fingerprint).isEqualTo(RELEASED.get(topic));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theCurrentSchemaIsCompatibleBothWaysWithEveryReleasedOne(Topic topic) {
+        assertThat(ReleasedSchemas.of(topic))
+                .isNotEmpty()
+                .allSatisfy(
+                        released -> assertThat(breaks(released, topic.schema())).isEmpty());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theCurrentSchemaIsTheNewestInTheJar(Topic topic) throws IOException {
+        List<Schema> released = ReleasedSchemas.of(topic);
+        Schema current = new Schema.Parser().parse(ReleasedSchemas.portable(topic.schema()));
+        Path next = Path.of("target", topic.shortName() + "-" + (released.size() + 1) + ".avsc");
+        Files.writeString(next, org.apache.avro.SchemaFormatter.format("json/pretty", current) + "\n");
+
+        assertThat(current)
+                .withFailMessage(
+                        "Copy schemas/%s beside the released schemas, and add %s to RELEASED",
+                        next, ReleasedSchemas.fingerprint(current))
+                .isEqualTo(released.get(released.size() - 1));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void everyFieldHasADocAndEveryTypeCanGrow(Topic topic) {
+        types(topic.schema()).forEach(type -> {
+            switch (type.getType()) {
+                case RECORD ->
+                    assertThat(type.getFields())
+                            .allSatisfy(field ->
+                                    assertThat(field.doc()).as(field.name()).isNotBlank());
+                case ENUM ->
+                    assertThat(type.getEnumDefault()).as(type.getName()).isEqualTo("UNKNOWN");
+                case UNION -> assertThat(type.getTypes()).hasSize(2).first().isEqualTo(Schema.create(Schema.Type.NULL));
+                default -> {}
+            }
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        a new field with no default  | "fields":[{"name":"runId"        | "fields":[{"name":"x","type":"int"},{"name":"runId"
+        a renamed field              | "name":"reason"                  | "name":"cause"
+        a renamed optional field     | "name":"truncated"               | "name":"cut"
+        a widened number             | "name":"sequence","type":"int"   | "name":"sequence","type":"long"
+        a removed symbol             | "DEGRADED",                      | ''
+        a time in another unit       | timestamp-millis                 | timestamp-micros
+        """)
+    void theCheckCatches(String change, String before, String after) {
+        String text = ReleasedSchemas.portable(Topic.READINESS.schema());
+
+        assertThat(breaks(new Schema.Parser().parse(text), new Schema.Parser().parse(text.replace(before, after))))
+                .as(change)
+                .isNotEmpty();
+    }
+
+    @Test
+    void theCheckAllowsANewOptionalFieldAndANewSymbol() {
+        String text = ReleasedSchemas.portable(Topic.READINESS.schema());
+        String grown = text.replace("\"fields\":[", "\"fields\":[{\"name\":\"x\",\"type\":\"int\",\"default\":0},")
+                .replace("\"DEGRADED\",", "\"DEGRADED\",\"PAUSED\",");
+
+        assertThat(breaks(new Schema.Parser().parse(text), new Schema.Parser().parse(grown)))
+                .isEmpty();
+    }
+
+    /** Avro lets an optional field or a symbol go, but a program that uses it would break. */
+    private static List<String> breaks(Schema released, Schema next) {
+        Set<String> kept = members(next);
+        return Stream.concat(
+                        Stream.of(
+                                        SchemaCompatibility.checkReaderWriterCompatibility(next, released),
+                                        SchemaCompatibility.checkReaderWriterCompatibility(released, next))
+                                .flatMap(check -> check.getResult().getIncompatibilities().stream())
+                                .map(Object::toString),
+                        members(released).stream()
+                                .filter(member -> !kept.contains(member))
+                                .map(member -> member + " is gone"))
+                .toList();
+    }
+
+    private static Set<String> members(Schema schema) {
+        return types(schema)
+                .flatMap(type -> switch (type.getType()) {
+                    case RECORD ->
+                        type.getFields().stream()
+                                .map(field -> type.getName() + "." + field.name() + " "
+                                        + field.schema().getProp("logicalType"));
+                    case ENUM -> type.getEnumSymbols().stream().map(symbol -> type.getName() + "." + symbol);
+                    default -> Stream.<String>empty();
+                })
+                .collect(Collectors.toSet());
+    }
+
+    private static Stream<Schema> types(Schema schema) {
+        Stream<Schema> parts = switch (schema.getType()) {
+            case RECORD -> schema.getFields().stream().map(Schema.Field::schema);
+            case UNION -> schema.getTypes().stream();
+            case ARRAY -> Stream.of(schema.getElementType());
+            case MAP -> Stream.of(schema.getValueType());
+            default -> Stream.empty();
+        };
+        return Stream.concat(Stream.of(schema), parts.flatMap(SchemaEvolutionTest::types));
+    }
+}
