@@ -1,0 +1,134 @@
+package io.millrace.e2e;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.millrace.platform.files.Folders;
+import io.millrace.platform.log.EventLog;
+import io.millrace.platform.log.Publisher;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The boundaries of docs/architecture.md. */
+class ArchitectureTest {
+    private static final JavaClasses MAIN = new ClassFileImporter()
+            .withImportOption(location -> !location.contains("/test-classes/"))
+            .importPackages("io.millrace");
+
+    @ParameterizedTest
+    @CsvSource({
+        "schemas, events",
+        "audit, events|schemas",
+        "platform, events|schemas",
+        "sourcewatcher, events|schemas|platform",
+        "reconciler, events|schemas|platform",
+        "healthchecker, events|schemas|platform",
+        "notifier, events|schemas|platform"
+    })
+    void aModuleUsesOnlyWhatItMay(String module, String allowed) {
+        noClasses()
+                .that()
+                .resideInAPackage("io.millrace." + module + "..")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching("io\\.millrace\\.(?!(" + module + "|" + allowed + ")\\.).*")
+                .check(MAIN);
+    }
+
+    @Test
+    void subscribersNeedNoKubernetesClient() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("io.millrace.schemas..", "io.millrace.audit..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.fabric8..", "io.vertx..")
+                .check(MAIN);
+    }
+
+    @Test
+    void decisionsDoNoInputOrOutputAndReadNoClock() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..decide", "..compare", "..rules")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "io.millrace.platform.cluster",
+                        "io.millrace.platform.tool",
+                        "io.millrace.platform.service",
+                        "org.apache.kafka..",
+                        "io.vertx..",
+                        "java.net..",
+                        "java.nio.file..")
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(KubernetesClient.class, Publisher.class, EventLog.class, Clock.class, System.class)
+                .orShould()
+                .callMethod(Instant.class, "now")
+                .check(MAIN);
+    }
+
+    @Test
+    void theHealthCheckerNeverWritesToACluster() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.millrace.healthchecker..")
+                .should()
+                .accessTargetWhere(com.tngtech.archunit.base.DescribedPredicate.describe(
+                        "it writes",
+                        access -> access.getName().matches("apply|dryRun|delete|writeStatus|setFinalizer|client")
+                                && access.getTargetOwner().getPackageName().equals("io.millrace.platform.cluster")))
+                .check(MAIN);
+    }
+
+    @Test
+    void replayIsReadOnly() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.millrace.audit..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "org.apache.kafka.clients.producer..", "org.apache.kafka.clients.admin..", "java.net..")
+                .check(MAIN);
+    }
+
+    /** NullAway checks marked packages only. */
+    @Test
+    void everyWrittenPackageIsNullMarked() {
+        assertThat(MAIN.stream()
+                        .map(JavaClass::getPackage)
+                        .filter(found -> !found.getName().equals("io.millrace.events")))
+                .isNotEmpty()
+                .allMatch(found -> found.isAnnotatedWith(org.jspecify.annotations.NullMarked.class));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"source-watcher", "reconciler", "health-checker", "notifier"})
+    void aServicesDistributionHoldsNoBrokerAndNoOtherService(String service) throws IOException {
+        List<String> jars = Folders.list(Launched.ROOT.resolve(service).resolve("target/dist/lib")).stream()
+                .map(jar -> jar.getFileName().toString().replaceFirst("-[0-9]+\\..*", ""))
+                .toList();
+
+        assertThat(jars)
+                .filteredOn(jar -> jar.matches("(millrace|kafka|scala|kubernetes-httpclient).*"))
+                .containsOnly(
+                        "millrace-schemas",
+                        "millrace-platform",
+                        "millrace-" + service,
+                        "kafka-clients",
+                        "kafka-streams",
+                        "kubernetes-httpclient-vertx-5");
+    }
+}

@@ -1,0 +1,69 @@
+package io.millrace.e2e;
+
+import static io.millrace.e2e.Launched.eventually;
+import static io.millrace.e2e.Team.configMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.schemas.Event;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Nothing is deleted by mistake. */
+@ExtendWith(Rig.Shared.class)
+class PruneTest {
+    @Test
+    void onlyWhatIsStillTheUnitsAndNotProtectedIsDeleted(Team team) throws Exception {
+        for (String name : List.of("plain", "protected", "taken")) {
+            team.git.write("deploy/" + name + ".yaml", configMap(name, "1"));
+        }
+        team.git.write("deploy/README.md", "");
+        team.apply(configMap("stranger", "1"));
+        team.deploy("path: deploy");
+        team.apply(
+                "{apiVersion: v1, kind: ConfigMap, metadata: {name: protected, annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}}}");
+        team.apply(
+                "{apiVersion: v1, kind: ConfigMap, metadata: {name: taken, labels: {kustomize.toolkit.fluxcd.io/name: other}}}");
+
+        team.awaitReady(
+                "app", team.git.delete("deploy").write("deploy/README.md", "").commit("Remove all"));
+
+        assertThat(team.find("ConfigMap", "plain")).isEmpty();
+        for (String name : List.of("protected", "taken", "stranger")) {
+            assertThat(team.value(name)).isEqualTo("1");
+        }
+        eventually(() -> assertThat(team.changes()).endsWith("ORPHANED taken", "ORPHANED protected", "DELETED plain"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"prune: true, DELETED", "prune: false, ORPHANED", "suspend: true, ORPHANED"})
+    void deletingAUnitPrunesOnlyIfItsSpecSaysSo(String spec, String action, Team team) throws Exception {
+        team.git.write("a.yaml", configMap("a", "1"));
+        team.deploy("");
+        team.unit("app", spec);
+
+        team.delete("Kustomization", "app");
+
+        eventually(() -> assertThat(team.find("Kustomization", "app")).isEmpty());
+        assertThat(team.find("ConfigMap", "a").isPresent()).isEqualTo(action.equals("ORPHANED"));
+        eventually(() -> assertThat(team.changes()).containsExactly("CREATED a", action + " a"));
+    }
+
+    @Test
+    void deletingTheSourceDeletesNothing(Team team) throws Exception {
+        team.git.write("a.yaml", configMap("a", "1"));
+        team.deploy("");
+
+        team.delete("GitRepository", "app");
+
+        team.awaitFailure(
+                "Kustomization",
+                "app",
+                "ArtifactFailed",
+                "Source 'GitRepository/" + team.namespace + "/app' not found");
+        eventually(() -> assertThat(team.events()).map(Event::type).contains("SourceRemoved", "RunBlocked"));
+        assertThat(team.value("a")).isEqualTo("1");
+    }
+}

@@ -1,0 +1,194 @@
+package io.millrace.e2e;
+
+import static io.millrace.e2e.Launched.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.audit.Replay;
+import io.millrace.platform.files.Folders;
+import io.millrace.platform.service.Closer;
+import io.millrace.platform.work.Threads;
+import io.millrace.sandbox.DataFolder;
+import io.millrace.sandbox.LocalServer;
+import io.millrace.sandbox.Ports;
+import io.millrace.sandbox.Sandbox;
+import io.millrace.sandbox.git.GitBackend;
+import io.millrace.sandbox.programs.Program;
+import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.schemas.Event;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+
+/** A sandbox and the four services as four processes, shared by all tests. Its logs stay in {@code e2e/target/rig}. */
+final class Rig implements AutoCloseable {
+    static final Map<String, Ports.Use> SERVICES = Map.of(
+            "source-watcher",
+            Ports.Use.SOURCE_WATCHER,
+            "reconciler",
+            Ports.Use.RECONCILER,
+            "health-checker",
+            Ports.Use.HEALTH_CHECKER,
+            "notifier",
+            Ports.Use.NOTIFIER);
+
+    /** Gives a test the rig, or a new team on it. */
+    static final class Shared implements ParameterResolver {
+        @Override
+        public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+            return List.of(Rig.class, Team.class)
+                    .contains(parameter.getParameter().getType());
+        }
+
+        @Override
+        public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
+            Rig rig = context.getRoot()
+                    .getStore(ExtensionContext.Namespace.GLOBAL)
+                    .computeIfAbsent(Rig.class, key -> made(Rig::new), Rig.class);
+            return parameter.getParameter().getType() == Rig.class
+                    ? rig
+                    : context.getStore(ExtensionContext.Namespace.GLOBAL)
+                            .computeIfAbsent(
+                                    parameter.getIndex(),
+                                    key -> made(() -> new Team(rig, "team-" + rig.teams.incrementAndGet())),
+                                    Team.class);
+        }
+
+        private static <T> T made(Callable<T> constructor) {
+            try {
+                return constructor.call();
+            } catch (Exception e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
+
+    final Path folder = Launched.ROOT.resolve("e2e/target/rig");
+    final Ports ports = Ports.freeFrom(21_000);
+    final Sandbox sandbox;
+    final String gitUrl;
+
+    private final Closer closer = new Closer();
+    private final Map<String, Launched> running = new HashMap<>();
+    private final List<Event> log = new CopyOnWriteArrayList<>();
+    private final AtomicInteger teams = new AtomicInteger();
+    private volatile boolean closed;
+
+    private Rig() throws IOException, InterruptedException {
+        Folders.delete(folder);
+        sandbox = closer.own(new Sandbox(
+                closer.own(new DataFolder(folder)),
+                ports,
+                Optional.empty(),
+                new Toolbox(System.getenv(), System.err::println)));
+        gitUrl = closer.own(LocalServer.http(0, new GitBackend(Launched.install(Program.GIT), folder.resolve("git"))))
+                .url();
+        for (String service : SERVICES.keySet()) {
+            start(service);
+        }
+        awaitReady();
+        Threads.start("test-log", this::follow);
+    }
+
+    /** Starts a service, after killing the one that ran before. */
+    void start(String service) throws IOException, InterruptedException {
+        if (running.containsKey(service)) {
+            running.get(service).close();
+        }
+        running.put(
+                service,
+                closer.own(launch(
+                        service,
+                        Map.of(
+                                "MILLRACE_HTTP_ADDRESS",
+                                        ports.address(SERVICES.get(service)).toString(),
+                                "MILLRACE_STORAGE_ADDRESS",
+                                        ports.address(Ports.Use.ARTIFACTS).toString(),
+                                "MILLRACE_WEBHOOK_ADDRESS",
+                                        ports.address(Ports.Use.WEBHOOKS).toString(),
+                                "MILLRACE_KUSTOMIZE",
+                                        Launched.install(Program.KUSTOMIZE).toString()))));
+    }
+
+    /** Starts a service's own distribution on this sandbox. */
+    Launched launch(String service, Map<String, String> variables, String... flags) throws IOException {
+        Map<String, String> environment = new HashMap<>(sandbox.environment());
+        environment.put("MILLRACE_PARTITIONS", Integer.toString(Sandbox.PARTITIONS));
+        // What a killed service leaves behind goes with the rig.
+        environment.put("JAVA_OPTS", "-Djava.io.tmpdir=.");
+        environment.putAll(variables);
+        Path program = Launched.ROOT.resolve(service).resolve("target/dist/bin/millrace-" + service);
+        return new Launched(
+                folder,
+                environment,
+                Stream.concat(Stream.of(program.toString()), Stream.of(flags)).toList());
+    }
+
+    Launched process(String service) {
+        return running.get(service);
+    }
+
+    void awaitReady() {
+        SERVICES.keySet()
+                .forEach(service -> eventually(
+                        () -> assertThat(get(service, "/readyz")).as(service).isEqualTo("200 ok\n")));
+    }
+
+    String get(String service, String path) throws IOException {
+        return fetch(ports.url(SERVICES.get(service)) + path);
+    }
+
+    /** The status and the body. */
+    static String fetch(String url) throws IOException {
+        HttpURLConnection connection =
+                (HttpURLConnection) URI.create(url).toURL().openConnection(Proxy.NO_PROXY);
+        try (InputStream body =
+                connection.getResponseCode() == 200 ? connection.getInputStream() : connection.getErrorStream()) {
+            return connection.getResponseCode() + " " + new String(body.readAllBytes(), UTF_8);
+        }
+    }
+
+    /** Every event so far, repeats included. */
+    List<Event> log() {
+        return List.copyOf(log);
+    }
+
+    private void follow() {
+        try (Replay replay = new Replay(sandbox.logSettings(), () -> {})) {
+            replay.read(true, new Replay.Sink() {
+                @Override
+                public void accept(Event event) {
+                    log.add(event);
+                }
+
+                @Override
+                public boolean goOn() {
+                    return !closed;
+                }
+            });
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        closer.close();
+    }
+}

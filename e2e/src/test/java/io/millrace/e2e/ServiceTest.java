@@ -1,0 +1,116 @@
+package io.millrace.e2e;
+
+import static io.millrace.e2e.Launched.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.platform.service.Address;
+import io.millrace.sandbox.Ports;
+import io.millrace.sandbox.SelfSigned;
+import io.millrace.sandbox.kafka.Broker;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What an operator sees of a service's distribution. */
+@ExtendWith(Rig.Shared.class)
+class ServiceTest {
+    @ParameterizedTest
+    @ValueSource(strings = {"source-watcher", "reconciler", "health-checker", "notifier"})
+    void eachHasEndpointsAndHelp(String service, Rig rig) throws Exception {
+        assertThat(rig.get(service, "/healthz")).isEqualTo("200 ok\n");
+        assertThat(rig.get(service, "/metrics"))
+                .startsWith("200")
+                .contains("millrace_work_seconds_count", "millrace_records_skipped_total", "jvm_memory_used_bytes");
+        assertThat(rig.launch(service, Map.of(), "--help").output())
+                .contains("millrace-" + service, "--kafka-property");
+    }
+
+    @Test
+    void aBadFlagIsRefused(Rig rig) throws Exception {
+        Launched notifier = rig.launch("notifier", Map.of("MILLRACE_MAX_AGE", "1 day"));
+
+        assertThat(notifier.exitCode()).isEqualTo(2);
+        assertThat(notifier.err()).contains("--max-age", "'1 day' is not a duration");
+    }
+
+    @Test
+    void topicsWhosePartitionCountsDifferAreRefused(Rig rig) throws Exception {
+        try (Admin admin = Admin.create(rig.sandbox.logSettings().clientProperties(Map.of(), Map.of()))) {
+            admin.createTopics(List.of(
+                            new NewTopic("odd.applies", 2, (short) 1), new NewTopic("odd.revisions", 3, (short) 1)))
+                    .all()
+                    .get();
+            eventually(() -> assertThat(admin.listTopics().names().get()).contains("odd.applies", "odd.revisions"));
+
+            Launched checker = rig.launch(
+                    "health-checker",
+                    Map.of("MILLRACE_PARTITIONS", ""),
+                    "--topic-prefix=odd",
+                    "--http-address=127.0.0.1:0",
+                    "--log-format=text");
+
+            assertThat(checker.exitCode()).isEqualTo(1);
+            assertThat(checker.err()).contains(" ERROR ", "odd.revisions has 3, odd.applies has 2");
+            assertThat(admin.listTopics().names().get()).doesNotContain("odd.readiness");
+        }
+    }
+
+    @Test
+    void aServiceWaitsForKafkaAndReachesItWithTlsAndSasl(Rig rig, Team team, @TempDir Path folder) throws Exception {
+        team.git.write("a.yaml", Team.configMap("a", "1"));
+        team.deploy("");
+        Ports ports = Ports.freeFrom(rig.ports.base() + Ports.COUNT);
+        Address secure = ports.address(Ports.Use.API_SERVER);
+        String keys = new SelfSigned(folder).keyStore().toString();
+        String login = "org.apache.kafka.common.security.plain.PlainLoginModule required ";
+        Map<String, String> variables = Map.of(
+                "MILLRACE_TOPIC_PREFIX",
+                "secure",
+                "MILLRACE_KAFKA_BOOTSTRAP_SERVERS",
+                secure.toString(),
+                "MILLRACE_KAFKA_SECURITY_PROTOCOL",
+                "SASL_SSL",
+                "MILLRACE_KAFKA_SASL_MECHANISM",
+                "PLAIN",
+                "MILLRACE_KAFKA_SASL_JAAS_CONFIG",
+                login + "username=\"millrace\" password=\"hunter2\";",
+                "MILLRACE_KAFKA_SSL_TRUSTSTORE_LOCATION",
+                keys,
+                "MILLRACE_KAFKA_SSL_TRUSTSTORE_PASSWORD",
+                SelfSigned.PASSWORD);
+        String readyz = ports.url(Ports.Use.HEALTH_CHECKER) + "/readyz";
+
+        try (Broker broker = new Broker(folder.resolve("kafka"), ports);
+                Launched checker = rig.launch(
+                        "health-checker",
+                        variables,
+                        "--http-address=" + ports.address(Ports.Use.HEALTH_CHECKER),
+                        "--log-level=debug")) {
+            eventually(() -> assertThat(Rig.fetch(readyz)).startsWith("503").contains("Kafka at " + secure));
+            broker.set(
+                    "listeners",
+                    "SECURE://%s,CLIENT://%s,CONTROLLER://%s"
+                            .formatted(
+                                    secure, ports.address(Ports.Use.KAFKA), ports.address(Ports.Use.KAFKA_CONTROLLER)));
+            broker.set("listener.security.protocol.map", "SECURE:SASL_SSL,CLIENT:PLAINTEXT,CONTROLLER:PLAINTEXT");
+            broker.set("sasl.enabled.mechanisms", "PLAIN");
+            broker.set("listener.name.secure.plain.sasl.jaas.config", login + "user_millrace=\"hunter2\";");
+            broker.set("ssl.keystore.location", keys);
+            broker.set("ssl.keystore.password", SelfSigned.PASSWORD);
+            broker.start();
+
+            eventually(() -> assertThat(Rig.fetch(readyz)).startsWith("200"));
+            eventually(() -> assertThat(
+                            Launched.millrace(folder, variables, "events").output())
+                    .contains("ReadinessChanged", team.namespace));
+            assertThat(checker.err()).doesNotContain("hunter2");
+        }
+    }
+}

@@ -1,0 +1,222 @@
+package io.millrace.e2e;
+
+import static io.millrace.e2e.Launched.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.events.ObjectChanged;
+import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.text.Json;
+import io.millrace.platform.yaml.YamlReader;
+import io.millrace.sandbox.AlertInbox;
+import io.millrace.sandbox.LocalServer;
+import io.millrace.sandbox.git.GitFolder;
+import io.millrace.sandbox.programs.Program;
+import io.millrace.schemas.Event;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** One test's namespace, Git repository and webhook. */
+final class Team implements AutoCloseable {
+    private static final Map<String, String> API_VERSIONS = Map.of(
+            "Kustomization",
+            "kustomize.toolkit.fluxcd.io/v1",
+            "GitRepository",
+            "source.toolkit.fluxcd.io/v1",
+            "Deployment",
+            "apps/v1");
+
+    final String namespace;
+    final GitFolder git;
+    final ObjectApi api;
+    final AlertInbox inbox = new AlertInbox();
+    /** Any status but 200 turns alerts away. */
+    final AtomicInteger webhookStatus = new AtomicInteger(200);
+
+    final List<com.sun.net.httpserver.Headers> webhookCalls = new CopyOnWriteArrayList<>();
+
+    private final Rig rig;
+    private final LocalServer webhook;
+
+    Team(Rig rig, String namespace) throws Exception {
+        this.rig = rig;
+        this.namespace = namespace;
+        api = rig.sandbox.cluster().asMillrace();
+        git = new GitFolder(
+                Launched.install(Program.GIT), rig.folder.resolve("git").resolve(namespace));
+        webhook = LocalServer.http(0, exchange -> {
+            int status = webhookStatus.get();
+            webhookCalls.add(exchange.getRequestHeaders());
+            if (status == 200) {
+                inbox.handle(exchange);
+            } else {
+                exchange.sendResponseHeaders(status, -1);
+                exchange.close();
+            }
+        });
+        apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + namespace + "}}");
+        alertTo("type: generic, address: '" + webhookUrl() + "'");
+        put(
+                "notification.toolkit.fluxcd.io/v1beta3",
+                "Alert",
+                "all",
+                "providerRef: {name: hook}, eventSources: [{kind: Kustomization, name: '*'}, {kind: GitRepository, name: '*'}]");
+    }
+
+    static String configMap(String name, String value) {
+        return "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s\ndata:\n  key: '%s'\n".formatted(name, value);
+    }
+
+    static String deployment(String tag) {
+        return """
+                apiVersion: apps/v1
+                kind: Deployment
+                metadata: {name: web}
+                spec:
+                  selector: {matchLabels: {app: web}}
+                  template:
+                    metadata: {labels: {app: web}}
+                    spec: {containers: [{name: app, image: 'example.com/web:%s'}]}
+                """.formatted(tag);
+    }
+
+    String webhookUrl() {
+        return webhook.url();
+    }
+
+    void alertTo(String providerSpec) throws Exception {
+        put("notification.toolkit.fluxcd.io/v1beta3", "Provider", "hook", providerSpec);
+    }
+
+    /** Commits what was written, points the source {@code app} and the unit {@code app} at it, and waits until it is ready. */
+    String deploy(String unitSpec) throws Exception {
+        String revision = git.commit("Deploy");
+        source();
+        unit("app", unitSpec);
+        awaitReady("app", revision);
+        return revision;
+    }
+
+    void source() throws Exception {
+        source(rig.gitUrl + "/" + namespace);
+    }
+
+    void source(String url) throws Exception {
+        put(
+                API_VERSIONS.get("GitRepository"),
+                "GitRepository",
+                "app",
+                "url: '" + url + "', interval: 300ms, ref: {branch: main}");
+    }
+
+    /** {@code spec} is in flow style, and its fields replace the defaults. */
+    void unit(String name, String spec) throws Exception {
+        put(
+                API_VERSIONS.get("Kustomization"),
+                "Kustomization",
+                name,
+                "sourceRef: {kind: GitRepository, name: app}, interval: 1h, prune: true, targetNamespace: " + namespace
+                        + ", " + spec);
+    }
+
+    void apply(String yaml) throws Exception {
+        ObjectNode object = (ObjectNode)
+                YamlReader.read(yaml.getBytes(UTF_8), "test").get(0).content();
+        object.withObjectProperty("metadata").put("namespace", namespace);
+        api.apply(object, "tester");
+    }
+
+    Optional<JsonNode> find(String kind, String name) throws Exception {
+        return api.get(ObjectId.of(API_VERSIONS.getOrDefault(kind, "v1"), kind, namespace, name));
+    }
+
+    JsonNode get(String kind, String name) throws Exception {
+        return find(kind, name).orElseThrow(() -> new AssertionError(kind + " " + name + " does not exist"));
+    }
+
+    String value(String configMap) throws Exception {
+        return Json.text(get("ConfigMap", configMap), "/data/key");
+    }
+
+    void delete(String kind, String name) {
+        eventually(() -> {
+            Optional<JsonNode> live = find(kind, name);
+            if (live.isPresent()) {
+                api.delete(live.get());
+            }
+        });
+    }
+
+    /** The Ready condition as {@code status reason: message}; empty if it does not speak of the present spec. */
+    String ready(String kind, String name) throws Exception {
+        JsonNode resource = get(kind, name);
+        return resource.at("/status/conditions")
+                .valueStream()
+                .filter(condition -> Json.text(condition, "/type").equals("Ready")
+                        && condition.path("observedGeneration").equals(resource.at("/metadata/generation")))
+                .map(ready -> Json.text(ready, "/status") + " " + Json.text(ready, "/reason") + ": "
+                        + Json.text(ready, "/message"))
+                .collect(joining());
+    }
+
+    void awaitReady(String unit, String revision) {
+        eventually(() -> assertThat(ready("Kustomization", unit))
+                .isEqualTo("True ReconciliationSucceeded: Applied revision: " + revision));
+    }
+
+    void awaitFailure(String kind, String name, String reason, String... parts) {
+        eventually(() ->
+                assertThat(ready(kind, name)).startsWith("False " + reason).contains(parts));
+    }
+
+    JsonNode awaitAlert(String reason, String revision) {
+        Supplier<Optional<JsonNode>> found = () -> inbox.received().stream()
+                .filter(alert -> Json.text(alert, "/reason").equals(reason)
+                        && Json.text(alert, "/metadata/revision").equals(revision))
+                .findFirst();
+        eventually(() -> assertThat(found.get())
+                .as("%s at %s among %s", reason, revision, inbox.received())
+                .isPresent());
+        return found.get().orElseThrow();
+    }
+
+    List<Event> events() {
+        return rig.log().stream()
+                .filter(event -> event.key().namespace().equals(namespace))
+                .toList();
+    }
+
+    <T> List<T> events(Class<T> type) {
+        return events().stream()
+                .map(Event::payload)
+                .filter(type::isInstance)
+                .map(type::cast)
+                .toList();
+    }
+
+    /** Each ObjectChanged, as {@code ACTION name}. */
+    List<String> changes() {
+        return events(ObjectChanged.class).stream()
+                .map(change -> change.getAction() + " " + change.getObject().getName())
+                .toList();
+    }
+
+    private void put(String apiVersion, String kind, String name, String spec) throws Exception {
+        apply("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s}}".formatted(apiVersion, kind, name, spec));
+    }
+
+    /** Ends the polling, so that later tests do not pay for it. */
+    @Override
+    public void close() {
+        delete("GitRepository", "app");
+        webhook.close();
+    }
+}
