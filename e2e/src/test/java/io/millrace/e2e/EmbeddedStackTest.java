@@ -7,7 +7,6 @@ import io.millrace.sandbox.DataFolder;
 import io.millrace.sandbox.LocalServer;
 import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.kube.ControlPlane;
-import io.millrace.sandbox.programs.Toolbox;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -95,10 +94,8 @@ class EmbeddedStackTest {
     @Test
     void withAKubeconfigItStartsNoControlPlaneAndAFolderServesOneStack() throws Exception {
         try (DataFolder data = new DataFolder(folder.resolve("cluster"));
-                ControlPlane cluster = new ControlPlane(
-                        data,
-                        Ports.freeFrom(ports.base() + Ports.COUNT),
-                        new Toolbox(System.getenv(), System.err::println));
+                ControlPlane cluster =
+                        new ControlPlane(data, Ports.freeFrom(ports.base() + Ports.COUNT), Launched.TOOLBOX);
                 Launched stack = up(Map.of(), "--kubeconfig=" + cluster.awaitReady())) {
             assertThat(stack.handle().descendants())
                     .noneMatch(child -> child.info().command().orElse("").matches(".*(etcd|kube-).*"));

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 /** A program of the build in its own process, with its output in files. */
 final class Launched implements AutoCloseable {
     static final Path ROOT = Path.of(System.getProperty("millrace.root")).normalize();
+    static final Toolbox TOOLBOX = new Toolbox(System.getenv(), System.err::println);
 
     private final Path out;
     private final Path err;
@@ -44,7 +45,7 @@ final class Launched implements AutoCloseable {
     }
 
     static Path install(Program program) throws IOException, InterruptedException {
-        return new Toolbox(System.getenv(), System.err::println).install(program);
+        return TOOLBOX.install(program);
     }
 
     /** Waits as long as a slow machine may need, and shows the last failure if that is not enough. */

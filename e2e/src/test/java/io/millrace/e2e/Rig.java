@@ -14,7 +14,6 @@ import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.Sandbox;
 import io.millrace.sandbox.git.GitBackend;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
 import io.millrace.schemas.Event;
 import java.io.IOException;
 import java.io.InputStream;
@@ -91,11 +90,8 @@ final class Rig implements AutoCloseable {
 
     private Rig() throws IOException, InterruptedException {
         Folders.delete(folder);
-        sandbox = closer.own(new Sandbox(
-                closer.own(new DataFolder(folder)),
-                ports,
-                Optional.empty(),
-                new Toolbox(System.getenv(), System.err::println)));
+        sandbox =
+                closer.own(new Sandbox(closer.own(new DataFolder(folder)), ports, Optional.empty(), Launched.TOOLBOX));
         gitUrl = closer.own(LocalServer.http(0, new GitBackend(Launched.install(Program.GIT), folder.resolve("git"))))
                 .url();
         for (String service : SERVICES.keySet()) {
