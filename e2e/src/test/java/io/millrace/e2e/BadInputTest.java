@@ -3,8 +3,10 @@ package io.millrace.e2e;
 import static io.millrace.e2e.Launched.eventually;
 import static io.millrace.e2e.Team.configMap;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.events.DeliveryAbandoned;
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.sandbox.Ports;
 import io.millrace.schemas.Event;
@@ -101,6 +103,42 @@ class BadInputTest {
                 "Bad_One dry-run failed",
                 "no matches for kind \"Unknown\"");
         assertThat(team.find("ConfigMap", "a")).isEmpty();
+    }
+
+    @Test
+    void aCrdThatMadeItsResourcesUnreadableCanBeReverted(Rig rig, Team team) throws Exception {
+        String crd = """
+        apiVersion: apiextensions.k8s.io/v1
+        kind: CustomResourceDefinition
+        metadata: {name: gadgets.example.com}
+        spec:
+          group: example.com
+          scope: Namespaced
+          names: {kind: Gadget, plural: gadgets}
+          conversion: %s
+          versions:
+          - {name: v1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}
+          - {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+        """;
+        String dead = "https://" + rig.ports.address(Ports.Use.DEMO_GIT);
+        team.git
+                .write("crd.yaml", crd.formatted("{strategy: None}"))
+                .write("a.yaml", "{apiVersion: example.com/v1, kind: Gadget, metadata: {name: one}}");
+        team.deploy("");
+        team.git
+                .write(
+                        "crd.yaml",
+                        crd.formatted(
+                                "{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: '"
+                                        + dead + "'}}}"))
+                .commit("Convert");
+        eventually(() -> assertThatThrownBy(
+                        () -> team.api.get(ObjectId.of("example.com/v1", "Gadget", team.namespace, "one")))
+                .hasMessageContaining("conversion webhook"));
+
+        team.awaitReady(
+                "app",
+                team.git.write("crd.yaml", crd.formatted("{strategy: None}")).commit("Revert"));
     }
 
     @Test

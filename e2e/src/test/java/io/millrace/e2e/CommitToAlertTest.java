@@ -109,6 +109,21 @@ class CommitToAlertTest {
     }
 
     @Test
+    void anObjectThatTheRunLeavesAloneIsNotWaitedFor(Team team) throws Exception {
+        team.apply(deployment("broken"));
+        team.git.write(
+                "web.yaml",
+                deployment("1")
+                        .replace(
+                                "{name: web}",
+                                "{name: web, annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}}"));
+
+        team.deploy("wait: true");
+
+        assertThat(team.get("Deployment", "web").findValuesAsString("image")).containsExactly("example.com/web:broken");
+    }
+
+    @Test
     void aCrdAndItsResourceLandInOneCommit(Team team) throws Exception {
         team.git
                 .write("a.yaml", "{apiVersion: example.com/v1, kind: Widget, metadata: {name: one}}")

@@ -3,10 +3,20 @@ package io.millrace.e2e;
 import static io.millrace.e2e.Launched.eventually;
 import static io.millrace.e2e.Team.configMap;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.millrace.events.Delivered;
+import io.millrace.events.Outcome;
 import io.millrace.events.RunFinished;
 import io.millrace.platform.text.Json;
+import io.millrace.schemas.Event;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
@@ -37,6 +47,47 @@ class OutageTest {
         rig.awaitReady();
         team.awaitReady("app", revision);
         eventually(() -> assertThat(team.changes()).endsWith("CREATED b", "DELETED a"));
+    }
+
+    @Test
+    void aRunThatKafkaDoesNotAcknowledgeWritesNothingAndIsClosedAsInterrupted(Rig rig, Team team) throws Exception {
+        team.git.write("a.yaml", configMap("a", "1"));
+        team.deploy("");
+        String next;
+
+        limitApplies(rig, 100);
+        try {
+            next = team.git.write("b.yaml", configMap("b", "1")).commit("Add b");
+            eventually(() -> assertThat(team.get("Kustomization", "app").at("/status/inventory/entries"))
+                    .hasSize(2));
+            await().during(Duration.ofSeconds(2))
+                    .until(() -> team.find("ConfigMap", "b").isEmpty());
+        } finally {
+            limitApplies(rig, 1 << 20);
+        }
+
+        team.awaitReady("app", next);
+        eventually(() -> assertThat(team.events(RunFinished.class))
+                .map(RunFinished::getOutcome)
+                .containsExactly(Outcome.APPLIED, Outcome.INTERRUPTED, Outcome.APPLIED));
+        assertThat(team.changes()).containsExactly("CREATED a", "ADOPTED a", "CREATED b");
+    }
+
+    @Test
+    void aWipedKafkaGetsANewBaselineAndNothingIsPruned(Rig rig, Team team) throws Exception {
+        team.git.write("a.yaml", configMap("a", "1"));
+        team.deploy("");
+        JsonNode live = team.get("ConfigMap", "a");
+
+        rig.wipeKafka();
+
+        eventually(() -> assertThat(team.changes()).containsExactly("ADOPTED a"));
+        eventually(() -> assertThat(team.events()).map(Event::type).contains("RevisionChanged", "ReadinessChanged"));
+        assertThat(team.get("ConfigMap", "a")).isEqualTo(live);
+        team.awaitAlert(
+                "ReconciliationSucceeded",
+                team.git.write("a.yaml", configMap("a", "2")).commit("Next"));
+        rig.awaitReady();
     }
 
     @Test
@@ -88,5 +139,23 @@ class OutageTest {
         team.awaitAlert("ReconciliationSucceeded", second);
         team.awaitAlert("NewArtifact", second);
         assertThat(team.inbox.received()).hasSize(6);
+    }
+
+    /** A small limit makes the broker refuse every record of the reconciler, while all else works. */
+    private static void limitApplies(Rig rig, int bytes) throws Exception {
+        ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, "millrace.applies");
+        ConfigEntry limit = new ConfigEntry("max.message.bytes", Integer.toString(bytes));
+        try (Admin admin = rig.admin()) {
+            admin.incrementalAlterConfigs(Map.of(topic, List.of(new AlterConfigOp(limit, AlterConfigOp.OpType.SET))))
+                    .all()
+                    .get();
+            eventually(() -> assertThat(admin.describeConfigs(List.of(topic))
+                            .all()
+                            .get()
+                            .get(topic)
+                            .get(limit.name())
+                            .value())
+                    .isEqualTo(limit.value()));
+        }
     }
 }

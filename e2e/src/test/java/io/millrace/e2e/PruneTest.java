@@ -3,7 +3,9 @@ package io.millrace.e2e;
 import static io.millrace.e2e.Launched.eventually;
 import static io.millrace.e2e.Team.configMap;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.schemas.Event;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -49,6 +51,31 @@ class PruneTest {
         eventually(() -> assertThat(team.find("Kustomization", "app")).isEmpty());
         assertThat(team.find("ConfigMap", "a").isPresent()).isEqualTo(action.equals("ORPHANED"));
         eventually(() -> assertThat(team.changes()).containsExactly("CREATED a", action + " a"));
+    }
+
+    @Test
+    void anObjectThatCannotBeDeletedStaysInTheInventoryAndKeepsNoOther(Team team) throws Exception {
+        team.git.write("maps.yaml", configMap("a", "1") + "---\n" + configMap("guarded", "1"));
+        team.deploy("retryInterval: 1s");
+        String policy = "{apiVersion: admissionregistration.k8s.io/v1, kind: %s, metadata: {name: guard}, spec: {%s}}";
+        team.apply(
+                policy.formatted(
+                        "ValidatingAdmissionPolicy",
+                        "validations: [{expression: 'false'}], matchConstraints: {resourceRules: [{apiGroups: [''], apiVersions: [v1], resources: [configmaps], resourceNames: [guarded], operations: [UPDATE, DELETE]}]}"));
+        team.apply(
+                policy.formatted("ValidatingAdmissionPolicyBinding", "policyName: guard, validationActions: [Deny]"));
+        eventually(() ->
+                assertThatThrownBy(() -> team.apply(configMap("guarded", "1"))).hasMessageContaining("denied"));
+
+        String revision = team.git.delete("maps.yaml").commit("Remove both");
+
+        team.awaitFailure("Kustomization", "app", "PruneFailed", "guarded delete failed");
+        assertThat(team.find("ConfigMap", "a")).isEmpty();
+        team.api.delete(team.api
+                .get(ObjectId.of("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", "", "guard"))
+                .orElseThrow());
+        team.awaitReady("app", revision);
+        assertThat(team.find("ConfigMap", "guarded")).isEmpty();
     }
 
     @Test

@@ -15,6 +15,7 @@ import io.millrace.sandbox.Sandbox;
 import io.millrace.sandbox.git.GitBackend;
 import io.millrace.sandbox.programs.Program;
 import io.millrace.schemas.Event;
+import io.millrace.schemas.Topic;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -22,6 +23,7 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +32,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
@@ -86,7 +89,8 @@ final class Rig implements AutoCloseable {
     private final Map<String, Launched> running = new HashMap<>();
     private final List<Event> log = new CopyOnWriteArrayList<>();
     private final AtomicInteger teams = new AtomicInteger();
-    private volatile boolean closed;
+    private volatile boolean following;
+    private Thread follower;
 
     private Rig() throws IOException, InterruptedException {
         Folders.delete(folder);
@@ -98,7 +102,7 @@ final class Rig implements AutoCloseable {
             start(service);
         }
         awaitReady();
-        Threads.start("test-log", this::follow);
+        startFollowing();
     }
 
     /** Starts a service, after killing the one that ran before. */
@@ -164,6 +168,36 @@ final class Rig implements AutoCloseable {
         return List.copyOf(log);
     }
 
+    /** Replaces Kafka with an empty one under the running services. */
+    void wipeKafka() throws IOException {
+        stopFollowing();
+        sandbox.broker().close();
+        Folders.delete(folder.resolve("kafka"));
+        log.clear();
+        sandbox.broker().start();
+        try (Admin admin = admin()) {
+            eventually(() -> assertThat(admin.listTopics().names().get())
+                    .containsAll(Stream.of(Topic.values())
+                            .map(sandbox.logSettings()::nameOf)
+                            .toList()));
+        }
+        startFollowing();
+    }
+
+    Admin admin() {
+        return Admin.create(sandbox.logSettings().clientProperties(Map.of(), Map.of()));
+    }
+
+    private void startFollowing() {
+        following = true;
+        follower = Threads.start("test-log", this::follow);
+    }
+
+    private void stopFollowing() {
+        following = false;
+        Threads.join(follower, Duration.ofSeconds(30));
+    }
+
     private void follow() {
         try (Replay replay = new Replay(sandbox.logSettings(), () -> {})) {
             replay.read(true, new Replay.Sink() {
@@ -174,7 +208,7 @@ final class Rig implements AutoCloseable {
 
                 @Override
                 public boolean goOn() {
-                    return !closed;
+                    return following;
                 }
             });
         } catch (IOException e) {
@@ -184,7 +218,7 @@ final class Rig implements AutoCloseable {
 
     @Override
     public void close() {
-        closed = true;
+        stopFollowing();
         closer.close();
     }
 }

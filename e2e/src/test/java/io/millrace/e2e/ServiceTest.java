@@ -42,7 +42,7 @@ class ServiceTest {
 
     @Test
     void topicsWhosePartitionCountsDifferAreRefused(Rig rig) throws Exception {
-        try (Admin admin = Admin.create(rig.sandbox.logSettings().clientProperties(Map.of(), Map.of()))) {
+        try (Admin admin = rig.admin()) {
             admin.createTopics(List.of(
                             new NewTopic("odd.applies", 2, (short) 1), new NewTopic("odd.revisions", 3, (short) 1)))
                     .all()
@@ -73,6 +73,10 @@ class ServiceTest {
         Map<String, String> variables = Map.of(
                 "MILLRACE_TOPIC_PREFIX",
                 "secure",
+                "MILLRACE_REPLICATION_FACTOR",
+                "1",
+                "MILLRACE_KAFKA_REQUEST_TIMEOUT_MS",
+                "6000",
                 "MILLRACE_KAFKA_BOOTSTRAP_SERVERS",
                 secure.toString(),
                 "MILLRACE_KAFKA_SECURITY_PROTOCOL",
@@ -100,6 +104,8 @@ class ServiceTest {
                             .formatted(
                                     secure, ports.address(Ports.Use.KAFKA), ports.address(Ports.Use.KAFKA_CONTROLLER)));
             broker.set("listener.security.protocol.map", "SECURE:SASL_SSL,CLIENT:PLAINTEXT,CONTROLLER:PLAINTEXT");
+            // One broker cannot make a topic with this default, so each must have been given the flag's value.
+            broker.set("default.replication.factor", 2);
             broker.set("sasl.enabled.mechanisms", "PLAIN");
             broker.set("listener.name.secure.plain.sasl.jaas.config", login + "user_millrace=\"hunter2\";");
             broker.set("ssl.keystore.location", keys);

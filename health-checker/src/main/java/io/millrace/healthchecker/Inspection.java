@@ -31,7 +31,7 @@ final class Inspection {
     /**
      * The objects that are not current.
      *
-     * @throws ApiException if the API server is in trouble, which says nothing about the workloads
+     * @throws ApiException if the API server does not answer, which says nothing about the workloads
      */
     List<Holdback> holdbacks(List<ObjectId> targets) throws ApiException, InterruptedException {
         List<Holdback> holdbacks = new ArrayList<>();
@@ -44,7 +44,8 @@ final class Inspection {
                         .map(this::judge)
                         .orElse(new Health(Health.Status.NOT_FOUND, "Resource not found"));
             } catch (ApiException e) {
-                if (e.passing()) {
+                // A 5xx may be one kind's alone, as when its conversion webhook is down, and must run into the timeout.
+                if (e.status() == 0 || e.status() == 429) {
                     throw e;
                 }
                 health = new Health(Health.Status.UNKNOWN, Texts.describe(e));

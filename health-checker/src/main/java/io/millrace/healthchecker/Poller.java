@@ -97,12 +97,14 @@ final class Poller implements Shard.Worker {
 
     private Pace poll(Unit unit, Optional<ReadinessChanged> standing, Pace pace)
             throws IOException, InterruptedException {
-        List<ObjectId> targets = unit.healthTargets(unit.inventory());
+        List<String> skipped = UnitLedger.of(unit).run().skipped();
+        List<ObjectId> targets = unit.healthTargets(unit.inventory()).stream()
+                .filter(target -> !skipped.contains(target.inventoryId()))
+                .toList();
         List<Holdback> holdbacks = new Inspection(access.apply(unit), unit, clock).holdbacks(targets);
         Instant now = clock.instant();
         Pace seen = pace.seeing(holdbacks, now);
-        ReadinessChanged verdict =
-                Verdicts.judge(unit, standing, targets.size(), holdbacks, seen.failureIsSure(now), now);
+        ReadinessChanged verdict = Verdicts.judge(unit, standing, targets.size(), holdbacks, seen, now);
         boolean news =
                 standing.filter(known -> known.getState() == verdict.getState()).isEmpty();
         if (news) {

@@ -9,6 +9,7 @@ import io.millrace.notifier.decide.Delivery;
 import io.millrace.notifier.decide.Notice;
 import io.millrace.notifier.decide.Notices;
 import io.millrace.notifier.decide.Routing;
+import io.millrace.notifier.decide.Told;
 import io.millrace.notifier.deliver.Dispatcher;
 import io.millrace.platform.log.Fold;
 import io.millrace.platform.resource.Alert;
@@ -37,7 +38,7 @@ final class Outbox implements Fold {
     /** A delivery that has ended, kept so that a repeat of its event is not sent again; the value is the time. */
     private static final String ENDED = "ended|";
 
-    /** What was last said of a subject; the value is from {@link Notices#standing}. */
+    /** What was last said of a subject; the value is a {@link Told} as JSON. */
     private static final String TOLD = "told|";
 
     private final Routing routing;
@@ -87,11 +88,14 @@ final class Outbox implements Fold {
     }
 
     private void announce(KeyValueStore<String, String> store, Event event, Notice notice) {
-        Optional<String> standing = Notices.standing(event);
-        if (standing.isPresent() && standing.get().equals(store.get(TOLD + event.key()))) {
-            return;
-        }
-        for (Alert alert : routing.audience(event, notice, alerts.get(), clock.instant())) {
+        Told before = Optional.ofNullable(store.get(TOLD + event.key()))
+                .map(text -> Json.parse(text, Told.class))
+                .orElse(Told.NOTHING)
+                .about(event);
+        List<Alert> audience = routing.audience(event, notice, alerts.get(), clock.instant()).stream()
+                .filter(alert -> !before.has(alert))
+                .toList();
+        for (Alert alert : audience) {
             Delivery delivery = Delivery.of(++position, event, Routing.addressed(notice, event, alert), alert);
             if (store.get(ENDED + delivery.key()) == null
                     && store.putIfAbsent(PENDING + delivery.key(), Json.write(delivery)) == null) {
@@ -99,7 +103,7 @@ final class Outbox implements Fold {
             }
         }
         // Last, so that a crash before this point repeats the event and does not swallow it.
-        store.put(TOLD + event.key(), standing.orElse(""));
+        store.put(TOLD + event.key(), Json.write(before.and(audience)));
     }
 
     private void end(KeyValueStore<String, String> store, String key, Event record) {

@@ -23,7 +23,7 @@ class StoredFormatsTest {
         String stored = """
                 {"seenGeneration":3,"suspended":true,"log":"L","run":{"sequence":7,"phase":"CHECKING","trigger":"revision","generation":2,
                  "sources":[{"key":"GitRepository/a/b","revision":"main@sha1:1","digest":"sha256:2"}],
-                 "started":"2026-01-06T10:00:00Z","checkingSince":"2026-01-06T10:00:01Z"}}
+                 "started":"2026-01-06T10:00:00Z","checkingSince":"2026-01-06T10:00:01Z","skipped":["a_b_batch_Job"]}}
                 """;
         UnitLedger ledger = new UnitLedger(
                 3,
@@ -36,17 +36,22 @@ class StoredFormatsTest {
                         2,
                         List.of(new UnitLedger.Revision("GitRepository/a/b", "main@sha1:1", "sha256:2")),
                         TIME,
-                        TIME.plusSeconds(1)));
+                        TIME.plusSeconds(1),
+                        List.of("a_b_batch_Job")));
 
         assertThat(Json.parse(stored, UnitLedger.class)).isEqualTo(ledger);
         assertThat(Json.parse(Json.write(ledger), UnitLedger.class)).isEqualTo(ledger);
+        assertThat(Json.parse(stored.replace("CHECKING", "OF_A_LATER_RELEASE"), UnitLedger.class)
+                        .run())
+                .isEqualTo(ledger.run().in(UnitLedger.Phase.INTERRUPTED));
     }
 
     @Test
     void aSourcesLedger() {
         assertThat(Json.parse(
-                        "{\"sequence\":4,\"log\":\"L\",\"failing\":true,\"unpublished\":[\"e\"]}", SourceLedger.class))
-                .isEqualTo(new SourceLedger(4, "L", true, List.of("e")));
+                        "{\"sequence\":4,\"log\":\"L\",\"failure\":\"L R\",\"unpublished\":[\"e\"]}",
+                        SourceLedger.class))
+                .isEqualTo(new SourceLedger(4, "L", "L R", List.of("e")));
     }
 
     @Test
@@ -55,13 +60,13 @@ class StoredFormatsTest {
                 "u.1",
                 TIME,
                 "prod",
-                new Subject("v1", "GitRepository", "a", "b", "u", Map.of(), Map.of()),
+                new Subject("v1", "GitRepository", "a", "b", "u", Map.of(), Map.of(), false),
                 null,
-                new SourceFailed("R", "m"));
+                new SourceFailed("R", "m", false));
 
         assertThat(
                         StoredEvent.read(
-                                "c465d8124dd7b541:BnUuMRhTb3VyY2VGYWlsZWSAlP6r8mYIcHJvZAR2MRpHaXRSZXBvc2l0b3J5AmECYgJ1AAAAAAICUgJtAAA="))
+                                "27d1039786835dba:BnUuMRhTb3VyY2VGYWlsZWSAlP6r8mYIcHJvZAR2MRpHaXRSZXBvc2l0b3J5AmECYgJ1AAAAAAACAlICbQAAAA=="))
                 .contains(event);
         assertThat(StoredEvent.read(StoredEvent.write(event))).contains(event);
         assertThat(StoredEvent.read("0000000000000000:AAAA")).isEmpty();

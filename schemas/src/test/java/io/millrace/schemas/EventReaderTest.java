@@ -44,9 +44,10 @@ class EventReaderTest {
                     "app",
                     "u",
                     Map.of("team", "blå"),
-                    Map.of()),
+                    Map.of(),
+                    false),
             null,
-            new SourceFailed("GitOperationFailed", "no route"));
+            new SourceFailed("GitOperationFailed", "no route", false));
 
     private final AtomicInteger skipped = new AtomicInteger();
     private final AtomicInteger calls = new AtomicInteger();

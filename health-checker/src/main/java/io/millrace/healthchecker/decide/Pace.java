@@ -15,9 +15,16 @@ import java.util.Optional;
  *
  * @param since when this instance learnt of the run
  * @param verdict the sequence of the verdict that the last look bore out; 0 before the first look
+ * @param heldSince since when some object has not been current at every look
  * @param failingSince since when some object has been Failed at every look
  */
-public record Pace(String runId, Instant since, int verdict, Optional<Instant> failingSince, Instant next) {
+public record Pace(
+        String runId,
+        Instant since,
+        int verdict,
+        Optional<Instant> heldSince,
+        Optional<Instant> failingSince,
+        Instant next) {
     /** How long a run is left alone so that its RunFinished, which a crash can lose, comes first in the log. */
     private static final Duration EVENT_WAIT = Duration.ofSeconds(5);
 
@@ -29,7 +36,7 @@ public record Pace(String runId, Instant since, int verdict, Optional<Instant> f
     private static final Duration UNHEALTHY = Duration.ofSeconds(5);
 
     public static Pace start(String runId, Instant now) {
-        return new Pace(runId, now, 0, Optional.empty(), now.plus(EVENT_WAIT));
+        return new Pace(runId, now, 0, Optional.empty(), Optional.empty(), now.plus(EVENT_WAIT));
     }
 
     /** A verdict on the topic that this instance has not borne out is checked at once, whoever wrote it. */
@@ -43,10 +50,20 @@ public record Pace(String runId, Instant since, int verdict, Optional<Instant> f
         boolean failing =
                 holdbacks.stream().anyMatch(holdback -> holdback.getStatus().equals(Health.Status.FAILED.word()));
         return new Pace(
-                runId, since, verdict, failing ? failingSince.or(() -> Optional.of(now)) : Optional.empty(), next);
+                runId,
+                since,
+                verdict,
+                holdbacks.isEmpty() ? Optional.empty() : heldSince.or(() -> Optional.of(now)),
+                failing ? failingSince.or(() -> Optional.of(now)) : Optional.empty(),
+                next);
     }
 
-    public boolean failureIsSure(Instant now) {
+    Duration heldFor(Instant now) {
+        return Duration.between(heldSince.orElse(now), now);
+    }
+
+    /** Whether an object has failed, so that there is no point in waiting for the timeout. */
+    boolean failureIsSure(Instant now) {
         return failingSince
                 .filter(start -> !now.isBefore(start.plus(FAILURE_WAIT)))
                 .isPresent();
@@ -60,6 +77,6 @@ public record Pace(String runId, Instant since, int verdict, Optional<Instant> f
             case READY -> standing.getChecked() == 0 ? Durations.NEVER : unit.interval();
             default -> Durations.min(UNHEALTHY, unit.interval());
         };
-        return new Pace(runId, since, standing.getSequence(), failingSince, now.plus(wait));
+        return new Pace(runId, since, standing.getSequence(), heldSince, failingSince, now.plus(wait));
     }
 }

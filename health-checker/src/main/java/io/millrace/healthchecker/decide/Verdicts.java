@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns what was seen of a run's workloads into a verdict, in Flux's words. */
 public final class Verdicts {
     private static final int MAX_HOLDBACKS = 50;
+    private static final Duration BLIP = Duration.ofSeconds(10);
 
     private Verdicts() {}
 
@@ -43,22 +44,23 @@ public final class Verdicts {
     /**
      * The verdict that the holdbacks call for, numbered to follow the standing one.
      *
-     * @param stalled whether an object has failed, so that there is no point in waiting for the timeout
+     * @param pace has seen these holdbacks
      */
     public static ReadinessChanged judge(
             Unit unit,
             Optional<ReadinessChanged> standing,
             int checked,
             List<Holdback> holdbacks,
-            boolean stalled,
+            Pace pace,
             Instant now) {
+        boolean stalled = pace.failureIsSure(now);
         Attempt run = UnitLedger.of(unit).run();
         Readiness before = standing.map(ReadinessChanged::getState).orElse(Readiness.UNKNOWN);
         Duration waited = Duration.between(run.checkingSince(), now);
-        boolean wasReady = run.phase() == Phase.READY
-                || run.phase() == Phase.DEGRADED
-                || before == Readiness.READY
-                || before == Readiness.DEGRADED;
+        boolean degraded = before == Readiness.DEGRADED || (standing.isEmpty() && run.phase() == Phase.DEGRADED);
+
+        boolean wasReady =
+                degraded || before == Readiness.READY || run.phase() == Phase.READY || run.phase() == Phase.DEGRADED;
         List<Holdback> shown = holdbacks.stream()
                 .sorted(Comparator.comparing(holdback -> !holdback.getStatus().equals(Health.Status.FAILED.word())))
                 .limit(MAX_HOLDBACKS)
@@ -71,13 +73,14 @@ public final class Verdicts {
             message = checked == 0
                     ? "The unit has no health checks"
                     : "Health check passed" + (wasReady ? "" : " in " + Durations.format(waited));
-        } else if (wasReady) {
+        } else if (wasReady && (stalled || degraded || pace.heldFor(now).compareTo(grace(unit, standing)) >= 0)) {
             state = Readiness.DEGRADED;
             message = "health check failed: no longer healthy: " + list;
-        } else if (stalled
-                || waited.compareTo(unit.timeout()) >= 0
-                || run.phase() == Phase.UNHEALTHY
-                || before == Readiness.FAILED) {
+        } else if (!wasReady
+                && (stalled
+                        || waited.compareTo(unit.timeout()) >= 0
+                        || run.phase() == Phase.UNHEALTHY
+                        || before == Readiness.FAILED)) {
             state = Readiness.FAILED;
             message = "health check failed after " + Durations.format(waited)
                     + (stalled ? ": failed early due to stalled resources: " : ": timeout waiting for: ") + list;
@@ -149,6 +152,17 @@ public final class Verdicts {
 
     public static ReadinessChanged payload(Event verdict) {
         return (ReadinessChanged) requireNonNull(verdict.payload());
+    }
+
+    /**
+     * How long a ready unit may be held back before it is degraded. A run that inherited Ready gets the whole timeout
+     * for its first check, since the same commit may be rolling out what it waits for.
+     */
+    private static Duration grace(Unit unit, Optional<ReadinessChanged> standing) {
+        boolean firstCheck = standing.filter(
+                        known -> known.getState() != Readiness.PROGRESSING || known.getSequence() > 1)
+                .isEmpty();
+        return firstCheck ? unit.timeout() : BLIP;
     }
 
     private static boolean isAbout(Event verdict, Unit unit) {

@@ -24,7 +24,8 @@ class VerdictsTest {
     private static final Instant START = Instant.parse("2026-01-06T10:00:00Z");
     private static final List<Holdback> WAITING = List.of(holdback("InProgress"));
 
-    private final Unit unit = unit(1);
+    private Unit unit = unit(1, UnitLedger.Phase.CHECKING);
+    private Pace pace = Pace.start("u.1", START);
 
     @Test
     void aUnitProgressesUntilItsTimeoutAndThenFails() {
@@ -37,20 +38,31 @@ class VerdictsTest {
     }
 
     @Test
-    void afterReadyComeDegradedAndRecovered() {
+    void aReadyUnitIsDegradedByMoreThanABlipAndThenRecovers() {
+        unit = unit(1, UnitLedger.Phase.READY);
         ReadinessChanged ready = judge(Optional.empty(), List.of(), 1);
-        ReadinessChanged degraded = judge(Optional.of(ready), WAITING, 2);
-        ReadinessChanged recovered = judge(Optional.of(degraded), List.of(), 3);
+        ReadinessChanged scaling = judge(Optional.of(ready), WAITING, 600);
+        ReadinessChanged degraded = judge(Optional.of(scaling), WAITING, 610);
+        ReadinessChanged recovered = judge(Optional.of(degraded), List.of(), 661);
 
-        assertThat(Stream.of(ready, degraded, recovered))
+        assertThat(Stream.of(ready, scaling, degraded, recovered))
                 .map(verdict -> verdict.getSequence() + " " + verdict.getState())
-                .containsExactly("1 READY", "2 DEGRADED", "3 READY");
+                .containsExactly("1 READY", "2 PROGRESSING", "3 DEGRADED", "4 READY");
+    }
+
+    @Test
+    void aRunThatInheritedReadyGetsItsWholeTimeout() {
+        unit = unit(1, UnitLedger.Phase.READY);
+        Optional<ReadinessChanged> first = Optional.of(judge(Optional.empty(), WAITING, 0));
+
+        assertThat(judge(first, WAITING, 59).getState()).isEqualTo(Readiness.PROGRESSING);
+        assertThat(judge(first, WAITING, 60).getState()).isEqualTo(Readiness.DEGRADED);
     }
 
     @Test
     void aFailedObjectEndsTheWaitOnlyIfItStaysFailed() {
         List<Holdback> failed = List.of(holdback("Failed"));
-        Pace pace = Pace.start("u.1", START).seeing(failed, START);
+        pace = pace.seeing(failed, START);
 
         assertThat(pace.failureIsSure(START)).isFalse();
         assertThat(pace.seeing(failed, START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
@@ -75,26 +87,27 @@ class VerdictsTest {
         Event pending = Verdicts.event(unit.subject(), "prod", null, judge(Optional.empty(), WAITING, 1), START);
 
         assertThat(Verdicts.superseded(pending, Optional.of(unit), START)).isEmpty();
-        assertThat(Verdicts.superseded(pending, Optional.of(unit(2)), START))
+        assertThat(Verdicts.superseded(pending, Optional.of(unit(2, UnitLedger.Phase.CHECKING)), START))
                 .map(Event::id)
                 .contains("u.1.readiness.2.superseded");
     }
 
     private ReadinessChanged judge(Optional<ReadinessChanged> standing, List<Holdback> holdbacks, int second) {
-        return Verdicts.judge(unit, standing, 1, holdbacks, false, START.plusSeconds(second));
+        pace = pace.seeing(holdbacks, START.plusSeconds(second));
+        return Verdicts.judge(unit, standing, 1, holdbacks, pace, START.plusSeconds(second));
     }
 
     private static Holdback holdback(String status) {
         return new Holdback(new ObjectRef("apps", "v1", "Deployment", "shop", "web"), status, "why");
     }
 
-    private static Unit unit(long run) {
+    private static Unit unit(long run, UnitLedger.Phase phase) {
         Kustomization unit = Json.parse("""
                 {"metadata": {"namespace": "shop", "name": "app", "uid": "u", "generation": 1},
                  "spec": {"sourceRef": {"kind": "GitRepository", "name": "app"}, "interval": "10m", "timeout": "1m"}}
                 """, Kustomization.class);
         UnitLedger ledger = UnitLedger.NONE.having(
-                new UnitLedger.Attempt(run, UnitLedger.Phase.CHECKING, "spec", 1, List.of(), START, START));
+                new UnitLedger.Attempt(run, phase, "spec", 1, List.of(), START, START, List.of()));
         unit.setStatus(Json.parse(
                 new StatusEdit(unit, 1, START).ledger(ledger).patch().toString(), Kustomization.Status.class));
         return unit;

@@ -64,7 +64,7 @@ public final class Notices {
      * The state that an event reports, if the same can be reported again with nothing new, as after a restart. Two
      * events in a row with one standing are announced once.
      */
-    public static Optional<String> standing(Event event) {
+    static Optional<String> standing(Event event) {
         if (event.payload() instanceof RunFinished run && run.getOutcome() == Outcome.FAILED) {
             return Optional.of(standing(event, run.getReason(), run.getGeneration(), run.getSources()));
         }

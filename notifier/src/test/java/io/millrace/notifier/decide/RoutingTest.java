@@ -28,7 +28,8 @@ class RoutingTest {
             "app",
             "u",
             Map.of("team", "a"),
-            Map.of("env", "unit", "owner", "unit", "token", "t"));
+            Map.of("env", "unit", "owner", "unit", "token", "t"),
+            false);
     private static final Notice INFO =
             new Notice("info", "Progressing", "Deployment/shop/web configured", Map.of("revision", "A"));
     private static final String ALL = "eventSources: [{kind: Kustomization, name: '*'}]";

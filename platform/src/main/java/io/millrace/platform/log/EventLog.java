@@ -19,6 +19,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.errors.InterruptException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,14 +28,13 @@ import org.slf4j.LoggerFactory;
 public final class EventLog implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EventLog.class);
     private static final Duration CHECK_EVERY = Duration.ofSeconds(2);
-    private static final Map<String, Object> ADMIN_DEFAULTS =
-            Map.of("request.timeout.ms", 5_000, "default.api.timeout.ms", 5_000);
 
     /** A dead member's subjects move after eight seconds. */
     static final Map<String, Object> GROUP_DEFAULTS =
             Map.of("session.timeout.ms", 8_000, "heartbeat.interval.ms", 1_000);
 
     private final LogSettings settings;
+    private final Topics.Shape shape;
     private final Topics topics;
     private final MeterRegistry meters;
     private final Consumer<String> onBroken;
@@ -45,6 +45,7 @@ public final class EventLog implements AutoCloseable {
     public EventLog(LogSettings settings, Topics.Shape shape, MeterRegistry meters, Consumer<String> onBroken)
             throws IOException, InterruptedException {
         this.settings = settings;
+        this.shape = shape;
         this.meters = meters;
         this.onBroken = onBroken;
         Admin admin = newAdmin(settings);
@@ -85,6 +86,10 @@ public final class EventLog implements AutoCloseable {
 
     MeterRegistry meters() {
         return meters;
+    }
+
+    Optional<Short> replicationFactor() {
+        return shape.replicationFactor();
     }
 
     int partitions() {
@@ -145,7 +150,15 @@ public final class EventLog implements AutoCloseable {
     }
 
     private static Admin newAdmin(LogSettings settings) {
-        return Admin.create(settings.clientProperties(ADMIN_DEFAULTS, Map.of()));
+        int request = millis(settings, "request.timeout.ms", 5_000);
+        return Admin.create(settings.clientProperties(
+                Map.of("request.timeout.ms", request, "default.api.timeout.ms", request), Map.of()));
+    }
+
+    /** The user's value of a Kafka property. Kafka refuses a default of ours that is out of step with it. */
+    static int millis(LogSettings settings, String name, int fallback) {
+        return (int) ConfigDef.parseType(
+                name, settings.kafka().getOrDefault(name, Integer.toString(fallback)), ConfigDef.Type.INT);
     }
 
     private static String unavailable(LogSettings settings, Exception cause) {

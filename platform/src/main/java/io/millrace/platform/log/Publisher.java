@@ -24,8 +24,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 
 /** Writes one topic. Events of one subject stay in the order in which they were sent. */
 public final class Publisher implements AutoCloseable {
-    private static final Map<String, Object> DEFAULTS =
-            Map.of("linger.ms", 0, "max.block.ms", 10_000, "request.timeout.ms", 10_000, "delivery.timeout.ms", 30_000);
+
     private static final Map<String, Object> FIXED = Map.of("acks", "all", "enable.idempotence", true);
 
     private final EventLog log;
@@ -45,8 +44,19 @@ public final class Publisher implements AutoCloseable {
             // Subscribers find the schema before the first event, and a registry that is down shows in /readyz.
             ours.schemaId(topicName, topic.schema());
         }
+        int request = EventLog.millis(log.settings(), "request.timeout.ms", 10_000);
+        int linger = EventLog.millis(log.settings(), "linger.ms", 0);
+        Map<String, Object> defaults = Map.of(
+                "linger.ms",
+                linger,
+                "max.block.ms",
+                10_000,
+                "request.timeout.ms",
+                request,
+                "delivery.timeout.ms",
+                linger + 3 * request);
         this.producer = new KafkaProducer<>(
-                log.settings().clientProperties(DEFAULTS, FIXED), new StringSerializer(), new ByteArraySerializer());
+                log.settings().clientProperties(defaults, FIXED), new StringSerializer(), new ByteArraySerializer());
     }
 
     /** The name of the cluster, for the envelope. */

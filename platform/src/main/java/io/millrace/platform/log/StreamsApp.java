@@ -78,6 +78,7 @@ public final class StreamsApp implements AutoCloseable {
                 Long.MAX_VALUE,
                 "state.dir",
                 stateFolder.toString()));
+        log.replicationFactor().ifPresent(factor -> defaults.put("replication.factor", factor.intValue()));
         Map<String, Object> fixed = Map.of(
                 "application.id", log.group(design.service()),
                 "group.protocol", "classic",

@@ -10,15 +10,16 @@ import java.util.List;
  *
  * @param sequence the number of the latest event
  * @param log the id of the log that has been told of the source's state
- * @param failing whether that log was last told of a failure
+ * @param failure the log and the reason of the last SourceFailed; empty once the source has recovered
  * @param unpublished events that status already shows and Kafka may lack, each as a stored event
  */
-public record SourceLedger(long sequence, String log, boolean failing, List<String> unpublished) {
+public record SourceLedger(long sequence, String log, String failure, List<String> unpublished) {
 
-    public static final SourceLedger NONE = new SourceLedger(0, "", false, List.of());
+    public static final SourceLedger NONE = new SourceLedger(0, "", "", List.of());
 
     public SourceLedger {
         requireNonNull(log);
+        requireNonNull(failure);
         unpublished = Specs.orEmpty(unpublished);
     }
 
@@ -27,6 +28,6 @@ public record SourceLedger(long sequence, String log, boolean failing, List<Stri
     }
 
     public SourceLedger published() {
-        return new SourceLedger(sequence, log, failing, List.of());
+        return new SourceLedger(sequence, log, failure, List.of());
     }
 }

@@ -19,23 +19,38 @@ final class Subjects {
     static Subject of(Managed resource) {
         SubjectKey key = resource.key();
         ObjectMeta metadata = resource.getMetadata();
+        Map<String, String> labels = under("", metadata.getLabels());
+        Map<String, String> annotations = under(EVENT_METADATA, metadata.getAnnotations());
+        Map<String, String> keptLabels = bounded(labels);
+        Map<String, String> keptAnnotations = bounded(annotations);
         return new Subject(
                 resource.getApiVersion(),
                 key.kind(),
                 key.namespace(),
                 key.name(),
                 resource.uid(),
-                under("", metadata.getLabels()),
-                under(EVENT_METADATA, metadata.getAnnotations()));
+                keptLabels,
+                keptAnnotations,
+                !keptLabels.equals(labels) || !keptAnnotations.equals(annotations));
     }
 
     private static Map<String, String> under(String prefix, @Nullable Map<String, String> entries) {
+        Map<String, String> found = new TreeMap<>();
+        Specs.orEmpty(entries).forEach((name, value) -> {
+            if (name.startsWith(prefix)) {
+                found.put(name.substring(prefix.length()), value);
+            }
+        });
+        return found;
+    }
+
+    private static Map<String, String> bounded(Map<String, String> entries) {
         Map<String, String> kept = new TreeMap<>();
         int room = MAX_MAP_BYTES;
-        for (Map.Entry<String, String> entry : new TreeMap<>(Specs.orEmpty(entries)).entrySet()) {
+        for (Map.Entry<String, String> entry : entries.entrySet()) {
             int size = (entry.getKey() + entry.getValue()).getBytes(UTF_8).length;
-            if (entry.getKey().startsWith(prefix) && size <= room) {
-                kept.put(entry.getKey().substring(prefix.length()), entry.getValue());
+            if (size <= room) {
+                kept.put(entry.getKey(), entry.getValue());
                 room -= size;
             }
         }

@@ -2,8 +2,10 @@ package io.millrace.platform.resource;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
 import io.millrace.events.SourceRevision;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
@@ -17,8 +19,8 @@ import java.util.Optional;
  */
 public record UnitLedger(long seenGeneration, boolean suspended, String log, Attempt run) {
 
-    public static final UnitLedger NONE =
-            new UnitLedger(0, false, "", new Attempt(0, Phase.NONE, "", 0, List.of(), Instant.EPOCH, Instant.EPOCH));
+    public static final UnitLedger NONE = new UnitLedger(
+            0, false, "", new Attempt(0, Phase.NONE, "", 0, List.of(), Instant.EPOCH, Instant.EPOCH, List.of()));
 
     /** Where the latest run stands. */
     public enum Phase {
@@ -36,6 +38,15 @@ public record UnitLedger(long seenGeneration, boolean suspended, String log, Att
         BLOCKED,
         INTERRUPTED;
 
+        /** A later release's phase must not void the ledger, or ids would be used again. This one leads to a new run. */
+        @JsonCreator
+        static Phase read(String name) {
+            return Arrays.stream(values())
+                    .filter(phase -> phase.name().equals(name))
+                    .findFirst()
+                    .orElse(INTERRUPTED);
+        }
+
         /** Whether the run applied all that it should, so that the health of its objects is what matters. */
         public boolean applied() {
             return this == CHECKING || this == READY || this == UNHEALTHY || this == DEGRADED;
@@ -46,6 +57,7 @@ public record UnitLedger(long seenGeneration, boolean suspended, String log, Att
      * The latest run.
      *
      * @param checkingSince when the health timeout began; a run that changes nothing keeps that of the run before
+     * @param skipped the inventory ids of objects that the run left alone, whose health does not count
      */
     public record Attempt(
             long sequence,
@@ -54,9 +66,13 @@ public record UnitLedger(long seenGeneration, boolean suspended, String log, Att
             long generation,
             List<Revision> sources,
             Instant started,
-            Instant checkingSince) {
+            Instant checkingSince,
+            List<String> skipped) {
+        /** Flux's CRDs allow a condition's message 32 KiB. */
+        private static final int MAX_SKIPPED = 40;
 
         public Attempt {
+            skipped = Specs.orEmpty(skipped);
             requireNonNull(phase);
             sources = List.copyOf(sources);
         }
@@ -76,7 +92,22 @@ public record UnitLedger(long seenGeneration, boolean suspended, String log, Att
         }
 
         public Attempt in(Phase next, Instant since) {
-            return new Attempt(sequence, next, trigger, generation, sources, started, since);
+            return new Attempt(sequence, next, trigger, generation, sources, started, since, skipped);
+        }
+
+        public Attempt skipping(List<ObjectId> objects) {
+            return new Attempt(
+                    sequence,
+                    phase,
+                    trigger,
+                    generation,
+                    sources,
+                    started,
+                    checkingSince,
+                    objects.stream()
+                            .map(ObjectId::inventoryId)
+                            .limit(MAX_SKIPPED)
+                            .toList());
         }
 
         public Optional<String> revision() {

@@ -2,9 +2,11 @@ package io.millrace.platform.resource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.events.Subject;
 import io.millrace.platform.text.Json;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -67,6 +69,23 @@ class ResourcesTest {
                         .patch()
                         .propertyNames())
                 .containsExactly("conditions");
+    }
+
+    @Test
+    void aSubjectKeepsTheEventMetadataThatFitsAndSaysSo() {
+        Kustomization unit = unit("'wait': true", "");
+        unit.getMetadata()
+                .setAnnotations(Map.of(
+                        "other",
+                        "x",
+                        "event.toolkit.fluxcd.io/env",
+                        "prod",
+                        "event.toolkit.fluxcd.io/big",
+                        "x".repeat(5_000)));
+
+        assertThat(unit.subject())
+                .returns(Map.of("env", "prod"), Subject::getEventMetadata)
+                .returns(true, Subject::getTruncated);
     }
 
     @Test

@@ -9,18 +9,22 @@ import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Holds each source's latest artifact unpacked, once for all the units that use it. */
 public final class ArtifactCache {
     private static final Logger LOG = LoggerFactory.getLogger(ArtifactCache.class);
+
+    private static final long MAX_PAUSE_NANOS = Duration.ofSeconds(10).toNanos();
 
     /** An unpacked artifact, which stays until this is closed. Its files must not be changed. */
     public final class Lease implements AutoCloseable {
@@ -40,11 +44,17 @@ public final class ArtifactCache {
         }
     }
 
+    /** A download that failed, and until when its URL is left alone. */
+    private record Failure(String url, IOException cause, long untilNanos) {}
+
     private static final class Entry {
         final Path folder;
         final ReentrantLock filling = new ReentrantLock();
         boolean filled;
         int users;
+
+        @Nullable
+        Failure failure;
 
         Entry(Path folder) {
             this.folder = folder;
@@ -68,8 +78,7 @@ public final class ArtifactCache {
             entry.filling.lockInterruptibly();
             try {
                 if (!entry.filled) {
-                    fill(entry.folder, artifact);
-                    entry.filled = true;
+                    fill(entry, artifact);
                 }
             } finally {
                 entry.filling.unlock();
@@ -89,12 +98,24 @@ public final class ArtifactCache {
         evict();
     }
 
-    private static void fill(Path folder, Artifact artifact) throws IOException {
+    private static void fill(Entry entry, Artifact artifact) throws IOException {
+        long start = System.nanoTime();
+        Failure last = entry.failure;
+        if (last != null && last.url().equals(artifact.url()) && start < last.untilNanos()) {
+            throw new IOException(last.cause());
+        }
+        Path folder = entry.folder;
         Path archive = folder.resolveSibling(folder.getFileName() + ".tar.gz");
         try {
             Folders.delete(folder);
             Download.verified(artifact, archive);
             Unpacker.unpack(archive, folder);
+            entry.filled = true;
+        } catch (IOException e) {
+            // Otherwise each of the source's units would hold a worker, in turn, on an address that drops packets.
+            long end = System.nanoTime();
+            entry.failure = new Failure(artifact.url(), e, end + 2 * Math.min(end - start, MAX_PAUSE_NANOS / 2));
+            throw e;
         } finally {
             Files.deleteIfExists(archive);
         }

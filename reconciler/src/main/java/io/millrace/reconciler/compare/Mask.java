@@ -6,6 +6,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import java.util.Base64;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
@@ -19,8 +20,11 @@ public final class Mask {
     /** Shorter values, such as {@code 1} or {@code yes}, stand in almost any text by chance. */
     private static final int MIN_LENGTH = 4;
 
-    /** How Go prints a secret's decoded bytes. */
-    private static final Pattern GO_BYTES = Pattern.compile("\\[]u?(byte|int8)\\{[^}]*}");
+    /** The two ways in which Go prints bytes. */
+    private static final Pattern GO_BYTES = Pattern.compile("\\[]u?(byte|int8)\\{[^}]*}|\\[[0-9]+( [0-9]+){3,}+]");
+
+    private static final List<String> NOT_CONTENT =
+            List.of("apiVersion", "kind", "metadata", "type", "op", "path", "from", "$patch");
 
     private final Set<String> values =
             new TreeSet<>(Comparator.comparingInt(String::length).reversed().thenComparing(Comparator.naturalOrder()));
@@ -29,17 +33,33 @@ public final class Mask {
         return id.is("", "Secret");
     }
 
-    /** Learns the values of a Secret, or of the Secrets in a list. Other documents are passed over. */
+    /** Learns the values of a Secret, of a generator of one, or of those in a list. Other documents are passed over. */
     public void addSecretsIn(JsonNode document) {
         if (Json.text(document, "/kind").equals("Secret")) {
             addValues(document.path("stringData"));
             addValues(document.path("data"));
             document.path("data").forEach(value -> addDecoded(Json.text(value, "")));
         }
+        if (Json.text(document, "/kind").equals("SecretGenerator")) {
+            document.path("literals").forEach(literal -> addAssignments(Json.text(literal, "")));
+        }
         document.path("items").forEach(this::addSecretsIn);
     }
 
-    public void addValues(JsonNode node) {
+    /** Learns a patch of a Secret. It may be malformed, so all counts that is not known to be harmless. */
+    public void addPatch(JsonNode patch) {
+        if (patch.isArray()) {
+            patch.forEach(this::addPatch);
+        } else if (!patch.isObject()) {
+            addValues(patch);
+        } else if (!Json.text(patch, "/path").startsWith("/metadata")) {
+            patch.propertyStream()
+                    .filter(field -> !NOT_CONTENT.contains(field.getKey()))
+                    .forEach(field -> addValues(field.getValue()));
+        }
+    }
+
+    private void addValues(JsonNode node) {
         add(Json.text(node, ""));
         node.forEach(this::addValues);
     }

@@ -135,7 +135,7 @@ public final class Decisions {
                         .map(artifact -> artifact.metadata().get(Artifact.EVENT_ID));
             default -> Optional.empty();
         };
-        return new Step.Run(trigger.get(), goal, sources, cause, memory.patient());
+        return new Step.Run(trigger.get(), goal, sources, cause, memory.patient(now));
     }
 
     private static Optional<Trigger> trigger(Snapshot snapshot, Attempt last, List<Revision> sources, Instant now) {

@@ -1,7 +1,6 @@
 package io.millrace.reconciler.decide;
 
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.text.Texts;
 import java.util.List;
 
 /** How a run ended. */
@@ -19,14 +18,10 @@ public sealed interface Result {
     }
 
     /** The cluster holds {@code inventory}. {@code wrote} says whether anything had to be written for that. */
-    record Done(List<ObjectId> inventory, boolean wrote) implements Result {}
+    record Done(List<ObjectId> inventory, List<ObjectId> skipped, boolean wrote) implements Result {}
 
     /** It failed. The message holds no secret. */
-    record Failed(String reason, String message, Retry retry) implements Result {
-        public Failed {
-            message = Texts.message(message);
-        }
-    }
+    record Failed(String reason, String message, Retry retry) implements Result {}
 
     /** It stopped halfway, because the spec that it was applying is no longer the unit's. */
     record Overtaken() implements Result {}

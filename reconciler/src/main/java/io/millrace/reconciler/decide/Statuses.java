@@ -10,6 +10,7 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.resource.UnitLedger.Phase;
 import io.millrace.platform.text.Durations;
+import io.millrace.platform.text.Texts;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -30,7 +31,8 @@ public final class Statuses {
                 unit.generation(),
                 sources,
                 now.truncatedTo(ChronoUnit.MILLIS),
-                last.checkingSince());
+                last.checkingSince(),
+                List.of());
     }
 
     /** The claim. {@code objects} join the inventory before they exist, so that no crash can orphan one. */
@@ -63,7 +65,7 @@ public final class Statuses {
         StatusEdit edit = new StatusEdit(current, attempt.generation(), now);
         UnitLedger ledger = UnitLedger.of(before).seen(before).baselinedIn(logId);
         if (result instanceof Result.Done done) {
-            Attempt closed = closed(before, attempt, done, now);
+            Attempt closed = closed(before, attempt.skipping(done.skipped()), done, now);
             edit.field("inventory", Inventory.of(done.inventory())).ledger(ledger.having(closed));
             return applied(attempted(edit, attempt), before, closed, done).handled(before.openRequest());
         }
@@ -107,16 +109,18 @@ public final class Statuses {
 
     /** Whether status already shows this result, so that a routine run need not be recorded. */
     public static boolean shows(Unit unit, Result result) {
-        Phase phase = UnitLedger.of(unit).run().phase();
+        Attempt last = UnitLedger.of(unit).run();
+        Phase phase = last.phase();
         if (result instanceof Result.Failed failed) {
             return phase == Phase.FAILED
                     && unit.condition(Conditions.READY)
                             .filter(ready -> failed.reason().equals(ready.getReason())
-                                    && failed.message().equals(ready.getMessage()))
+                                    && Texts.message(failed.message()).equals(ready.getMessage()))
                             .isPresent();
         }
         return result instanceof Result.Done done
                 && phase.applied()
+                && last.equals(last.skipping(done.skipped()))
                 && Inventory.of(done.inventory()).equals(Inventory.of(unit.inventory()));
     }
 

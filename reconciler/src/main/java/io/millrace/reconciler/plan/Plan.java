@@ -2,6 +2,8 @@ package io.millrace.reconciler.plan;
 
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.reconciler.compare.ApplyOrder;
+import io.millrace.reconciler.decide.Result;
+import io.millrace.reconciler.decide.RunFailure;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -15,8 +17,9 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param wanted the rendered objects, in the order of applying
  * @param leaving the objects of the inventory that are no longer rendered, in the order of deleting
+ * @param cutShort why the plan covers only the first stages; the run fails with it once those are written
  */
-public record Plan(List<Wanted> wanted, List<Leaving> leaving) {
+public record Plan(List<Wanted> wanted, List<Leaving> leaving, Optional<RunFailure> cutShort) {
 
     /** How a rendered object stands to the cluster. */
     public enum State {
@@ -47,6 +50,16 @@ public record Plan(List<Wanted> wanted, List<Leaving> leaving) {
                 .toList();
     }
 
+    public Result done(boolean wrote) {
+        return new Result.Done(
+                inventory(),
+                wanted.stream()
+                        .filter(entry -> entry.state() == State.SKIPPED)
+                        .map(Wanted::id)
+                        .toList(),
+                wrote);
+    }
+
     /** The objects to write, stage by stage. */
     public List<List<Wanted>> stages() {
         return List.copyOf(wanted.stream()
@@ -74,7 +87,8 @@ public record Plan(List<Wanted> wanted, List<Leaving> leaving) {
                                 ? new Wanted(entry.object(), entry.live(), entry.state(), true)
                                 : entry)
                         .toList(),
-                leaving);
+                leaving,
+                cutShort);
     }
 
     /** A plan that lets go of a unit's objects without looking at them. */
@@ -83,6 +97,7 @@ public record Plan(List<Wanted> wanted, List<Leaving> leaving) {
                 List.of(),
                 objects.stream()
                         .map(id -> new Leaving(id, Optional.empty(), Optional.of(why)))
-                        .toList());
+                        .toList(),
+                Optional.empty());
     }
 }

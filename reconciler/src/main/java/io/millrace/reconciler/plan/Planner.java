@@ -18,6 +18,7 @@ import io.millrace.reconciler.plan.Plan.Leaving;
 import io.millrace.reconciler.plan.Plan.State;
 import io.millrace.reconciler.plan.Plan.Wanted;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -48,17 +49,41 @@ public final class Planner {
     /** The plan, with its first stage of writes already validated. Later stages may need what that one makes. */
     public Plan plan(List<ObjectNode> objects) throws RunFailure, InterruptedException {
         Map<String, Wanted> wanted = new HashMap<>();
-        for (ObjectNode object : objects) {
-            Wanted entry = compare(object, objects);
+        for (ObjectNode object : objects.stream()
+                .sorted(Comparator.comparing(ObjectId::of, ApplyOrder.IDS))
+                .toList()) {
+            Wanted entry;
+            try {
+                entry = compare(object, objects);
+            } catch (RunFailure e) {
+                return upTo(ObjectId.of(object), wanted.values(), e);
+            }
             if (wanted.put(entry.id().inventoryId(), entry) != null) {
                 throw RunFailure.build(entry.id() + " is rendered twice");
             }
         }
-        List<Wanted> ordered = wanted.values().stream()
-                .sorted(Comparator.comparing(Wanted::id, ApplyOrder.IDS))
-                .toList();
+        Set<String> uids = uids(wanted.values().stream().flatMap(entry -> entry.live().stream()));
+        return validated(new Plan(ordered(wanted.values().stream()), leaving(wanted.keySet(), uids), Optional.empty()));
+    }
+
+    /** An earlier stage may hold the cure for an object that cannot be read, such as the revert of its CRD. */
+    private Plan upTo(ObjectId unreadable, Collection<Wanted> known, RunFailure failure)
+            throws RunFailure, InterruptedException {
         Plan plan = new Plan(
-                ordered, leaving(wanted.keySet(), uids(ordered.stream().flatMap(entry -> entry.live().stream()))));
+                ordered(known.stream().filter(entry -> ApplyOrder.stage(entry.id()) < ApplyOrder.stage(unreadable))),
+                List.of(),
+                Optional.of(failure));
+        if (!plan.writes()) {
+            throw failure;
+        }
+        return validated(plan);
+    }
+
+    private static List<Wanted> ordered(Stream<Wanted> entries) {
+        return entries.sorted(Comparator.comparing(Wanted::id, ApplyOrder.IDS)).toList();
+    }
+
+    private Plan validated(Plan plan) throws RunFailure, InterruptedException {
         validate(plan.stages().stream().findFirst().orElse(List.of()));
         return plan.withFirstStageValidated();
     }
@@ -92,8 +117,9 @@ public final class Planner {
      * @param wantedUids guards an object that is still wanted under another group or spelling
      */
     public Optional<Leaving> look(ObjectId id, Set<String> wantedUids) throws ApiException, InterruptedException {
-        return api.getAtAnyVersion(id)
-                .filter(live -> !wantedUids.contains(Json.text(live, "/metadata/uid")))
+        Optional<JsonNode> found = api.getAtAnyVersion(id);
+        found.ifPresent(mask::addSecretsIn);
+        return found.filter(live -> !wantedUids.contains(Json.text(live, "/metadata/uid")))
                 .map(live -> new Leaving(id, Optional.of(live), PruneRule.objection(live, unit.ownerLabels())));
     }
 

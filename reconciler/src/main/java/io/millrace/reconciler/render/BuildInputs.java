@@ -63,12 +63,16 @@ final class BuildInputs {
             throw RunFailure.build(name(file) + ": a kustomization must be a mapping");
         }
         Fields.texts(kustomization, "secretGenerator.literals").forEach(mask::addAssignments);
-        for (JsonNode patch : Fields.all(kustomization, "patches")) {
-            Fields.texts(patch, "patch")
-                    .forEach(text ->
-                            maskPatch(text, Fields.texts(patch, "target.kind").contains("Secret")));
+        for (String field : List.of("patches", "patchesJson6902")) {
+            for (JsonNode entry : Fields.all(kustomization, field)) {
+                maskPatchEntry(file, entry);
+            }
         }
-        Fields.texts(kustomization, "patchesStrategicMerge").forEach(text -> maskPatch(text, false));
+        for (String field : List.of("patchesStrategicMerge", "generators", "transformers")) {
+            for (String text : Fields.texts(kustomization, field)) {
+                maskText(file, text, false);
+            }
+        }
         return addKustomization(file, kustomization);
     }
 
@@ -93,6 +97,7 @@ final class BuildInputs {
         try {
             for (YamlDocument document : YamlReader.read(bytes, name(file))) {
                 mask.addSecretsIn(document.content());
+                maskPatchEntry(file, document.content());
                 if (document.repeatedKeyLine() > 0) {
                     faults.add(name(file) + ": line " + document.repeatedKeyLine() + ": a key is repeated");
                 }
@@ -162,12 +167,33 @@ final class BuildInputs {
                         : kustomization);
     }
 
-    private void maskPatch(String patch, boolean ofSecret) {
+    /** Reads an entry of {@code patches}, or a transformer's configuration, which has the same fields. */
+    private void maskPatchEntry(Path file, JsonNode entry) throws RunFailure, IOException {
+        boolean ofSecret = Fields.texts(entry, "target.kind").contains("Secret");
+        for (String field : List.of("patch", "jsonOp")) {
+            for (String text : Fields.texts(entry, field)) {
+                maskText(file, text, ofSecret);
+            }
+        }
+        for (String path : Fields.texts(entry, "path")) {
+            if (ofSecret
+                    && !path.startsWith("/")
+                    && path.indexOf('\0') < 0
+                    && contains(file, path)
+                    && Files.isRegularFile(file.resolveSibling(path))) {
+                maskText(file, YamlReader.decode(bytesOf(file.resolveSibling(path))), true);
+            }
+        }
+    }
+
+    private void maskText(Path file, String patch, boolean ofSecret) throws RunFailure, IOException {
         try {
             for (YamlDocument document : YamlReader.read(patch.getBytes(UTF_8), "")) {
                 mask.addSecretsIn(document.content());
                 if (ofSecret) {
-                    document.content().findValues("value").forEach(mask::addValues);
+                    mask.addPatch(document.content());
+                } else if (document.content().has("target")) {
+                    maskPatchEntry(file, document.content());
                 }
             }
         } catch (YamlException e) {

@@ -86,7 +86,7 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
                     .strip();
             // kustomize often names neither the file nor the line.
             throw RunFailure.build(
-                    "kustomize build failed: " + inputs.firstFault().orElse(said));
+                    "kustomize build failed: " + inputs.firstFault().orElse(said + " (in " + unit.path() + ")"));
         }
         return result.output();
     }

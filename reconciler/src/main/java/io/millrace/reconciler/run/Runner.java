@@ -30,7 +30,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Takes a unit through one run: render, plan, claim, record, write, and close. */
 public final class Runner<T extends Unit> {
     private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
-    private static final Plan NOTHING = new Plan(List.of(), List.of());
+    private static final Plan NOTHING = new Plan(List.of(), List.of(), Optional.empty());
 
     private final Recorder<T> recorder;
     private final Cluster cluster;
@@ -95,7 +95,11 @@ public final class Runner<T extends Unit> {
             } catch (RunFailure e) {
                 result = e.result(mask::hide);
             }
-            return close(claim, plan, result, recorder.logId());
+            return close(
+                    claim,
+                    plan,
+                    result,
+                    plan.cutShort().isPresent() ? UnitLedger.of(unit).log() : recorder.logId());
         }
 
         /** The plan; empty if the run is put off. */
@@ -147,7 +151,7 @@ public final class Runner<T extends Unit> {
 
         /** One status write is enough. If a crash then loses the events, the next owner's first run says the same. */
         private Result changeNothing(Plan plan) throws IOException, InterruptedException {
-            Result result = new Result.Done(plan.inventory(), false);
+            Result result = plan.done(false);
             if (!step.trigger().routine() || !Statuses.shows(unit, result)) {
                 recorder.units()
                         .writeStatus(
@@ -163,7 +167,7 @@ public final class Runner<T extends Unit> {
             recorder.publish(List.of(finished(plan, result)));
             claim.close(result, logId);
             if (result instanceof Result.Failed failed) {
-                LOG.warn("Run {} failed: {}: {}", events.runId(), failed.reason(), failed.message());
+                LOG.warn("Run {} failed: {}: {}", events.runId(), failed.reason(), Texts.message(failed.message()));
             } else {
                 LOG.info(
                         "Run {} ({}) has ended{}",

@@ -99,6 +99,9 @@ final class Writer {
             }
             apply(access.get(), stage);
         }
+        if (plan.cutShort().isPresent()) {
+            throw plan.cutShort().get();
+        }
         if (!plan.leaving().isEmpty() && !claim.holds()) {
             return new Result.Overtaken();
         }
@@ -118,7 +121,7 @@ final class Writer {
         if (!failures.isEmpty()) {
             throw failures.get(0);
         }
-        return new Result.Done(plan.inventory(), events.wrote());
+        return plan.done(events.wrote());
     }
 
     private void apply(ObjectApi api, List<Wanted> stage) throws RunFailure, IOException, InterruptedException {

@@ -77,6 +77,18 @@ class ArtifactCacheTest {
         assertThat(folder.resolve("escaped")).doesNotExist();
     }
 
+    @Test
+    void anAddressThatStaysSilentIsNotWaitedForByEachUnit() throws IOException {
+        try (LocalServer silent = LocalServer.http(0, exchange -> downloads.incrementAndGet())) {
+            Artifact artifact = new Artifact("", silent.url(), "r", "sha256:0", "", null, Map.of());
+
+            for (int unit = 0; unit < 3; unit++) {
+                assertThatThrownBy(() -> cache.lease(SOURCE, artifact)).hasMessageContaining("failed to download");
+            }
+            assertThat(downloads).hasValue(1);
+        }
+    }
+
     private Artifact offer(TarArchiveEntry entry) throws IOException {
         Path file = folder.resolve("served");
         try (TarArchiveOutputStream tar =

@@ -36,7 +36,7 @@ class DecisionsTest {
 
     @Test
     void theAppliedRevisionAdvancesOnlyAfterHealthPasses() {
-        run(new Result.Done(OBJECTS, true));
+        run(new Result.Done(OBJECTS, List.of(), true));
         assertThat(ready()).isEqualTo("Unknown Progressing");
         assertThat(unit.getStatus().lastAppliedRevision()).isNull();
 
@@ -48,10 +48,10 @@ class DecisionsTest {
 
     @Test
     void aNewRevisionSupersedesAPendingCheckAndTheOldVerdictCountsForNothing() {
-        run(new Result.Done(OBJECTS, true));
+        run(new Result.Done(OBJECTS, List.of(), true));
         source = at("B");
 
-        assertThat(run(new Result.Done(OBJECTS, true)))
+        assertThat(run(new Result.Done(OBJECTS, List.of(), true)))
                 .returns(Trigger.REVISION, Step.Run::trigger)
                 .returns(Optional.of("event-B"), Step.Run::causedBy);
         verdict = verdict("u.1", 1, Readiness.READY);
@@ -64,11 +64,11 @@ class DecisionsTest {
 
     @Test
     void aCommitThatChangesNothingMovesTheRevisionAndNotReady() {
-        run(new Result.Done(OBJECTS, true));
+        run(new Result.Done(OBJECTS, List.of(), true));
         judge(Readiness.READY);
         source = at("B");
 
-        run(new Result.Done(OBJECTS, false));
+        run(new Result.Done(OBJECTS, List.of(), false));
 
         assertThat(ready()).isEqualTo("True ReconciliationSucceeded");
         assertThat(unit.getStatus().lastAppliedRevision()).isEqualTo("B");
@@ -76,25 +76,25 @@ class DecisionsTest {
 
     @Test
     void aCommitThatChangesNothingDoesNotMakeAFailedUnitReady() {
-        run(new Result.Done(OBJECTS, true));
+        run(new Result.Done(OBJECTS, List.of(), true));
         judge(Readiness.FAILED);
         source = at("B");
 
-        run(new Result.Done(OBJECTS, false));
+        run(new Result.Done(OBJECTS, List.of(), false));
 
         assertThat(ready()).isEqualTo("False HealthCheckFailed");
     }
 
     @Test
     void aFailureKeepsTheInventoryAndIsRetriedAtTheRetryInterval() {
-        run(new Result.Done(OBJECTS, true));
+        run(new Result.Done(OBJECTS, List.of(), true));
         source = at("B");
         run(new Result.Failed(Result.BUILD_FAILED, "no", Result.Retry.AT_INTERVAL));
 
         assertThat(unit.inventory()).isEqualTo(OBJECTS);
         assertThat(next()).isEqualTo(new Step.Wait(Optional.of(now.plusSeconds(60))));
         now = now.plusSeconds(60);
-        assertThat(run(new Result.Done(OBJECTS, true)).trigger()).isEqualTo(Trigger.RETRY);
+        assertThat(run(new Result.Done(OBJECTS, List.of(), true)).trigger()).isEqualTo(Trigger.RETRY);
     }
 
     @Test
@@ -111,7 +111,7 @@ class DecisionsTest {
 
     @Test
     void aMissingSourceBlocksTheUnitAndRemovesNothing() {
-        run(new Result.Done(OBJECTS, true));
+        run(new Result.Done(OBJECTS, List.of(), true));
         source = Optional.empty();
 
         assertThat(next()).isEqualTo(new Step.Block("Source 'GitRepository/shop/app' not found"));
@@ -119,13 +119,24 @@ class DecisionsTest {
 
     @Test
     void aRequestIsEchoedOnlyWithItsResult() {
-        run(new Result.Done(OBJECTS, true));
+        run(new Result.Done(OBJECTS, List.of(), true));
         judge(Readiness.READY);
         unit.getMetadata().setAnnotations(Map.of(Managed.REQUESTED_AT, "now"));
 
-        assertThat(run(new Result.Done(OBJECTS, false)).trigger()).isEqualTo(Trigger.REQUEST);
+        assertThat(run(new Result.Done(OBJECTS, List.of(), false)).trigger()).isEqualTo(Trigger.REQUEST);
         assertThat(unit.getStatus().lastHandledReconcileAt()).isEqualTo("now");
         assertThat(ready()).isEqualTo("Unknown Progressing");
+    }
+
+    @Test
+    void anArtifactThatCannotBeDownloadedIsAFailureOnlyAfterHalfAMinute() {
+        memory = memory.after(unit, new Result.PutOff(), now);
+        assertThat(next()).isEqualTo(new Step.Wait(Optional.of(now.plusSeconds(1))));
+
+        now = now.plusSeconds(29);
+        assertThat(((Step.Run) next()).patient()).isTrue();
+        now = now.plusSeconds(1);
+        assertThat(((Step.Run) next()).patient()).isFalse();
     }
 
     private Step next() {

@@ -186,6 +186,22 @@ class KustomizeRendererTest {
         assertThat(failure("sops").message()).contains("Secret/target/s is SOPS encrypted");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            patches: [{target: {kind: Secret}, patch: 'stringData: {p: hunter2}'}]   | ""
+            patchesJson6902: [{target: {kind: Secret, name: s}, path: extra}]        | {op: add, path: /stringData/p, value: hunter2}
+            secretGenerator: [{name: t, envs: [extra]}]                              | P=hunter2é
+            generators: [extra]   | {apiVersion: builtin, kind: SecretGenerator, metadata: {name: t}, literals: [p=hunter2, oops]}
+            transformers: [extra] | {apiVersion: builtin, kind: PatchTransformer, metadata: {name: t}, target: {kind: Secret}, patch: 'p: hunter2'}
+            """)
+    void norDoesAFailedPatchOrGenerator(String field, String extra) throws Exception {
+        write("s.yaml", SECRET);
+        write("kustomization.yaml", "resources: [s.yaml]\n" + field);
+        Files.writeString(write("extra", ""), extra, StandardCharsets.ISO_8859_1);
+
+        assertThat(failure(".").message()).doesNotContain("hunter", "104 117 110");
+    }
+
     private Path write(String name, String content) throws IOException {
         Path file = folder.resolve("artifact").resolve(name);
         Files.createDirectories(file.getParent());

@@ -31,7 +31,7 @@ class RegistryTest {
             "u.1",
             Instant.EPOCH,
             "prod",
-            new Subject("v1", "GitRepository", "a", "b", "u", Map.of(), Map.of()),
+            new Subject("v1", "GitRepository", "a", "b", "u", Map.of(), Map.of(), false),
             null,
             new SourceRemoved("Deleted", "gone"));
 

@@ -68,7 +68,7 @@ public final class Findings {
         Fetched.Archive archive = stored.archive();
         Optional<Artifact> old = source.artifact();
         String message = "stored artifact for revision '" + stored.revision() + "'";
-        if (ledger.failing()) {
+        if (!ledger.failure().isEmpty()) {
             add(new SourceRecovered(Conditions.SUCCEEDED, message, stored.revision()));
         }
         boolean same = old.filter(artifact -> artifact.revision().equals(stored.revision())
@@ -97,20 +97,21 @@ public final class Findings {
         return edit.ready(Conditions.SUCCEEDED, message)
                 .set(ARTIFACT_IN_STORAGE, "True", Conditions.SUCCEEDED, message)
                 .remove(FETCH_FAILED)
-                .ledger(nextLedger(logId, false));
+                .ledger(nextLedger(logId, ""));
     }
 
     private StatusEdit failed(StatusEdit edit, Fetched.Failed failed) {
         String message = Texts.cap(failed.message(), FAILURE_BYTES);
-        if (!ledger.failing()) {
-            add(new SourceFailed(failed.reason(), message));
+        String failure = logId + " " + failed.reason();
+        if (!ledger.failure().equals(failure)) {
+            add(new SourceFailed(failed.reason(), message, !message.equals(failed.message())));
         }
         if (failed.retry()) {
             edit.retrying(failed.reason(), message).set(FETCH_FAILED, "True", failed.reason(), message);
         } else {
             edit.stalled(failed.reason(), message).remove(FETCH_FAILED);
         }
-        return edit.ledger(nextLedger(ledger.log(), true));
+        return edit.ledger(nextLedger(ledger.log(), failure));
     }
 
     private static Artifact moved(Artifact old, Fetched.Archive archive) {
@@ -136,11 +137,11 @@ public final class Findings {
         return event;
     }
 
-    private SourceLedger nextLedger(String log, boolean failing) {
+    private SourceLedger nextLedger(String log, String failure) {
         return new SourceLedger(
                 ledger.sequence() + events.size(),
                 log,
-                failing,
+                failure,
                 events.stream().map(StoredEvent::write).toList());
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.sourcewatcher.decide;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.events.RevisionChanged;
+import io.millrace.events.SourceFailed;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.GitRepository;
@@ -48,6 +49,16 @@ class FindingsTest {
                 .map(Event::type)
                 .containsExactly("SourceRecovered", "RevisionChanged");
         assertThat(source.condition("FetchFailed")).isEmpty();
+    }
+
+    @Test
+    void aFailureIsToldAgainForAnotherReasonAndInANewLog() {
+        find(FAILURE, "log");
+
+        assertThat(find(FAILURE, "new log")).map(Event::id).containsExactly("u.2");
+        assertThat(find(new Fetched.Failed("AuthenticationFailed", "x".repeat(3_000), true), "new log"))
+                .map(event -> ((SourceFailed) event.payload()).getTruncated())
+                .containsExactly(true);
     }
 
     @Test
