@@ -1,8 +1,8 @@
 package io.millrace.healthchecker;
 
-import io.millrace.events.Holdback;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.RunFinished;
+import io.millrace.healthchecker.decide.Look;
 import io.millrace.healthchecker.decide.Pace;
 import io.millrace.healthchecker.decide.Verdicts;
 import io.millrace.platform.cluster.ObjectReader;
@@ -101,10 +101,10 @@ final class Poller implements Shard.Worker {
         List<ObjectId> targets = unit.healthTargets(unit.inventory()).stream()
                 .filter(target -> !skipped.contains(target.inventoryId()))
                 .toList();
-        List<Holdback> holdbacks = new Inspection(access.apply(unit), unit, clock).holdbacks(targets);
+        Look look = new Inspection(access.apply(unit), unit, clock).at(targets);
         Instant now = clock.instant();
-        Pace seen = pace.seeing(holdbacks, now);
-        ReadinessChanged verdict = Verdicts.judge(unit, standing, targets.size(), holdbacks, seen, now);
+        Pace seen = pace.seeing(look, now);
+        ReadinessChanged verdict = Verdicts.judge(unit, standing, look, seen, now);
         boolean news =
                 standing.filter(known -> known.getState() == verdict.getState()).isEmpty();
         if (news) {

@@ -71,7 +71,7 @@ final class Story {
                     .replace("ALERT_URL", ports.url(Ports.Use.DEMO_ALERTS)));
             showUntil(first, Conditions.RECONCILIATION_SUCCEEDED);
 
-            out.println("\n2. A broken image: the rollout stalls, and the alert says why.");
+            out.println("\n2. A broken image: the rollout stalls, and an alert says so.");
             shop.write("deploy/deployment.yaml", sample("shop/deployment.yaml").replace(":1.0.0", ":1.1.0-broken"));
             showUntil(shop.commit("Release 1.1.0"), Conditions.HEALTH_CHECK_FAILED);
 

@@ -3,11 +3,13 @@ package io.millrace.healthchecker.decide;
 import io.millrace.events.Holdback;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.healthchecker.rules.Health;
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -15,6 +17,7 @@ import java.util.Optional;
  *
  * @param since when this instance learnt of the run
  * @param verdict the sequence of the verdict that the last look bore out; 0 before the first look
+ * @param healthy the intents at the last look that found nothing wrong
  * @param heldSince since when some object has not been current at every look
  * @param failingSince since when some object has been Failed at every look
  */
@@ -22,6 +25,7 @@ public record Pace(
         String runId,
         Instant since,
         int verdict,
+        Map<ObjectId, String> healthy,
         Optional<Instant> heldSince,
         Optional<Instant> failingSince,
         Instant next) {
@@ -31,12 +35,13 @@ public record Pace(
     /** After a revert, a Deployment shows the old rollout's failure at the new generation for a moment. */
     private static final Duration FAILURE_WAIT = Duration.ofSeconds(1);
 
+    private static final Duration BLIP = Duration.ofSeconds(10);
     private static final Duration FASTEST = Duration.ofMillis(100);
     private static final Duration SLOWEST_PENDING = Duration.ofSeconds(2);
     private static final Duration UNHEALTHY = Duration.ofSeconds(5);
 
     public static Pace start(String runId, Instant now) {
-        return new Pace(runId, now, 0, Optional.empty(), Optional.empty(), now.plus(EVENT_WAIT));
+        return new Pace(runId, now, 0, Map.of(), Optional.empty(), Optional.empty(), now.plus(EVENT_WAIT));
     }
 
     /** A verdict on the topic that this instance has not borne out is checked at once, whoever wrote it. */
@@ -46,20 +51,24 @@ public record Pace(
                 || verdict != standing.map(ReadinessChanged::getSequence).orElse(0);
     }
 
-    public Pace seeing(List<Holdback> holdbacks, Instant now) {
+    public Pace seeing(Look look, Instant now) {
+        List<Holdback> holdbacks = look.holdbacks();
         boolean failing =
                 holdbacks.stream().anyMatch(holdback -> holdback.getStatus().equals(Health.Status.FAILED.word()));
         return new Pace(
                 runId,
                 since,
                 verdict,
+                holdbacks.isEmpty() ? look.intents() : healthy,
                 holdbacks.isEmpty() ? Optional.empty() : heldSince.or(() -> Optional.of(now)),
                 failing ? failingSince.or(() -> Optional.of(now)) : Optional.empty(),
                 next);
     }
 
-    Duration heldFor(Instant now) {
-        return Duration.between(heldSince.orElse(now), now);
+    /** Whether a ready unit has been held back too long. A rollout or a scale-up gets the timeout, as in Flux. */
+    boolean outOfGrace(Look look, Duration timeout, Instant now) {
+        boolean rolling = !healthy.entrySet().containsAll(look.intents().entrySet());
+        return !now.isBefore(heldSince.orElse(now).plus(rolling ? timeout : BLIP));
     }
 
     /** Whether an object has failed, so that there is no point in waiting for the timeout. */
@@ -77,6 +86,6 @@ public record Pace(
             case READY -> standing.getChecked() == 0 ? Durations.NEVER : unit.interval();
             default -> Durations.min(UNHEALTHY, unit.interval());
         };
-        return new Pace(runId, since, standing.getSequence(), heldSince, failingSince, now.plus(wait));
+        return new Pace(runId, since, standing.getSequence(), healthy, heldSince, failingSince, now.plus(wait));
     }
 }

@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 /** Turns what was seen of a run's workloads into a verdict, in Flux's words. */
 public final class Verdicts {
     private static final int MAX_HOLDBACKS = 50;
-    private static final Duration BLIP = Duration.ofSeconds(10);
 
     private Verdicts() {}
 
@@ -44,15 +43,11 @@ public final class Verdicts {
     /**
      * The verdict that the holdbacks call for, numbered to follow the standing one.
      *
-     * @param pace has seen these holdbacks
+     * @param pace has seen this look
      */
     public static ReadinessChanged judge(
-            Unit unit,
-            Optional<ReadinessChanged> standing,
-            int checked,
-            List<Holdback> holdbacks,
-            Pace pace,
-            Instant now) {
+            Unit unit, Optional<ReadinessChanged> standing, Look look, Pace pace, Instant now) {
+        List<Holdback> holdbacks = look.holdbacks();
         boolean stalled = pace.failureIsSure(now);
         Attempt run = UnitLedger.of(unit).run();
         Readiness before = standing.map(ReadinessChanged::getState).orElse(Readiness.UNKNOWN);
@@ -70,10 +65,10 @@ public final class Verdicts {
         String message;
         if (holdbacks.isEmpty()) {
             state = Readiness.READY;
-            message = checked == 0
+            message = look.checked() == 0
                     ? "The unit has no health checks"
                     : "Health check passed" + (wasReady ? "" : " in " + Durations.format(waited));
-        } else if (wasReady && (stalled || degraded || pace.heldFor(now).compareTo(grace(unit, standing)) >= 0)) {
+        } else if (wasReady && (stalled || degraded || pace.outOfGrace(look, unit.timeout(), now))) {
             state = Readiness.DEGRADED;
             message = "health check failed: no longer healthy: " + list;
         } else if (!wasReady
@@ -103,7 +98,7 @@ public final class Verdicts {
                 state,
                 reason,
                 Texts.message(message),
-                checked,
+                look.checked(),
                 shown,
                 holdbacks.size() > shown.size(),
                 elapsed,
@@ -152,17 +147,6 @@ public final class Verdicts {
 
     public static ReadinessChanged payload(Event verdict) {
         return (ReadinessChanged) requireNonNull(verdict.payload());
-    }
-
-    /**
-     * How long a ready unit may be held back before it is degraded. A run that inherited Ready gets the whole timeout
-     * for its first check, since the same commit may be rolling out what it waits for.
-     */
-    private static Duration grace(Unit unit, Optional<ReadinessChanged> standing) {
-        boolean firstCheck = standing.filter(
-                        known -> known.getState() != Readiness.PROGRESSING || known.getSequence() > 1)
-                .isEmpty();
-        return firstCheck ? unit.timeout() : BLIP;
     }
 
     private static boolean isAbout(Event verdict, Unit unit) {

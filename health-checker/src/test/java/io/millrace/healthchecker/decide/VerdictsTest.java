@@ -7,6 +7,7 @@ import io.millrace.events.ObjectRef;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
@@ -16,15 +17,19 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class VerdictsTest {
     private static final Instant START = Instant.parse("2026-01-06T10:00:00Z");
     private static final List<Holdback> WAITING = List.of(holdback("InProgress"));
 
     private Unit unit = unit(1, UnitLedger.Phase.CHECKING);
+    private String generation = "1";
     private Pace pace = Pace.start("u.1", START);
 
     @Test
@@ -50,10 +55,14 @@ class VerdictsTest {
                 .containsExactly("1 READY", "2 PROGRESSING", "3 DEGRADED", "4 READY");
     }
 
-    @Test
-    void aRunThatInheritedReadyGetsItsWholeTimeout() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRolloutUnderAReadyUnitGetsTheWholeTimeout(boolean seenHealthy) {
         unit = unit(1, UnitLedger.Phase.READY);
-        Optional<ReadinessChanged> first = Optional.of(judge(Optional.empty(), WAITING, 0));
+        Optional<ReadinessChanged> before =
+                seenHealthy ? Optional.of(judge(Optional.empty(), List.of(), 0)) : Optional.empty();
+        generation = "2";
+        Optional<ReadinessChanged> first = Optional.of(judge(before, WAITING, 0));
 
         assertThat(judge(first, WAITING, 59).getState()).isEqualTo(Readiness.PROGRESSING);
         assertThat(judge(first, WAITING, 60).getState()).isEqualTo(Readiness.DEGRADED);
@@ -62,12 +71,12 @@ class VerdictsTest {
     @Test
     void aFailedObjectEndsTheWaitOnlyIfItStaysFailed() {
         List<Holdback> failed = List.of(holdback("Failed"));
-        pace = pace.seeing(failed, START);
+        pace = pace.seeing(look(failed), START);
 
         assertThat(pace.failureIsSure(START)).isFalse();
-        assertThat(pace.seeing(failed, START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
+        assertThat(pace.seeing(look(failed), START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
                 .isTrue();
-        assertThat(pace.seeing(WAITING, START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
+        assertThat(pace.seeing(look(WAITING), START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
                 .isFalse();
     }
 
@@ -93,8 +102,12 @@ class VerdictsTest {
     }
 
     private ReadinessChanged judge(Optional<ReadinessChanged> standing, List<Holdback> holdbacks, int second) {
-        pace = pace.seeing(holdbacks, START.plusSeconds(second));
-        return Verdicts.judge(unit, standing, 1, holdbacks, pace, START.plusSeconds(second));
+        pace = pace.seeing(look(holdbacks), START.plusSeconds(second));
+        return Verdicts.judge(unit, standing, look(holdbacks), pace, START.plusSeconds(second));
+    }
+
+    private Look look(List<Holdback> holdbacks) {
+        return new Look(1, holdbacks, Map.of(ObjectId.of("apps/v1", "Deployment", "shop", "web"), generation));
     }
 
     private static Holdback holdback(String status) {

@@ -15,19 +15,23 @@ import io.millrace.schemas.Event;
 import io.millrace.schemas.Topic;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.ConnectException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.channels.UnresolvedAddressException;
 import java.time.temporal.ChronoUnit;
 import java.util.Base64;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLException;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Flux's {@code generic} Provider: the event as JSON in a POST. */
@@ -45,13 +49,16 @@ public final class GenericWebhook {
     }
 
     Answer post(Provider provider, Map<String, String> secret, Event event, Notice notice) throws InterruptedException {
+        Optional<URI> address = address(secret.getOrDefault(
+                "address", requireNonNullElse(provider.getSpec().address(), "")));
+        if (address.isEmpty()) {
+            return new Answer.Later("the Provider's address is missing, or is not an http or https URL");
+        }
         HttpRequest request;
         try {
-            request = request(provider, secret, event, notice);
-        } catch (URISyntaxException | IllegalArgumentException | YamlException e) {
-            // These exceptions quote the address or a header, and either may be secret.
-            return new Answer.Later(
-                    "the Provider needs an http or https address, and its Secret's headers must be a YAML map of valid headers");
+            request = request(address.get(), secret, event, notice);
+        } catch (IllegalArgumentException | YamlException e) { // These exceptions quote a header, which may be secret.
+            return new Answer.Later("the headers in the Provider's Secret are not a YAML map of valid HTTP headers");
         }
         CompletableFuture<HttpResponse<InputStream>> pending =
                 http.sendAsync(request, HttpResponse.BodyHandlers.ofInputStream());
@@ -68,18 +75,38 @@ public final class GenericWebhook {
         } catch (TimeoutException e) {
             return new Answer.Later("no answer within " + Durations.format(provider.timeout()));
         } catch (ExecutionException | IOException e) {
-            return new Answer.Later("no answer: "
-                    + requireNonNullElse(e.getCause(), e).getClass().getSimpleName());
+            return new Answer.Later("no answer: " + explain(requireNonNullElse(e.getCause(), e)));
         } finally {
             pending.cancel(true);
         }
     }
 
-    private HttpRequest request(Provider provider, Map<String, String> secret, Event event, Notice notice)
-            throws URISyntaxException, YamlException {
-        URI address = new URI(secret.getOrDefault(
-                        "address", requireNonNullElse(provider.getSpec().address(), ""))
-                .strip());
+    private static Optional<URI> address(String text) {
+        try {
+            return Optional.of(new URI(text.strip()))
+                    .filter(url -> url.getHost() != null
+                            && String.valueOf(url.getScheme()).matches("(?i)https?"));
+        } catch (URISyntaxException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** An exception's own message may hold the address. */
+    private static String explain(Throwable error) {
+        if (error instanceof ConnectException) {
+            return error.getCause() instanceof ConnectException nested
+                    ? explain(nested)
+                    : error.getCause() instanceof UnresolvedAddressException
+                            ? "the host's name does not resolve"
+                            : "cannot connect";
+        }
+        return error instanceof SSLException
+                ? "the TLS handshake failed; is the certificate trusted?"
+                : "the connection broke";
+    }
+
+    private HttpRequest request(URI address, Map<String, String> secret, Event event, Notice notice)
+            throws YamlException {
         HttpRequest.Builder request = HttpRequest.newBuilder(address)
                 .POST(HttpRequest.BodyPublishers.ofString(body(event, notice).toString()))
                 .header("Content-Type", "application/json")

@@ -90,7 +90,9 @@ public final class YamlReader {
                                 "(?s)(undefined alias|tag handle|escape character|unexpected character|but found).*",
                                 "$1")
                         .replaceFirst("(?s)found character .* that cannot", "found a character that cannot")
-                        .replaceFirst(", but found$", "");
+                        .replaceFirst(", but found$", "")
+                        .replace(
+                                "expected <block end>", "the indentation does not fit, or text follows a quoted value");
         int from = lineOf(error.getContextMark());
         return error.getContext() == null || from == 0
                 ? problem

@@ -29,6 +29,8 @@ public final class Mask {
     private final Set<String> values =
             new TreeSet<>(Comparator.comparingInt(String::length).reversed().thenComparing(Comparator.naturalOrder()));
 
+    private final StringBuilder names = new StringBuilder();
+
     public static boolean isSecret(ObjectId id) {
         return id.is("", "Secret");
     }
@@ -86,16 +88,25 @@ public final class Mask {
                 });
     }
 
+    /** Events name every object, so hiding a value that is part of a name would only point to it. */
+    public void spare(ObjectId id) {
+        names.append(id.namespace()).append('\0').append(id.name()).append('\0');
+    }
+
     public boolean touches(String text) {
-        return values.stream().anyMatch(text::contains);
+        return values.stream().anyMatch(value -> isSecretIn(text, value));
     }
 
     public String hide(String text) {
         String hidden = text;
         for (String value : values) {
-            hidden = hidden.replace(value, HIDDEN);
+            hidden = isSecretIn(hidden, value) ? hidden.replace(value, HIDDEN) : hidden;
         }
         return GO_BYTES.matcher(hidden).replaceAll(HIDDEN);
+    }
+
+    private boolean isSecretIn(String text, String value) {
+        return text.contains(value) && names.indexOf(value) < 0;
     }
 
     private void addDecoded(String base64) {

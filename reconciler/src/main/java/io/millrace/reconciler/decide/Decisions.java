@@ -87,8 +87,10 @@ public final class Decisions {
         // A field such as kubeConfig or deletionPolicy may say that these objects are elsewhere, or must stay.
         Step.Goal goal = unit.unsupported()
                 .filter(why -> !unit.suspended())
-                .<Step.Goal>map(why -> new Step.Stall(why
-                        + ", so nothing was pruned. Set spec.suspend to let the deletion end and leave the objects"))
+                .<Step.Goal>map(
+                        why -> new Step.Stall(
+                                why
+                                        + ", so nothing was pruned. Remove the field to prune the objects, or set spec.suspend to leave them"))
                 .orElse(new Step.Remove());
         return new Step.Run(Trigger.DELETION, goal, List.of(), Optional.empty(), false);
     }

@@ -3,6 +3,7 @@ package io.millrace.reconciler.render;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
@@ -20,18 +21,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The files of one build. Reading them also finds their faults, and tells the mask of their secrets. */
 final class BuildInputs {
+    private static final Pattern UNKNOWN_FIELD = Pattern.compile("unknown field \"([^\"]*)\"");
+
     private final Path artifact;
     private final Mask mask;
     private final Map<Path, ObjectNode> kustomizations = new HashMap<>();
     private final Map<Path, String> recoded = new HashMap<>();
     private final Set<Path> files = new HashSet<>();
     private final List<String> faults = new ArrayList<>();
+    private final Map<ObjectId, String> places = new HashMap<>();
+    private final List<String> repeats = new ArrayList<>();
     private Optional<String> unsure = Optional.empty();
 
     BuildInputs(Path artifact, Mask mask) {
@@ -102,8 +109,7 @@ final class BuildInputs {
                     faults.add(name(file) + ": line " + document.repeatedKeyLine() + ": a key is repeated");
                 }
                 if (manifest) {
-                    Output.lack(document.content())
-                            .ifPresent(lack -> faults.add(name(file) + ": line " + document.line() + ": " + lack));
+                    addManifest(document.content(), name(file) + ": line " + document.line());
                 }
             }
         } catch (YamlException e) {
@@ -111,6 +117,15 @@ final class BuildInputs {
                 throw RunFailure.build(Texts.describe(e));
             }
             faults.add(Texts.describe(e));
+        }
+    }
+
+    private void addManifest(JsonNode object, String place) {
+        Output.lack(object).ifPresent(lack -> faults.add(place + ": " + lack));
+        ObjectId id = ObjectId.of(object);
+        String first = places.putIfAbsent(id, place);
+        if (first != null && !id.name().isEmpty()) {
+            repeats.add(place + ": " + id + " is also in " + first);
         }
     }
 
@@ -135,6 +150,22 @@ final class BuildInputs {
     /** The likely cause if kustomize fails. kustomize has the last word on whether it does. */
     Optional<String> firstFault() {
         return faults.stream().findFirst();
+    }
+
+    /** kustomize's complaint with the file that it is about, where the inputs show which that is. */
+    Optional<String> explain(String said) {
+        Matcher field = UNKNOWN_FIELD.matcher(said);
+        if (field.find()) {
+            return kustomizations.entrySet().stream()
+                    .filter(entry -> entry.getValue().findValue(field.group(1)) != null)
+                    .map(entry -> name(entry.getKey()) + ": " + field.group())
+                    .sorted()
+                    .findFirst();
+        }
+        return firstFault()
+                .or(() -> repeats.stream()
+                        .filter(unused -> said.contains("already registered id"))
+                        .findFirst());
     }
 
     void copyTo(Path folder) throws IOException {

@@ -54,7 +54,11 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
         Path folder = Files.createTempDirectory(builds, "");
         try {
             inputs.copyTo(folder);
-            return Output.objects(build(folder, artifact.relativize(start), unit, inputs), unit.ownerLabels(), mask);
+            return Output.objects(
+                    build(folder, artifact.relativize(start), unit, inputs),
+                    unit.ownerLabels(),
+                    mask,
+                    inputs.firstFault());
         } finally {
             Folders.delete(folder);
         }
@@ -86,7 +90,7 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
                     .strip();
             // kustomize often names neither the file nor the line.
             throw RunFailure.build(
-                    "kustomize build failed: " + inputs.firstFault().orElse(said + " (in " + unit.path() + ")"));
+                    "kustomize build failed: " + inputs.explain(said).orElse(said + " (in " + unit.path() + ")"));
         }
         return result.output();
     }

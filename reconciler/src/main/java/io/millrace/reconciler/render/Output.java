@@ -23,7 +23,9 @@ import tools.jackson.databind.node.ObjectNode;
 final class Output {
     private Output() {}
 
-    static List<ObjectNode> objects(byte[] yaml, Map<String, String> ownerLabels, Mask mask) throws RunFailure {
+    /** {@code fault} is what the inputs show, with file and line, of a document that is no object. */
+    static List<ObjectNode> objects(byte[] yaml, Map<String, String> ownerLabels, Mask mask, Optional<String> fault)
+            throws RunFailure {
         List<YamlDocument> documents;
         try {
             documents = YamlReader.read(yaml, "the build's output");
@@ -34,13 +36,14 @@ final class Output {
         for (YamlDocument document : documents) {
             ObjectId id = ObjectId.of(document.content());
             mask.addSecretsIn(document.content());
+            mask.spare(id);
             if (id.group().equals("kustomize.config.k8s.io")) {
                 continue;
             }
             // To drop such an object would prune the live one.
             Optional<String> lack = lack(document.content());
             if (lack.isPresent() || !(document.content() instanceof ObjectNode object)) {
-                throw RunFailure.build(id + ": " + lack.orElse("it is not an object"));
+                throw RunFailure.build(fault.orElse(id + ": " + lack.orElse("it is not an object")));
             }
             if (Mask.isSecret(id)) {
                 prepareSecret(id, object);

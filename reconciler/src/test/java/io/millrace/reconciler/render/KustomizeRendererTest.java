@@ -122,6 +122,9 @@ class KustomizeRendererTest {
         'kind: ConfigMap;  data: x'                      | app/bad.yaml: line 2: mapping values are not allowed
         'apiVersion: v1;kind: A;metadata: {name: x};...;kind: B' | app/bad.yaml: line 5: text follows the end of a document
         '{apiVersion: v1, kind: A, metadata: {name: x}};{kind: B}' | app/bad.yaml: line 2: text follows the end of a document
+        'kind: ConfigMap;metadata: {name: x}'            | app/bad.yaml: line 1: this is not a Kubernetes object: it has no apiVersion
+        'apiVersion: v1;kind: ConfigMap;metadata: {name: a}' | app/good.yaml: line 1: ConfigMap/a is also in app/bad.yaml: line 1
+        'data:;  a: 1; b: 2'                             | app/bad.yaml: line 3: the indentation does not fit
         'replicas: 3'                                    | app/bad.yaml: line 1: this is not a Kubernetes object
         'apiVersion: v1;kind: ConfigMap;metadata: {}'    | app/bad.yaml: line 1: this is not a Kubernetes object: it has no metadata.name
         'apiVersion: v1;kind: A;kind: B;metadata: {name: x}' | app/bad.yaml: line 3: a key is repeated
@@ -142,6 +145,7 @@ class KustomizeRendererTest {
         resources: ["http://127.0.0.1:1/base"]                        | does not implement remote bases
         resources: [missing.yaml]                                     | kustomization.yaml: missing.yaml does not exist
         helmCharts: [{name: a}]                                       | helmCharts is not allowed
+        resourcez: [a.yaml]                                           | kustomization.yaml: unknown field "resourcez"
         resources: [.]                                                | cycle
         """)
     void aBuildReadsOnlyItsArtifact(String kustomization, String message) throws Exception {
@@ -170,9 +174,10 @@ class KustomizeRendererTest {
     @Test
     void stringDataBecomesDataSoThatARemovedKeyGoes() throws Exception {
         write("s.yaml", SECRET + "data: {a: b2xk}\nstringData: {b: hunter2}\n");
+        write("t.yaml", SECRET.replace("name: s", "name: t") + "stringData: {database: target}\n");
 
         assertThat(render(".").get(0).remove("data")).hasToString("{\"a\":\"b2xk\",\"b\":\"aHVudGVyMg==\"}");
-        assertThat(mask.hide("got hunter2 as aHVudGVyMg==")).isEqualTo("got *** as ***");
+        assertThat(mask.hide("target got hunter2 as aHVudGVyMg==")).isEqualTo("target got *** as ***");
     }
 
     @Test

@@ -126,8 +126,9 @@ public final class ControlPlane implements AutoCloseable {
     /** Says which program has died; empty while all run. */
     public Optional<String> failure() {
         return childrenByLog.entrySet().stream()
-                .filter(child -> !child.getValue().handle().isAlive())
-                .map(child -> "a program of the control plane has ended. " + child.getKey() + " closes with:\n"
+                .filter(child -> child.getValue().exitCode().isPresent())
+                .map(child -> "a program of the control plane has ended with code "
+                        + child.getValue().exitCode().orElseThrow() + ". " + child.getKey() + " closes with:\n"
                         + Child.tail(child.getKey()))
                 .findFirst();
     }

@@ -42,11 +42,15 @@ public final class Child implements AutoCloseable {
         return process.toHandle();
     }
 
+    /** The exit code; empty while it runs. */
+    public OptionalInt exitCode() {
+        return process.isAlive() ? OptionalInt.empty() : OptionalInt.of(process.exitValue());
+    }
+
     /** The exit code; empty if it is still running after {@code limit}. */
     public OptionalInt waitFor(Duration limit) throws InterruptedException {
-        return process.waitFor(limit.toMillis(), TimeUnit.MILLISECONDS)
-                ? OptionalInt.of(process.exitValue())
-                : OptionalInt.empty();
+        process.waitFor(limit.toMillis(), TimeUnit.MILLISECONDS);
+        return exitCode();
     }
 
     /** Kills the process, and waits until it is gone. */
