@@ -1,7 +1,7 @@
 package io.millrace.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.abort;
 
 import io.millrace.platform.resource.ObjectId;
 import java.io.IOException;
@@ -21,7 +21,12 @@ class PodinfoTest {
 
     @BeforeAll
     static void needsTheSample() {
-        assumeTrue(Files.isDirectory(PODINFO), "podinfo is not at " + PODINFO + "; name a checkout with -Dpodinfo=DIR");
+        if (!Files.isDirectory(PODINFO)) {
+            String why = "Skipped: podinfo is not at " + PODINFO + "; name a checkout with -Dpodinfo=DIR";
+            // Maven's output would count the skip and not give its reason.
+            System.out.println(why);
+            abort(why);
+        }
     }
 
     @Test
