@@ -56,8 +56,9 @@ final class Origin {
 
     static Origin of(GitRepository source, GitFetcher.Secrets secrets) throws Invalid, InterruptedException {
         URI given = parse(source.getSpec().url());
-        URI url = URI.create(
-                given.getScheme() + "://" + given.getRawAuthority().replaceFirst("^.*@", "") + given.getRawPath());
+        // JGit refuses a URL with no path, which git takes.
+        String path = given.getRawPath().isEmpty() ? "/" : given.getRawPath();
+        URI url = URI.create(given.getScheme() + "://" + given.getRawAuthority().replaceFirst("^.*@", "") + path);
         String[] userInfo = (requireNonNullElse(given.getUserInfo(), "")
                         + (String.valueOf(given.getUserInfo()).contains(":") ? "" : ":"))
                 .split(":", 2);

@@ -34,6 +34,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The fetcher against the real git's HTTP backend. */
 class GitFetcherTest {
@@ -123,6 +125,18 @@ class GitFetcherTest {
 
         assertThat(back.revision()).isEqualTo(first);
         assertThat(entries(file("one", back))).containsExactly("a.yaml 600");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "/"})
+    void aRepositoryMayBeAtTheRootOfItsHost(String path) throws Exception {
+        String revision = origin.commit("First");
+        HttpHandler root = new GitBackend(
+                new Toolbox(System.getenv(), System.err::println).install(Program.GIT),
+                origin.path().resolve(".git"));
+
+        assertThat(stored("one", source(serve(root).replace("/app", path))).revision())
+                .isEqualTo(revision);
     }
 
     @Test
