@@ -44,7 +44,7 @@ public record Address(String host, int port) {
         } catch (CompletionException e) {
             throw new Refusal("cannot serve " + what + " on " + this + ": " + Texts.describe(e));
         }
-        return () -> server.close().toCompletionStage().toCompletableFuture().join();
+        return () -> Reactor.settle(server.close());
     }
 
     @Override

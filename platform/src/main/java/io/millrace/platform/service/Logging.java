@@ -52,6 +52,9 @@ public final class Logging {
         context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(appender);
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(toLogback(level == Level.ERROR ? Level.ERROR : Level.WARN));
         context.getLogger("io.millrace").setLevel(toLogback(level));
+        // A connection that closes while Vert.x stops would put an error in the log of a clean stop.
+        context.getLogger("io.netty.util.concurrent.DefaultPromise.rejectedExecution")
+                .setLevel(ch.qos.logback.classic.Level.OFF);
         if (level != Level.DEBUG) {
             REPETITIVE.forEach(name -> context.getLogger(name).setLevel(toLogback(Level.ERROR)));
         }

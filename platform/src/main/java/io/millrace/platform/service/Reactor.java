@@ -1,8 +1,10 @@
 package io.millrace.platform.service;
 
+import io.vertx.core.Future;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
+import java.util.concurrent.TimeUnit;
 
 /** A small Vert.x instance that can be closed like anything else. */
 public final class Reactor implements AutoCloseable {
@@ -25,6 +27,14 @@ public final class Reactor implements AutoCloseable {
 
     @Override
     public void close() {
-        vertx.close().toCompletionStage().toCompletableFuture().join();
+        settle(vertx.close());
+    }
+
+    /** Waits for a close, but not for ever: its last notice can be lost as the event loops end. */
+    static void settle(Future<Void> closing) {
+        closing.toCompletionStage()
+                .toCompletableFuture()
+                .completeOnTimeout(null, 5, TimeUnit.SECONDS)
+                .join();
     }
 }
