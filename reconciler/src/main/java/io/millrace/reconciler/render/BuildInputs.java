@@ -27,12 +27,12 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The files of one build. Reading them also finds their faults, and tells the mask of their secrets. */
+/** The files of one build. Reading them also finds their faults. */
 final class BuildInputs {
     private static final Pattern UNKNOWN_FIELD = Pattern.compile("unknown field \"([^\"]*)\"");
 
     private final Path artifact;
-    private final Mask mask;
+    private final SecretScan secrets;
     private final Map<Path, ObjectNode> kustomizations = new HashMap<>();
     private final Map<Path, String> recoded = new HashMap<>();
     private final Set<Path> files = new HashSet<>();
@@ -43,7 +43,7 @@ final class BuildInputs {
 
     BuildInputs(Path artifact, Mask mask) {
         this.artifact = artifact;
-        this.mask = mask;
+        this.secrets = new SecretScan(mask, this::neighbour);
     }
 
     /** A path as the user knows it. */
@@ -69,17 +69,7 @@ final class BuildInputs {
         if (!(content instanceof ObjectNode kustomization)) {
             throw RunFailure.build(name(file) + ": a kustomization must be a mapping");
         }
-        Fields.texts(kustomization, "secretGenerator.literals").forEach(mask::addAssignments);
-        for (String field : List.of("patches", "patchesJson6902")) {
-            for (JsonNode entry : Fields.all(kustomization, field)) {
-                maskPatchEntry(file, entry);
-            }
-        }
-        for (String field : List.of("patchesStrategicMerge", "generators", "transformers")) {
-            for (String text : Fields.texts(kustomization, field)) {
-                maskText(file, text, false);
-            }
-        }
+        secrets.kustomization(file, kustomization);
         return addKustomization(file, kustomization);
     }
 
@@ -103,8 +93,7 @@ final class BuildInputs {
         }
         try {
             for (YamlDocument document : YamlReader.read(bytes, name(file))) {
-                mask.addSecretsIn(document.content());
-                maskPatchEntry(file, document.content());
+                secrets.document(file, document.content());
                 if (document.repeatedKeyLine() > 0) {
                     faults.add(name(file) + ": line " + document.repeatedKeyLine() + ": a key is repeated");
                 }
@@ -134,7 +123,7 @@ final class BuildInputs {
         byte[] bytes = bytesOf(file);
         files.add(file);
         if (secret) {
-            mask.addAssignments(new String(bytes, UTF_8));
+            secrets.generatorInput(new String(bytes, UTF_8));
         }
     }
 
@@ -198,41 +187,12 @@ final class BuildInputs {
                         : kustomization);
     }
 
-    /** Reads an entry of {@code patches}, or a transformer's configuration, which has the same fields. */
-    private void maskPatchEntry(Path file, JsonNode entry) throws RunFailure, IOException {
-        boolean ofSecret = Fields.texts(entry, "target.kind").contains("Secret");
-        for (String field : List.of("patch", "jsonOp")) {
-            for (String text : Fields.texts(entry, field)) {
-                maskText(file, text, ofSecret);
-            }
-        }
-        for (String path : Fields.texts(entry, "path")) {
-            if (ofSecret
-                    && !path.startsWith("/")
-                    && path.indexOf('\0') < 0
-                    && contains(file, path)
-                    && Files.isRegularFile(file.resolveSibling(path))) {
-                maskText(file, YamlReader.decode(bytesOf(file.resolveSibling(path))), true);
-            }
-        }
-    }
-
-    private void maskText(Path file, String patch, boolean ofSecret) throws RunFailure, IOException {
-        try {
-            for (YamlDocument document : YamlReader.read(patch.getBytes(UTF_8), "")) {
-                mask.addSecretsIn(document.content());
-                if (ofSecret) {
-                    mask.addPatch(document.content());
-                } else if (document.content().has("target")) {
-                    maskPatchEntry(file, document.content());
-                }
-            }
-        } catch (YamlException e) {
-            // kustomize quotes a patch that it cannot read.
-            if (ofSecret || patch.contains("Secret")) {
-                mask.add(patch);
-            }
-        }
+    private Optional<String> neighbour(Path from, String reference) throws RunFailure, IOException {
+        boolean found = !reference.startsWith("/")
+                && reference.indexOf('\0') < 0
+                && contains(from, reference)
+                && Files.isRegularFile(from.resolveSibling(reference));
+        return found ? Optional.of(YamlReader.decode(bytesOf(from.resolveSibling(reference)))) : Optional.empty();
     }
 
     private byte[] bytesOf(Path file) throws RunFailure, IOException {

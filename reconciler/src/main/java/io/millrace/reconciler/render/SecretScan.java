@@ -1,0 +1,81 @@
+package io.millrace.reconciler.render;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.platform.yaml.YamlDocument;
+import io.millrace.platform.yaml.YamlException;
+import io.millrace.platform.yaml.YamlReader;
+import io.millrace.reconciler.compare.Mask;
+import io.millrace.reconciler.decide.RunFailure;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+
+/** Tells the mask of the secret values in a build's inputs, since kustomize quotes an input that it cannot use. */
+final class SecretScan {
+    /** Reads the file that another names; empty if the artifact has no such file. */
+    interface Neighbours {
+        Optional<String> text(Path from, String reference) throws RunFailure, IOException;
+    }
+
+    private final Mask mask;
+    private final Neighbours neighbours;
+
+    SecretScan(Mask mask, Neighbours neighbours) {
+        this.mask = mask;
+        this.neighbours = neighbours;
+    }
+
+    void kustomization(Path file, JsonNode kustomization) throws RunFailure, IOException {
+        Fields.texts(kustomization, "secretGenerator.literals").forEach(mask::addAssignments);
+        for (String field : List.of("patches", "patchesJson6902")) {
+            for (JsonNode entry : Fields.all(kustomization, field)) {
+                document(file, entry);
+            }
+        }
+        for (String field : List.of("patchesStrategicMerge", "generators", "transformers")) {
+            for (String text : Fields.texts(kustomization, field)) {
+                text(file, text, false);
+            }
+        }
+    }
+
+    /** Reads a manifest, an entry of {@code patches}, or a transformer's configuration, which has an entry's fields. */
+    void document(Path file, JsonNode document) throws RunFailure, IOException {
+        mask.addSecretsIn(document);
+        boolean ofSecret = Fields.texts(document, "target.kind").contains("Secret");
+        for (String field : List.of("patch", "jsonOp")) {
+            for (String text : Fields.texts(document, field)) {
+                text(file, text, ofSecret);
+            }
+        }
+        if (ofSecret) {
+            for (String path : Fields.texts(document, "path")) {
+                text(file, neighbours.text(file, path).orElse(""), true);
+            }
+        }
+    }
+
+    void generatorInput(String text) {
+        mask.addAssignments(text);
+    }
+
+    private void text(Path file, String yaml, boolean patchesSecret) throws RunFailure, IOException {
+        try {
+            for (YamlDocument document : YamlReader.read(yaml.getBytes(UTF_8), "")) {
+                if (patchesSecret) {
+                    mask.addSecretsIn(document.content());
+                    mask.addPatch(document.content());
+                } else {
+                    document(file, document.content());
+                }
+            }
+        } catch (YamlException e) {
+            if (patchesSecret || yaml.contains("Secret")) {
+                mask.add(yaml);
+            }
+        }
+    }
+}
