@@ -127,7 +127,7 @@ class OutageTest {
             assertThat(exitCode).as(service).isZero();
             assertThat(old.err().lines())
                     .map(line -> Json.text(Json.parse(line), "/message"))
-                    .contains("The " + service + " has stopped");
+                    .endsWith("The " + service + " has stopped");
         }
         rig.awaitReady();
         eventually(() -> assertThat(team.events(RunFinished.class))
