@@ -3,10 +3,10 @@ package io.millrace.healthchecker;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.events.Holdback;
-import io.millrace.healthchecker.decide.Echoes;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
+import io.millrace.platform.fields.Echoes;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
@@ -69,7 +69,7 @@ final class Inspection {
         ObjectId id = target;
         try {
             Optional<Boolean> namespaced = reader.namespaced(target);
-            id = namespaced.orElse(true) ? target : target.inNamespace("");
+            id = reader.resolve(namespaced.orElse(true) ? target : target.inNamespace(""), unit.ownerLabels());
             JsonNode live = reader.get(id).orElse(null);
             if (live == null) {
                 return new Finding(

@@ -115,6 +115,8 @@ final class Workloads implements AutoCloseable {
             // Another cluster that is out of reach is news, and runs into the timeout.
             takeHints(unit.key());
             targets.forEach(target -> findings.put(target, Finding.unknown(target, Texts.describe(e))));
+        } finally {
+            identities.release(unit.key());
         }
         known.put(
                 unit.key(),

@@ -4,6 +4,7 @@ import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
@@ -43,9 +44,8 @@ record Confirmation(Workshop shop, Unit unit) {
                 if (!asked && (run.skipped().contains(id.inventoryId()) || isInert(id))) {
                     continue;
                 }
-                boolean healthy = shop.identities()
-                        .as(unit)
-                        .get(id)
+                ObjectApi api = shop.identities().as(unit);
+                boolean healthy = api.get(api.resolve(id, unit.ownerLabels()))
                         .map(live -> (!asked && Controls.ignored(live))
                                 || rules.judge(live, shop.clock().instant()).status() == Health.Status.CURRENT)
                         .orElse(run.rendered().fleeting().contains(id.inventoryId()));

@@ -7,6 +7,7 @@ import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.log.EventLog;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.resource.Source;
+import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.reconciler.decide.Decisions;
@@ -75,6 +76,14 @@ final class UnitWorker<T extends Unit> implements Shard.Worker {
 
     @Override
     public Optional<Duration> handle(SubjectKey key, Duration queued) throws IOException, InterruptedException {
+        try {
+            return turn(key, queued);
+        } finally {
+            shop.identities().release(key);
+        }
+    }
+
+    private Optional<Duration> turn(SubjectKey key, Duration queued) throws IOException, InterruptedException {
         while (true) {
             T unit = units.get(key).orElse(null);
             if (unit == null) {
@@ -97,7 +106,7 @@ final class UnitWorker<T extends Unit> implements Shard.Worker {
             }
             if (step instanceof Step.Run run && DependencyRules.gates(unit, run)) {
                 OutsideDependencies.Found outside = new OutsideDependencies(shop).look(unit);
-                step = DependencyRules.gate(snapshot, run, shop.peers(), outside.unready());
+                step = DependencyRules.gate(snapshot, run, shop.peers(), outside.unready(), recorder.now());
                 poll = outside.watched() ? poll : Optional.of(recorder.now().plus(POLL));
             }
             if (step instanceof Step.Linger) {
@@ -160,6 +169,8 @@ final class UnitWorker<T extends Unit> implements Shard.Worker {
         } else if (step instanceof Step.Release) {
             recorder.announce(unit, UnitChange.DELETED);
             units.setFinalizer(unit, false);
+        } else if (step instanceof Step.Rest) {
+            units.writeStatus(unit, new StatusEdit(unit, unit.generation(), recorder.now()).suspended());
         } else if (step instanceof Step.CloseInterrupted) {
             recorder.closeInterrupted(unit);
         } else if (step instanceof Step.RecordVerdict record) {

@@ -73,9 +73,10 @@ public enum Meaning {
         return this == SUCCESS || this == REMOVAL;
     }
 
-    /** Waiting for a source or a dependency is ordinary, and what is waited for reports its own failure. */
+    /** Waiting for a source or a dependency is ordinary, and what is waited for reports its own failure, if it exists. */
     private static boolean needsAttention(RunBlocked blocked) {
         return blocked.getBlocker() == Blocker.HELD_PRUNE
+                || blocked.getReason().equals(Conditions.SOURCE_NOT_FOUND)
                 || (blocked.getBlocker() == Blocker.DEPENDENCY
                         && !blocked.getReason().equals("DependencyNotReady"));
     }

@@ -26,4 +26,17 @@ public final class ApiException extends IOException {
                 || status == 429
                 || (status >= 500 && !String.valueOf(getMessage()).contains("typed patch object"));
     }
+
+    /** Whether a write may have been carried out all the same. */
+    public boolean leavesDoubt() {
+        return status == 0 || (status >= 500 && passing());
+    }
+
+    public boolean lacksKind() {
+        return status == 404 && String.valueOf(getMessage()).startsWith("no matches for kind");
+    }
+
+    public boolean lacksNamespace() {
+        return status == 404 && String.valueOf(getMessage()).startsWith("namespaces \"");
+    }
 }

@@ -19,6 +19,7 @@ import java.security.MessageDigest;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
@@ -48,6 +49,7 @@ public final class Gateway implements AutoCloseable {
 
     private final HttpServer server;
     private volatile boolean closed;
+    private final AtomicInteger unansweredWrites = new AtomicInteger();
 
     public Gateway(Vertx vertx, ObjectApi api, Route route, Guard guard) throws IOException {
         this.guard = guard;
@@ -74,6 +76,11 @@ public final class Gateway implements AutoCloseable {
     /** Whoever knows it has the identity's rights. */
     public String url() {
         return "http://127.0.0.1:" + port() + secret;
+    }
+
+    /** Whether a write has gone out whose outcome is not known. */
+    public boolean leavesDoubt() {
+        return unansweredWrites.get() > 0;
     }
 
     /** A text with no trace of this gateway's address. */
@@ -119,6 +126,8 @@ public final class Gateway implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // Each outcome ends the response.
     private void forward(HttpServerRequest request, String target, byte[] body, Context context) {
         HttpServerResponse response = request.response().setChunked(true);
+        int writes = request.method().equals(HttpMethod.GET) ? 0 : 1;
+        unansweredWrites.addAndGet(writes);
         rest.relay(
                         request.method().name(),
                         target,
@@ -138,6 +147,7 @@ public final class Gateway implements AutoCloseable {
                         })
                 .whenComplete((answer, error) -> context.runOnContext(unused -> {
                     if (error == null) {
+                        unansweredWrites.addAndGet(answer.code() < 500 ? -writes : 0);
                         begin(answer, response, context);
                     } else {
                         response.setStatusCode(502).end("the API server did not answer: " + Texts.describe(error));

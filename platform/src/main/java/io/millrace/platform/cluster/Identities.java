@@ -9,11 +9,13 @@ import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -29,8 +31,12 @@ public final class Identities implements AutoCloseable {
     private final Cluster home;
     private final Vertx vertx;
     private final Tenancy tenancy;
-    private final Map<Place, Remote> remotes = new ConcurrentHashMap<>();
-    private final Map<SubjectKey, Place> users = new ConcurrentHashMap<>();
+    private final Map<Place, Remote> remotes = new HashMap<>();
+    private final Map<SubjectKey, Place> users = new HashMap<>();
+    private final Map<SubjectKey, Set<Cluster>> lent = new HashMap<>();
+
+    /** Replaced by a newer connection, and closed once no unit is in the middle of using them. */
+    private final Set<Cluster> retired = new HashSet<>();
 
     public Identities(Cluster home, Vertx vertx, Tenancy tenancy) {
         this.home = home;
@@ -74,15 +80,34 @@ public final class Identities implements AutoCloseable {
         return account.isPresent() && home.asMillrace().get(account.get()).isEmpty() ? account : Optional.empty();
     }
 
-    /** Closes the connections that only these units used. */
-    public void forget(Predicate<SubjectKey> units) {
-        if (users.keySet().removeIf(units)) {
-            remotes.keySet().stream()
-                    .filter(place -> !users.containsValue(place))
-                    .toList()
-                    .forEach(place -> Optional.ofNullable(remotes.remove(place))
-                            .ifPresent(remote -> remote.cluster().close()));
+    /** The unit's turn is over, and it no longer needs the access that it was given. */
+    public synchronized void release(SubjectKey unit) {
+        if (lent.remove(unit) != null) {
+            closeRetired();
         }
+    }
+
+    /** Closes the connections that only these units used. */
+    public synchronized void forget(Predicate<SubjectKey> units) {
+        lent.keySet().removeIf(units);
+        if (users.keySet().removeIf(units)) {
+            Set<Place> used = new HashSet<>(users.values());
+            remotes.forEach((place, remote) -> {
+                if (!used.contains(place)) {
+                    retired.add(remote.cluster());
+                }
+            });
+            remotes.keySet().retainAll(used);
+            closeRetired();
+        }
+    }
+
+    private void closeRetired() {
+        List<Cluster> idle = retired.stream()
+                .filter(cluster -> lent.values().stream().noneMatch(held -> held.contains(cluster)))
+                .toList();
+        idle.forEach(retired::remove);
+        idle.forEach(Cluster::close);
     }
 
     private Optional<String> account(Unit unit) {
@@ -109,14 +134,11 @@ public final class Identities implements AutoCloseable {
         if (!data.has(key)) {
             throw new ApiException(404, name + " does not contain a '" + key + "' key with a kubeconfig");
         }
-        users.put(unit, place);
+
         try {
             ObjectNode kubeconfig = TenantKubeconfig.screen(
                     Base64.getDecoder().decode(data.get(key).asString("")), tenancy);
-            return remotes.compute(
-                            place,
-                            (unused, old) -> old != null && isCurrent(old, kubeconfig) ? old : replace(old, kubeconfig))
-                    .cluster();
+            return lend(unit, place, kubeconfig);
         } catch (IOException e) {
             throw new ApiException(403, name + ": " + Texts.describe(e));
         } catch (RuntimeException e) {
@@ -132,12 +154,16 @@ public final class Identities implements AutoCloseable {
                         || System.nanoTime() - remote.madeAt() < EXEC_LIFETIME.toNanos());
     }
 
-    private Remote replace(@Nullable Remote old, ObjectNode kubeconfig) {
-        Remote next = new Remote(kubeconfig, Cluster.fromScreened(kubeconfig.toString(), vertx), System.nanoTime());
-        if (old != null) {
-            old.cluster().close();
+    private synchronized Cluster lend(SubjectKey unit, Place place, ObjectNode kubeconfig) {
+        Remote remote = remotes.get(place);
+        if (remote == null || !isCurrent(remote, kubeconfig)) {
+            remote = new Remote(kubeconfig, Cluster.fromScreened(kubeconfig.toString(), vertx), System.nanoTime());
+            Optional.ofNullable(remotes.put(place, remote)).ifPresent(old -> retired.add(old.cluster()));
+            closeRetired();
         }
-        return next;
+        users.put(unit, place);
+        lent.computeIfAbsent(unit, unused -> new HashSet<>()).add(remote.cluster());
+        return remote.cluster();
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.millrace.platform.cluster;
 
 import io.millrace.platform.resource.ObjectId;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
@@ -22,4 +23,23 @@ public interface ObjectReader {
 
     /** The live object at any version that the cluster still serves. */
     Optional<JsonNode> getAtAnyVersion(ObjectId id) throws ApiException, InterruptedException;
+
+    /** Of the {@link ObjectId#namesakes} of an inventory's entry, the one that has these labels, or else the first that exists. */
+    default ObjectId resolve(ObjectId listed, Map<String, String> labels) throws ApiException, InterruptedException {
+        List<ObjectId> names = listed.namesakes();
+        Optional<ObjectId> first = Optional.empty();
+        for (ObjectId id : names.size() == 1 ? List.<ObjectId>of() : names) {
+            Optional<JsonNode> live = get(id);
+            if (live.filter(found -> labels.entrySet().stream()
+                            .allMatch(label -> label.getValue()
+                                    .equals(found.at("/metadata/labels")
+                                            .path(label.getKey())
+                                            .asString(""))))
+                    .isPresent()) {
+                return id;
+            }
+            first = first.or(() -> live.map(unused -> id));
+        }
+        return first.orElse(listed);
+    }
 }

@@ -21,6 +21,7 @@ public final class Conditions {
     public static final String RECONCILIATION_SUCCEEDED = "ReconciliationSucceeded";
     public static final String HEALTH_CHECK_FAILED = "HealthCheckFailed";
     public static final String UNSUPPORTED = "Unsupported";
+    public static final String SOURCE_NOT_FOUND = "SourceNotFound";
 
     static final String READY_COLUMN = ".status.conditions[?(@.type==\"Ready\")].status";
 

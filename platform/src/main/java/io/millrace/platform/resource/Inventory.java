@@ -34,12 +34,8 @@ public record Inventory(@Required List<Entry> entries) {
         for (Entry entry : entries) {
             Matcher id = ID.matcher(entry.id());
             if (id.matches()) {
-                objects.add(new ObjectId(
-                        id.group(3),
-                        entry.v(),
-                        id.group(4),
-                        id.group(1),
-                        id.group(2).replace("__", ":")));
+                String name = id.group(3).equals(ObjectId.RBAC) ? id.group(2).replace("__", ":") : id.group(2);
+                objects.add(new ObjectId(id.group(3), entry.v(), id.group(4), id.group(1), name));
             }
         }
         return objects;

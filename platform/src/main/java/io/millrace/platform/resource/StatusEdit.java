@@ -63,6 +63,11 @@ public final class StatusEdit {
                 .field("observedGeneration", generation);
     }
 
+    /** Nothing is under way, so whoever waits for the resource goes by its last result. */
+    public StatusEdit suspended() {
+        return remove(Conditions.RECONCILING).field("observedGeneration", generation);
+    }
+
     public StatusEdit ledger(Object ledger) {
         return put(Conditions.LEDGER, "True", "Recorded", Json.write(ledger));
     }

@@ -1,5 +1,8 @@
 package io.millrace.platform.yaml;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -59,6 +62,13 @@ final class TreeBuilder {
             return array;
         }
         String value = ((ScalarNode) node).getValue();
+        if (node.getTag().equals(Tag.BINARY)) {
+            try {
+                return NODES.stringNode(new String(Base64.getMimeDecoder().decode(value), UTF_8));
+            } catch (IllegalArgumentException e) {
+                throw refuse(node, "a !!binary value must be in base64", false);
+            }
+        }
         boolean typed = List.of(YamlReader.PLAIN, Tag.INT, Tag.FLOAT, Tag.BOOL, Tag.NULL)
                 .contains(node.getTag());
         return typed ? Scalars.resolve(value) : NODES.stringNode(value);
@@ -74,7 +84,8 @@ final class TreeBuilder {
             if (!key.isValueNode() || key.isNull()) {
                 throw refuse(keyNode, "a key must be text or a number", false);
             }
-            if (keyNode.getTag().equals(YamlReader.PLAIN) && key.asString().equals("<<")) {
+            if (List.of(YamlReader.PLAIN, Tag.MERGE).contains(keyNode.getTag())
+                    && key.asString().equals("<<")) {
                 object.setAll(merged(keyNode, value));
                 continue;
             }

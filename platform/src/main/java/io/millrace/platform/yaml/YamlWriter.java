@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -15,12 +16,20 @@ public final class YamlWriter {
     private static final int LONGEST_SIMPLE_KEY = 128;
 
     private final StringBuilder out = new StringBuilder();
+    private final Predicate<String> asBlock;
     private int column;
 
-    private YamlWriter() {}
+    private YamlWriter(Predicate<String> asBlock) {
+        this.asBlock = asBlock;
+    }
 
     public static String write(JsonNode document) {
-        YamlWriter writer = new YamlWriter();
+        return write(document, text -> true);
+    }
+
+    /** Text of several lines that fails {@code asBlock} goes in double quotes. */
+    public static String write(JsonNode document, Predicate<String> asBlock) {
+        YamlWriter writer = new YamlWriter(asBlock);
         writer.node(document, 0);
         writer.lineAt(0);
         return writer.out.toString();
@@ -70,7 +79,13 @@ public final class YamlWriter {
             case PLAIN -> folded(text, "", indent, key);
             case SINGLE -> folded(text, "'", indent, key);
             case DOUBLE -> folded(text, "\"", indent, key);
-            case LITERAL -> literal(text, indent);
+            case LITERAL -> {
+                if (asBlock.test(text)) {
+                    literal(text, indent);
+                } else {
+                    folded(text, "\"", indent, key);
+                }
+            }
         }
     }
 

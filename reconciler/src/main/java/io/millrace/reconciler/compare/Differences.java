@@ -1,5 +1,6 @@
 package io.millrace.reconciler.compare;
 
+import io.millrace.platform.fields.FieldOwners;
 import io.millrace.platform.text.Json;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,5 +1,6 @@
 package io.millrace.reconciler.compare;
 
+import io.millrace.platform.fields.FieldOwners;
 import io.millrace.platform.resource.IgnoreRule;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;

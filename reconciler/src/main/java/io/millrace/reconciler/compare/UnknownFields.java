@@ -10,8 +10,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Flux drops the fields that a built-in kind does not have, so its users' manifests hold some. The API server names them. */
 public final class UnknownFields {
-    private static final Pattern BUILT_IN = Pattern.compile(
-            "[a-z]*|(admissionregistration|certificates|coordination|discovery|flowcontrol\\.apiserver|networking|node|rbac\\.authorization|resource|scheduling|storage)\\.k8s\\.io");
+
     private static final Pattern COMPLAINT =
             Pattern.compile("(?m)(?:^\\s*|\\): )(\\.[^\\n]*): field not declared in schema$");
     private static final Pattern ELEMENT = Pattern.compile("\\[(?:([0-9]{1,9})|((?:\"[^\"]*+\"|[^]\"])++))]");
@@ -21,7 +20,7 @@ public final class UnknownFields {
 
     /** Removes the fields that an error names, and returns their paths. */
     public static List<String> remove(ObjectNode object, String error) {
-        return BUILT_IN.matcher(ObjectId.of(object).group()).matches()
+        return ObjectId.of(object).isBuiltIn()
                 ? COMPLAINT
                         .matcher(error)
                         .results()

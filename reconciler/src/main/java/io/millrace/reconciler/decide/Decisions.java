@@ -13,8 +13,11 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.resource.UnitLedger.Phase;
 import io.millrace.platform.resource.UnitLedger.Revision;
+import io.millrace.platform.text.Durations;
+import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +25,8 @@ import java.util.Optional;
 /** Chooses a unit's next step from a snapshot and the time. */
 public final class Decisions {
     private static final Step IDLE = new Step.Wait(Optional.empty());
+
+    private static final Duration LONGEST_ABSENCE = Duration.ofMinutes(5);
 
     private Decisions() {}
 
@@ -42,7 +47,9 @@ public final class Decisions {
             return new Step.Announce(change(unit, ledger, snapshot.memory()));
         }
         if (unit.suspended()) {
-            return IDLE;
+            return Json.tree(unit.getStatus()).path("observedGeneration").asLong(0) == unit.generation()
+                    ? IDLE
+                    : new Step.Rest();
         }
         Optional<ReadinessChanged> verdict = snapshot.verdict()
                 .filter(heard -> counts(heard, unit) && ledger.run().phase().applied());
@@ -117,13 +124,14 @@ public final class Decisions {
         }
         Optional<Artifact> artifact = snapshot.source().flatMap(Source::artifact);
         if (artifact.isEmpty()) {
-            return block(
-                    snapshot,
-                    new Step.Block(
-                            Blocker.SOURCE,
-                            Result.ARTIFACT_FAILED,
-                            missing(unit.sourceKey(), snapshot.source()),
-                            List.of(unit.sourceKey())));
+            Step.Block block = new Step.Block(
+                    Blocker.SOURCE,
+                    Result.ARTIFACT_FAILED,
+                    missing(unit.sourceKey(), snapshot.source()),
+                    List.of(unit.sourceKey()));
+            return snapshot.source().isEmpty()
+                    ? blockOnAbsent(snapshot, block, Conditions.SOURCE_NOT_FOUND, now)
+                    : block(snapshot, block);
         }
         return runIfDue(snapshot, last, new Step.Apply(artifact.get()), sources(unit, snapshot.source()), now);
     }
@@ -146,9 +154,25 @@ public final class Decisions {
                 && unit.openRequest().isEmpty()
                 && snapshot.memory().next().isPresent()
                 && unit.condition(Conditions.READY)
-                        .filter(ready -> block.message().equals(ready.getMessage()))
+                        .filter(ready -> block.reason().equals(ready.getReason())
+                                && block.message().equals(ready.getMessage()))
                         .isPresent();
         return told ? IDLE : block;
+    }
+
+    /** What does not exist cannot report its own failure, so after a while the block takes a reason that alerts. */
+    public static Step blockOnAbsent(Snapshot snapshot, Step.Block block, String overdue, Instant now) {
+        Unit unit = snapshot.unit();
+        Instant due = unit.condition(Conditions.READY)
+                .filter(ready -> "False".equals(ready.getStatus())
+                        && UnitLedger.of(unit).run().phase() == Phase.BLOCKED)
+                .map(ready -> Instant.parse(ready.getLastTransitionTime()))
+                .orElse(now)
+                .plus(Durations.min(unit.timeout(), LONGEST_ABSENCE));
+        if (!now.isBefore(due)) {
+            return block(snapshot, new Step.Block(block.blocker(), overdue, block.message(), block.waitingFor()));
+        }
+        return block(snapshot, block) instanceof Step.Wait ? new Step.Wait(Optional.of(due)) : block;
     }
 
     private static Step runIfDue(Snapshot snapshot, Attempt last, Step.Goal goal, List<Revision> sources, Instant now) {

@@ -12,6 +12,7 @@ import io.millrace.platform.resource.UnitLedger.Phase;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,10 +28,15 @@ import java.util.stream.Stream;
 /** Whether a unit's dependencies let a run go ahead. */
 public final class DependencyRules {
     static final String NOT_READY = "DependencyNotReady";
+    private static final String NOT_FOUND = "DependencyNotFound";
     private static final String CYCLE = "DependencyCycle";
 
     /** @param behind the dependency is ready, and only has yet to take up the revision */
-    private record Unmet(SubjectKey key, String message, boolean behind) {}
+    private record Unmet(SubjectKey key, String message, boolean behind) {
+        boolean absent() {
+            return message.matches("dependency '[^']*' not found.*");
+        }
+    }
 
     private DependencyRules() {}
 
@@ -46,7 +52,8 @@ public final class DependencyRules {
      *
      * @param outside why each dependency that {@code peers} does not cover is not ready
      */
-    public static Step gate(Snapshot snapshot, Step.Run run, Peers peers, Map<Dependency, String> outside) {
+    public static Step gate(
+            Snapshot snapshot, Step.Run run, Peers peers, Map<Dependency, String> outside, Instant now) {
         Unit unit = snapshot.unit();
         List<SubjectKey> cycle = cycle(unit, peers);
         if (!cycle.isEmpty()) {
@@ -97,14 +104,19 @@ public final class DependencyRules {
                 && unmet.stream().allMatch(Unmet::behind)) {
             return new Step.Wait(Optional.empty());
         }
-        Unmet first = unmet.stream().min(Comparator.comparing(Unmet::behind)).orElseThrow();
-        return Decisions.block(
-                snapshot,
-                new Step.Block(
-                        Blocker.DEPENDENCY,
-                        NOT_READY,
-                        Texts.message(first.message()),
-                        unmet.stream().map(Unmet::key).toList()));
+        Unmet first = unmet.stream()
+                .filter(Unmet::absent)
+                .findFirst()
+                .or(() -> unmet.stream().min(Comparator.comparing(Unmet::behind)))
+                .orElseThrow();
+        Step.Block block = new Step.Block(
+                Blocker.DEPENDENCY,
+                NOT_READY,
+                Texts.message(first.message()),
+                unmet.stream().map(Unmet::key).toList());
+        return first.absent()
+                ? Decisions.blockOnAbsent(snapshot, block, NOT_FOUND, now)
+                : Decisions.block(snapshot, block);
     }
 
     /** The units that this one depends on, directly or not. */

@@ -41,7 +41,9 @@ public final class Statuses {
     /** The claim. {@code objects} join the inventory before they exist, so that no crash can orphan one. */
     public static StatusEdit claimed(
             Unit unit, Attempt attempt, List<ObjectId> objects, List<ObjectId> deletes, boolean writes, Instant now) {
-        UnitLedger ledger = UnitLedger.of(unit);
+        UnitLedger found = UnitLedger.of(unit);
+        // Once part of another render is live, going back to the last one is a change and no drift.
+        UnitLedger ledger = writes && !found.applied().equals(attempt.rendered().digest()) ? found.applying("") : found;
         StatusEdit edit = new StatusEdit(unit, attempt.generation(), now)
                 .ledger(ledger.seen(unit)
                         .having(attempt)
@@ -77,7 +79,10 @@ public final class Statuses {
             String logId,
             Instant now) {
         StatusEdit edit = new StatusEdit(current, attempt.generation(), now);
-        UnitLedger ledger = UnitLedger.of(before).seen(before).baselinedIn(logId);
+        UnitLedger ledger = UnitLedger.of(before)
+                .seen(before)
+                .baselinedIn(logId)
+                .applying(UnitLedger.of(current).applied());
         // Without this run's own deletes, which have all had their answer.
         Aftermath pending = ledger.pending();
         if (result instanceof Result.Done done) {

@@ -31,6 +31,9 @@ public sealed interface Step {
     /** Publish a change of the unit's own resource. */
     record Announce(UnitChange change) implements Step {}
 
+    /** Say in status that the suspended spec has been seen. */
+    record Rest() implements Step {}
+
     /** Write the health-checker's verdict to status. */
     record RecordVerdict(ReadinessChanged verdict) implements Step {}
 

@@ -1,5 +1,6 @@
 package io.millrace.reconciler.drift;
 
+import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Sighting;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
@@ -47,6 +48,7 @@ public final class Applied {
     private final Map<Entry, Instant> paused = new HashMap<>();
     private boolean referenceChanged;
     private boolean watchedChanged;
+    private boolean unanswered;
     private String waitingOn = "";
     private Instant waitingSince = Instant.EPOCH;
 
@@ -143,6 +145,18 @@ public final class Applied {
                 Optional.ofNullable(entry.rivalry).flatMap(rivalry -> rivalry.pausedUntil(culprits, now));
         until.ifPresent(time -> paused.put(entry, time));
         return until.isPresent();
+    }
+
+    /** A write has ended in an error. */
+    public synchronized void refused(ApiException error) {
+        unanswered |= error.leavesDoubt();
+    }
+
+    /** The log that holds a baseline as the run ends: none, if a write may have landed or may yet land with no record. */
+    public synchronized String baseline(String logId) {
+        String known = unanswered ? "" : logId;
+        unanswered = false;
+        return known;
     }
 
     public synchronized boolean hasTold(ObjectId id, String incident) {

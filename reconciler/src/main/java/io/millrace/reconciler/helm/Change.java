@@ -10,6 +10,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.Differences;
 import io.millrace.reconciler.compare.ObjectRecords;
+import io.millrace.reconciler.compare.OldVersions;
 import io.millrace.reconciler.compare.PruneRule;
 import io.millrace.reconciler.compare.Takeover;
 import io.millrace.reconciler.decide.PruneGate;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -100,6 +102,27 @@ final class Change {
     void takeOver() throws ApiException, InterruptedException {
         for (Map.Entry<String, ObjectNode> entry : wanted.entrySet()) {
             takeOver(scope, entry.getValue(), Optional.ofNullable(before.get(entry.getKey())));
+            leaveOldVersions(entry.getValue(), before.get(entry.getKey()));
+        }
+    }
+
+    private void leaveOldVersions(ObjectNode object, @Nullable JsonNode live)
+            throws ApiException, InterruptedException {
+        ObjectId id = ObjectId.of(object);
+        if (live == null || !OldVersions.linger(id, live)) {
+            return;
+        }
+        try {
+            scope.dryRun(object);
+        } catch (ApiException e) {
+            // Helm reports any other refusal.
+            if (OldVersions.explain(e, id, live)) {
+                scope.api()
+                        .merge(
+                                id,
+                                OldVersions.patch(id, scope.api().get(id).orElse(live)),
+                                scope.unit().fieldManager());
+            }
         }
     }
 

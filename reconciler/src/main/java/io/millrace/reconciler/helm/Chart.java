@@ -16,9 +16,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
@@ -93,6 +98,42 @@ final class Chart {
             write(archive, files);
         }
         return any;
+    }
+
+    /** The dependencies that subcharts declare and lack, as {@code subchart needs name}. helm checks only the chart's own. */
+    List<String> missingDependencies() throws RunFailure, IOException {
+        Map<String, byte[]> files = withSubcharts();
+        Map<String, JsonNode> subcharts = new TreeMap<>();
+        files.forEach((name, content) -> {
+            if (name.matches("(charts/[^/]+/)+Chart\\.yaml")) {
+                subcharts.put(name.substring(0, name.length() - METADATA.length()), document(content));
+            }
+        });
+        List<String> missing = new ArrayList<>();
+        subcharts.forEach((place, chart) -> {
+            Set<String> present = subcharts.entrySet().stream()
+                    .filter(other -> other.getKey().matches(Pattern.quote(place) + "charts/[^/]+/"))
+                    .map(other -> Json.text(other.getValue(), "/name"))
+                    .collect(Collectors.toSet());
+            Stream.of(chart, document(files.getOrDefault(place + "requirements.yaml", new byte[0])))
+                    .flatMap(file -> file.path("dependencies").valueStream())
+                    .map(dependency -> Json.text(dependency, "/name"))
+                    .filter(name -> !present.contains(name))
+                    .forEach(name -> missing.add(Json.text(chart, "/name") + " needs " + name));
+        });
+        return missing;
+    }
+
+    /** Empty for a file that cannot be read, which helm reports. */
+    private static JsonNode document(byte[] yaml) {
+        try {
+            return YamlReader.read(yaml, "").stream()
+                    .findFirst()
+                    .map(YamlDocument::content)
+                    .orElse(Json.object());
+        } catch (YamlException e) {
+            return Json.object();
+        }
     }
 
     /** A schema that may make helm read something outside the chart. */

@@ -79,11 +79,23 @@ final class ChartKeeper {
         if (source == null || (step instanceof Step.Wait && failure.isEmpty())) {
             return step;
         }
-        return block(
-                snapshot,
-                source.getKind() + " '" + source.key().namespace() + "/"
-                        + source.key().name() + "' is not ready: "
-                        + failure.orElse("latest generation of object has not been reconciled"));
+        String message = source.getKind() + " '" + source.key().namespace() + "/"
+                + source.key().name() + "' is not ready: "
+                + failure.orElse("latest generation of object has not been reconciled");
+        return failure.isPresent() && lacksUpstream(source)
+                ? Decisions.blockOnAbsent(
+                        snapshot, notReady(snapshot, message), Conditions.SOURCE_NOT_FOUND, clock.instant())
+                : block(snapshot, message);
+    }
+
+    private boolean lacksUpstream(Source source) throws ApiException, InterruptedException {
+        for (SubjectKey key : source instanceof Polled polled ? polled.upstream() : List.<SubjectKey>of()) {
+            if (home.get(ObjectId.of(API_VERSION, key.kind(), key.namespace(), key.name()))
+                    .isEmpty()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     void forget(Predicate<SubjectKey> which) {
@@ -174,13 +186,15 @@ final class ChartKeeper {
     }
 
     private static Step block(Snapshot snapshot, String message) {
-        return Decisions.block(
-                snapshot,
-                new Step.Block(
-                        Blocker.SOURCE,
-                        "SourceNotReady",
-                        Texts.message(message),
-                        List.of(snapshot.unit().sourceKey())));
+        return Decisions.block(snapshot, notReady(snapshot, message));
+    }
+
+    private static Step.Block notReady(Snapshot snapshot, String message) {
+        return new Step.Block(
+                Blocker.SOURCE,
+                "SourceNotReady",
+                Texts.message(message),
+                List.of(snapshot.unit().sourceKey()));
     }
 
     private static String stamp(HelmRelease unit, String chartUid, long chartGeneration) {

@@ -10,6 +10,7 @@ import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmSpec;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.ApplyOrder;
 import io.millrace.reconciler.compare.Differences;
 import io.millrace.reconciler.decide.Result;
@@ -37,6 +38,7 @@ final class Definitions {
     private final Job job;
     private final ObjectApi api;
     private final List<Crd> crds = new ArrayList<>();
+    private final List<String> others = new ArrayList<>();
 
     Definitions(Job job, Chart chart, Move.Deploy move) throws RunFailure, IOException, InterruptedException {
         this.job = job;
@@ -50,7 +52,9 @@ final class Definitions {
         }
         Set<ObjectId> seen = new HashSet<>();
         for (ObjectNode object : job.bench().crds(job.storage(), ARCHIVE)) {
-            if (ApplyOrder.isCrd(ObjectId.of(object)) && seen.add(ObjectId.of(object))) {
+            if (!ApplyOrder.isCrd(ObjectId.of(object))) {
+                others.add(ObjectId.of(object).toString());
+            } else if (seen.add(ObjectId.of(object))) {
                 job.unit().ownerLabels().forEach(Manifests.mapping(object, "labels")::put);
                 object.withObjectProperty("metadata").remove("namespace");
                 Output.forApplying(object, job.scope().mask());
@@ -76,6 +80,13 @@ final class Definitions {
 
     /** Returns once the API server serves them. */
     void apply() throws RunFailure, IOException, InterruptedException {
+        if (!others.isEmpty()) {
+            job.run()
+                    .warn(
+                            "NotACRD",
+                            Texts.message("As in Flux, only CRDs are installed from a chart's crds folder. Left out: "
+                                    + String.join(", ", others)));
+        }
         for (Crd crd : crds) {
             ObjectId id = ObjectId.of(crd.object());
             try {
@@ -95,6 +106,7 @@ final class Definitions {
                                             crd.live().orElseThrow())));
                 }
             } catch (ApiException e) {
+                job.scope().applied().refused(e);
                 throw Scope.failure(Result.RECONCILIATION_FAILED, id, "apply", e);
             }
         }

@@ -10,6 +10,7 @@ import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.HelmSpec;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Durations;
+import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
@@ -92,6 +93,7 @@ final class Deployment {
         if (displaced.isEmpty()) {
             standing.releasing(move);
         }
+        displaced.flatMap(Removal::release).ifPresent(standing::uninstalling);
         job.start(
                 Stream.concat(crds.ids().stream(), Manifests.ids(objects).stream())
                         .toList(),
@@ -107,6 +109,14 @@ final class Deployment {
         if (displaced.isPresent()) {
             displaced.get().require(true);
             standing.releasing(move);
+        }
+        List<String> missing = chart.missingDependencies();
+        if (!missing.isEmpty()) {
+            job.run()
+                    .warn(
+                            "DependencyMissing",
+                            Texts.message("The chart was packaged without these, so they are not installed: "
+                                    + String.join(", ", missing)));
         }
         crds.apply();
         if (crdsChange || displaced.isPresent()) {
@@ -182,7 +192,8 @@ final class Deployment {
     }
 
     private void render(boolean kindsAreServed) throws RunFailure, IOException, InterruptedException {
-        rendered = postRender(job.bench().render(job.storage(), arguments()));
+        rendered =
+                postRender(Manifests.once(job.bench().render(job.storage(), this::arguments), unit.targetNamespace()));
         for (ObjectNode object : rendered) {
             ObjectId id = ObjectId.of(object);
             if (kindsAreServed

@@ -300,21 +300,27 @@ final class HelmRun {
         if (result instanceof Result.Failed && (move instanceof Move.Deploy || move instanceof Move.Stop)) {
             shop.tracker().follow(unit, Tracker.Purpose.OBJECTS, shop.home(), List.of());
         }
+        String log = shop.tracker()
+                .of(unit)
+                .baseline(
+                        result instanceof Result.Done
+                                ? run.logId()
+                                : UnitLedger.of(unit).log());
         Attempt last = UnitLedger.of(unit).run();
         if (!run.claimed()
                 && (step.trigger().routine() || last.trigger().equals(Trigger.DELETION.word()))
                 && (result instanceof Result.Failed
                         ? Statuses.shows(unit, last, result)
-                        : status(unit, last, result).patch().isEmpty())) {
+                        : status(unit, last, result, log).patch().isEmpty())) {
             return;
         }
         run.finish(
                 result,
                 move instanceof Move.Deploy ? 0 : objects.size(),
-                current -> status(current, run.attempt(), result));
+                current -> status(current, run.attempt(), result, log));
     }
 
-    private StatusEdit status(HelmRelease current, Attempt attempt, Result result) {
+    private StatusEdit status(HelmRelease current, Attempt attempt, Result result, String log) {
         Instant now = shop.clock().instant();
         String origin = step.goal() instanceof Step.Apply apply
                 ? Texts.cap(apply.artifact().metadata().getOrDefault(Artifact.ORIGIN_REVISION, ""), 1024)
@@ -325,9 +331,7 @@ final class HelmRun {
                 UnitLedger.bounded(Manifests.ids(
                         objects.stream().filter(Wanted::isFleeting).toList())),
                 result instanceof Result.Done ? shop.identities().describe(unit) : "");
-        String log = result instanceof Result.Done
-                ? run.logId()
-                : UnitLedger.of(unit).log();
+
         StatusEdit edit = HelmStatuses.finished(
                 unit,
                 current,

@@ -15,8 +15,11 @@ import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.plan.Scope;
 import io.millrace.reconciler.render.Output;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -29,15 +32,50 @@ final class Manifests {
     /** Helm tells a post-renderer which template an object came from. */
     private static final String TEMPLATE = "postrenderer.helm.sh/postrender-filename";
 
+    private static final Pattern SOURCE = Pattern.compile("(?m)^---\\n# Source: ");
+
     private Manifests() {}
 
     /** The objects in a text, with lists taken apart. The mask learns their secrets. */
     static List<ObjectNode> parse(byte[] yaml, Mask mask) throws RunFailure {
+        return parse(yaml, "", mask);
+    }
+
+    /** The objects and the hooks of a dry run's release. */
+    static List<ObjectNode> rendered(JsonNode release, Mask mask) throws RunFailure {
+        List<ObjectNode> objects = new ArrayList<>();
+        for (String part : SOURCE.split(Json.text(release, "/manifest"), -1)) {
+            objects.addAll(parse(
+                    part.substring(part.indexOf('\n') + 1).getBytes(UTF_8),
+                    part.lines().findFirst().orElse(""),
+                    mask));
+        }
+        for (JsonNode hook : release.path("hooks")) {
+            objects.addAll(parse(Json.text(hook, "/manifest").getBytes(UTF_8), Json.text(hook, "/path"), mask));
+        }
+        return objects;
+    }
+
+    /** Of an object that is rendered twice the later stands, as helm applies one after the other. Hooks may share a name. */
+    static List<ObjectNode> once(List<ObjectNode> objects, String namespace) {
+        Map<Object, ObjectNode> distinct = new LinkedHashMap<>();
+        for (ObjectNode object : objects) {
+            ObjectId id = ObjectId.of(object).atVersion("");
+            distinct.put(
+                    isHook(object) || id.name().isEmpty()
+                            ? new Object()
+                            : id.namespace().isEmpty() ? id.inNamespace(namespace) : id,
+                    object);
+        }
+        return List.copyOf(distinct.values());
+    }
+
+    private static List<ObjectNode> parse(byte[] yaml, String origin, Mask mask) throws RunFailure {
         List<ObjectNode> objects = new ArrayList<>();
         try {
-            for (YamlDocument document : YamlReader.read(yaml, "the chart's manifests")) {
+            for (YamlDocument document : YamlReader.read(yaml, origin.isEmpty() ? "the chart's manifests" : origin)) {
                 mask.addSecretsIn(document.content());
-                add(document.content(), "", objects);
+                add(document.content(), origin, objects);
             }
         } catch (YamlException e) {
             throw RunFailure.build(Texts.describe(e));
@@ -75,7 +113,7 @@ final class Manifests {
             Output.forApplying(object, scope.mask());
             objects.add(object);
         }
-        return objects;
+        return once(objects, namespace);
     }
 
     static List<ObjectId> ids(List<ObjectNode> objects) {

@@ -15,6 +15,7 @@ import io.millrace.reconciler.helm.decide.Arguments;
 import io.millrace.reconciler.helm.decide.Desired;
 import io.millrace.reconciler.helm.decide.Release;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +26,17 @@ import tools.jackson.databind.node.ObjectNode;
 /** What is done about a revision that has failed, or may have. */
 record Remediation(Job job, Release latest) {
     Result unlock() throws IOException, InterruptedException {
+        Duration patience = job.unit().timeoutOf(job.unit().getSpec().uninstall());
+        if (!job.standing().forced()
+                && latest.uninstallingSince()
+                        .filter(since -> job.scope().clock().instant().isBefore(since.plus(patience)))
+                        .isPresent()) {
+            return new Result.Failed(
+                    "PendingRelease",
+                    "Somebody else began to uninstall " + latest.title()
+                            + ". It is installed again when that ends, or upgraded after " + Durations.format(patience),
+                    Result.Retry.SOON);
+        }
         job.start(List.of(), List.of(), "Unlocking " + latest.title());
         job.standing().observe(job.storage().fail(latest, latest.unlocked()), Optional.empty());
         return job.standing()
@@ -45,7 +57,7 @@ record Remediation(Job job, Release latest) {
         for (ObjectId id : unit.healthTargets(unit.inventory())) {
             Health health = job.scope()
                     .api()
-                    .get(id)
+                    .get(job.scope().api().resolve(id, unit.ownerLabels()))
                     .map(live -> rules.judge(live, now))
                     .orElse(
                             run.rendered().fleeting().contains(id.inventoryId())
@@ -116,6 +128,7 @@ record Remediation(Job job, Release latest) {
 
     Result uninstall() throws RunFailure, IOException, InterruptedException {
         Removal removal = Removal.of(job, job.storage());
+        job.standing().uninstalling(latest);
         job.start(
                 List.of(),
                 removal.change().planned(),

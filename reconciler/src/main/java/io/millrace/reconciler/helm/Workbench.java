@@ -1,7 +1,9 @@
 package io.millrace.reconciler.helm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Gateway;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.resource.HelmParts;
@@ -28,6 +30,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -35,6 +39,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class Workbench implements Closeable {
     private static final Duration RENDER_TIME = Duration.ofMinutes(5);
     private static final Duration SLACK = Duration.ofMinutes(1);
+    private static final Pattern REFUSED_OBJECTS = Pattern.compile("unable to (build|continue)");
     private static final Path CAT = Path.of("/bin/cat");
     /** A hook, since helm neither checks nor looks up those in a dry run. */
     private static final String PLACEHOLDER =
@@ -62,8 +67,29 @@ final class Workbench implements Closeable {
         return program().confined();
     }
 
-    /** What the chart renders, hooks included. A post-renderer takes it down, since helm would refuse kinds that a patch is yet to remove. */
-    List<ObjectNode> render(Storage storage, Arguments arguments) throws RunFailure, IOException, InterruptedException {
+    /** What the chart renders, hooks included, from the very text that plain helm would install. */
+    List<ObjectNode> render(Storage storage, Supplier<Arguments> arguments)
+            throws RunFailure, IOException, InterruptedException {
+        Tool.Result result = helm(
+                storage,
+                Set.of(),
+                arguments
+                        .get()
+                        .add("--dry-run=server")
+                        .add("--output=json")
+                        .add("--take-ownership")
+                        .add("--disable-openapi-validation")
+                        .of(storage.release(), Arguments.CHART),
+                RENDER_TIME);
+        if (result.exitCode() != 0 && REFUSED_OBJECTS.matcher(result.error()).find()) {
+            return capture(storage, arguments.get());
+        }
+        return Manifests.rendered(Json.parse(new String(succeeded(result), UTF_8)), scope.mask());
+    }
+
+    /** helm refuses kinds that a CRD is yet to bring, or a patch to remove. Then a post-renderer takes the objects down. */
+    private List<ObjectNode> capture(Storage storage, Arguments arguments)
+            throws RunFailure, IOException, InterruptedException {
         Path rendered = Files.writeString(folder().resolve("rendered.yaml"), "");
         plugin("/bin/sh", "-c", CAT + " >> rendered.yaml && echo '" + PLACEHOLDER + "'");
         succeeded(helm(
@@ -212,6 +238,10 @@ final class Workbench implements Closeable {
                         gateway.scrub(result.error()).replace(folder() + "/", ""));
             } catch (IOException e) {
                 return new Tool.Result(1, new byte[0], Texts.describe(e));
+            } finally {
+                if (gateway.leavesDoubt()) {
+                    scope.applied().refused(new ApiException(0, "a write of helm's had no answer"));
+                }
             }
         }
     }
@@ -251,8 +281,15 @@ final class Workbench implements Closeable {
                         Map.of("platformCommand", List.of(Map.of("command", command, "args", List.of(arguments)))))));
     }
 
+    /** Helm trims each document and writes it anew, which changes a block with blank space at either end. */
     private static String yaml(List<ObjectNode> objects) {
-        return objects.stream().map(YamlWriter::write).collect(joining("---\n"));
+        return objects.stream()
+                .map(object -> YamlWriter.write(
+                        object,
+                        text -> !Manifests.isHook(object)
+                                && !Character.isWhitespace(text.charAt(0))
+                                && !text.endsWith("\n\n")))
+                .collect(joining("---\n"));
     }
 
     @Override

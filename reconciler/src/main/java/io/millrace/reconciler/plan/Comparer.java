@@ -12,6 +12,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.reconciler.compare.Differences;
 import io.millrace.reconciler.compare.Differences.Difference;
 import io.millrace.reconciler.compare.IgnoredFields;
+import io.millrace.reconciler.compare.OldVersions;
 import io.millrace.reconciler.compare.PruneRule;
 import io.millrace.reconciler.compare.Takeover;
 import io.millrace.reconciler.decide.Result;
@@ -72,7 +73,10 @@ final class Comparer {
         }
         Optional<JsonNode> live;
         try {
-            live = scope.api().get(id);
+            live = inventory.contains(id.inventoryId())
+                            && scope.api().namespaced(id).isEmpty()
+                    ? scope.api().getAtAnyVersion(id)
+                    : scope.api().get(id);
         } catch (ApiException e) {
             throw Scope.failure(Result.RECONCILIATION_FAILED, id, "query", e);
         }
@@ -121,7 +125,7 @@ final class Comparer {
                 culprits.add(new Culprit(difference.path(), difference.manager().orElse("")));
             }
         } catch (ApiException e) {
-            if (e.passing()) {
+            if (e.passing() && !OldVersions.explain(e, id, live)) {
                 throw Scope.failure(Result.RECONCILIATION_FAILED, id, "dry-run", e);
             }
             // It may need an earlier stage, such as a new field in its CRD. Its own stage asks again.

@@ -99,7 +99,8 @@ public final class Planner {
      *
      * @param wantedUids guards an object that is still wanted under another group or spelling
      */
-    public Optional<Leaving> look(ObjectId id, Set<String> wantedUids) throws ApiException, InterruptedException {
+    public Optional<Leaving> look(ObjectId listed, Set<String> wantedUids) throws ApiException, InterruptedException {
+        ObjectId id = scope.api().resolve(listed, unit.ownerLabels());
         Optional<JsonNode> found = scope.api().getAtAnyVersion(id);
         found.ifPresent(scope.mask()::addSecretsIn);
         scope.applied().read(id, found);
@@ -125,7 +126,15 @@ public final class Planner {
     private List<List<Wanted>> validated(List<List<Wanted>> stages) throws RunFailure, InterruptedException {
         OptionalInt first = firstWrite(stages);
         if (first.isPresent()) {
-            stages.set(first.getAsInt(), new Validator(scope).validate(stages.get(first.getAsInt())));
+            stages.set(
+                    first.getAsInt(),
+                    new Validator(scope)
+                            .validate(
+                                    stages.get(first.getAsInt()),
+                                    stages.stream()
+                                            .flatMap(List::stream)
+                                            .filter(entry -> entry.state() == Wanted.State.DIFFERS)
+                                            .toList()));
         }
         return stages;
     }

@@ -59,6 +59,9 @@ public record Scope(Unit unit, ObjectApi api, Mask mask, Tracker tracker, Peers 
             try {
                 return dryRun ? api.dryRun(object, unit.fieldManager()) : api.apply(object, unit.fieldManager());
             } catch (ApiException e) {
+                if (!dryRun) {
+                    applied().refused(e);
+                }
                 object = object.deepCopy();
                 if (dropped.size() > MAX_UNKNOWN_FIELDS
                         || !dropped.addAll(UnknownFields.remove(object, Texts.describe(e)))) {
@@ -79,6 +82,8 @@ public record Scope(Unit unit, ObjectApi api, Mask mask, Tracker tracker, Peers 
         return new RunFailure(
                 reason,
                 id + " " + verb + " failed: " + said,
-                error.passing() ? Result.Retry.SOON : Result.Retry.AT_INTERVAL);
+                error.passing() || error.lacksKind() || error.lacksNamespace()
+                        ? Result.Retry.SOON
+                        : Result.Retry.AT_INTERVAL);
     }
 }

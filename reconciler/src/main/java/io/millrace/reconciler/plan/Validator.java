@@ -1,82 +1,87 @@
 package io.millrace.reconciler.plan;
 
 import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.resource.Controls;
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Texts;
-import io.millrace.reconciler.compare.PruneRule;
+import io.millrace.reconciler.compare.ApplyOrder;
+import io.millrace.reconciler.compare.OldVersions;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import tools.jackson.databind.JsonNode;
+import java.util.stream.Collectors;
 
-/** Dry-runs a stage, and says which refusals may be met by making an object anew. */
-public final class Validator {
+/** Dry-runs a stage. */
+public record Validator(Scope scope) {
     private static final int MAX_ERRORS = 20;
-    /** The ways in which Kubernetes says that a field cannot change. */
-    private static final Pattern IMMUTABLE = Pattern.compile(
-            "(?i)is immutable|are immutable|immutable field|may not change once set|cannot change roleRef|updates to .* are forbidden|updates may not change|cannot be changed|may not be changed");
+    private static final Pattern NOT_FOUND = Pattern.compile("\"([^\"]+)\" not found");
 
-    private final Scope scope;
-
-    public Validator(Scope scope) {
-        this.scope = scope;
-    }
-
-    /** Reports all of a stage's errors together. */
-    public List<Wanted> validate(List<Wanted> stage) throws RunFailure, InterruptedException {
+    /**
+     * Reports all of a stage's errors together. An object that lacks only what another of the {@code writes} may bring
+     * is no error, and comes back not validated.
+     */
+    public List<Wanted> validate(List<Wanted> stage, List<Wanted> writes) throws RunFailure, InterruptedException {
         List<RunFailure> errors = new ArrayList<>();
+        Map<Wanted, ApiException> refused = new LinkedHashMap<>();
         for (Wanted entry : stage) {
             try {
                 if (!entry.validated() && scope.unit().validates() && errors.size() < MAX_ERRORS) {
                     scope.dryRun(entry.object());
                 }
             } catch (ApiException e) {
-                Optional<RunFailure> failure = unlessReplaceable(entry, "dry-run", e);
-                if (e.passing()) {
-                    throw failure.orElseThrow();
+                if (entry.live()
+                        .filter(live -> OldVersions.explain(e, entry.id(), live))
+                        .isPresent()) {
+                    continue;
                 }
-                failure.ifPresent(errors::add);
+                if (e.passing()) {
+                    throw Scope.failure(Result.RECONCILIATION_FAILED, entry.id(), "dry-run", e);
+                }
+                if (writes.stream().anyMatch(other -> mayCure(other, entry, e))) {
+                    refused.put(entry, e);
+                } else {
+                    new Replacement(scope).objection(entry, "dry-run", e).ifPresent(errors::add);
+                }
             }
         }
+        Set<ObjectId> late = refused.keySet().stream().map(Wanted::id).collect(Collectors.toSet());
+        List<Wanted> cures =
+                writes.stream().filter(other -> !late.contains(other.id())).toList();
+        refused.forEach((entry, error) -> {
+            if (errors.size() < MAX_ERRORS && cures.stream().noneMatch(other -> mayCure(other, entry, error))) {
+                errors.add(Scope.failure(Result.RECONCILIATION_FAILED, entry.id(), "dry-run", error));
+            }
+        });
         RunFailure.throwAll(errors);
-        return stage.stream().map(Wanted::accepted).toList();
+        return stage.stream()
+                .map(entry -> late.contains(entry.id()) ? entry : entry.accepted())
+                .toList();
     }
 
-    /** The failure that an error stands for; empty if force is on, only an immutable field is in the way, and the new object would be taken. */
-    public Optional<RunFailure> unlessReplaceable(Wanted entry, String verb, ApiException error)
-            throws InterruptedException {
-        RunFailure failure = Scope.failure(Result.RECONCILIATION_FAILED, entry.id(), verb, error);
-        JsonNode live = entry.live().orElse(null);
-        if (live == null
-                || PruneRule.holdsOurResources(live)
-                || error.passing()
-                || !IMMUTABLE.matcher(Texts.describe(error)).find()
-                || !(scope.unit().forces() || Controls.forced(entry.rendered()) || Controls.forced(live))) {
-            return Optional.of(failure);
+    /** A unit may bring kinds and namespaces, and a new operator may define its own kinds. */
+    private static boolean mayCure(Wanted other, Wanted entry, ApiException error) {
+        ObjectId id = other.id();
+        if (id.equals(entry.id())) {
+            return false;
         }
-        if (!PruneRule.carries(live, scope.unit().ownerLabels())) {
-            return Optional.of(new RunFailure(
-                    Result.RECONCILIATION_FAILED,
-                    failure.getMessage() + " (force replaces only an object that carries this unit's owner labels)",
-                    Result.Retry.AT_INTERVAL));
+        if (error.lacksKind()) {
+            return !entry.id().isBuiltIn()
+                    && (id.isUnit()
+                            || (other.live().isEmpty()
+                                    && (id.is("apps", "Deployment")
+                                            || id.is("apps", "StatefulSet")
+                                            || id.is("batch", "Job")
+                                            || (!id.isBuiltIn() && !ApplyOrder.isCrd(id)))));
         }
-        try {
-            scope.api().dryRunCreate(entry.rendered());
-        } catch (ApiException e) {
-            // The live object still holds its name, its ports and its share of the quota.
-            // Such a refusal can hide others, so then the immutable field must have been the only fault.
-            boolean onlyCrowded = Texts.describe(e).matches("(?s).*(already allocated|exceeded quota).*")
-                    && Stream.of(e, error)
-                            .noneMatch(refusal -> Texts.describe(refusal).contains("is invalid: ["));
-            if (e.status() != 409 && !onlyCrowded) {
-                return Optional.of(
-                        Scope.failure(Result.RECONCILIATION_FAILED, entry.id(), "dry-run of its replacement", e));
-            }
+        if (error.lacksNamespace()) {
+            return id.isUnit();
         }
-        return Optional.empty();
+        Matcher missing = NOT_FOUND.matcher(Texts.describe(error));
+        return other.live().isEmpty() && missing.find() && missing.group(1).equals(id.name());
     }
 }

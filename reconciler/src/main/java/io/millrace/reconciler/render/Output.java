@@ -100,12 +100,7 @@ public final class Output {
                 .forEach(map -> List.copyOf(map.propertyNames()).stream()
                         .filter(name -> map.path(name).isNull())
                         .forEach(name -> ((ObjectNode) map).put(name, "")));
-        if (id.group().equals("admissionregistration.k8s.io")) {
-            // To send an empty one would wipe what an injector has put there.
-            object.findParents("caBundle").stream()
-                    .filter(client -> Json.text(client, "/caBundle").isEmpty())
-                    .forEach(client -> ((ObjectNode) client).remove("caBundle"));
-        }
+        Normalize.apply(object);
         // Charts ship a placeholder here for a controller to replace, and the API server refuses it.
         if (ApplyOrder.isCrd(id)
                 && object.at("/spec/conversion/webhook/clientConfig") instanceof ObjectNode client

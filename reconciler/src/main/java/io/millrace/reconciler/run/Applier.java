@@ -9,12 +9,13 @@ import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.ApplyOrder;
 import io.millrace.reconciler.compare.Differences;
+import io.millrace.reconciler.compare.OldVersions;
 import io.millrace.reconciler.compare.PruneRule;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.plan.Plan;
+import io.millrace.reconciler.plan.Replacement;
 import io.millrace.reconciler.plan.Scope;
-import io.millrace.reconciler.plan.Validator;
 import io.millrace.reconciler.plan.Wanted;
 import java.io.IOException;
 import java.time.Duration;
@@ -61,6 +62,10 @@ final class Applier {
             try {
                 write(entry);
             } catch (ApiException e) {
+                scope.applied().refused(e);
+                if (e.leavesDoubt()) {
+                    recordIfLanded(entry);
+                }
                 errors.add(Scope.failure(Result.RECONCILIATION_FAILED, entry.id(), "apply", e));
                 if (e.passing()) {
                     break;
@@ -90,13 +95,40 @@ final class Applier {
             if (e.passing()) {
                 throw e;
             }
-            RunFailure.throwAll(new Validator(scope)
-                    .unlessReplaceable(entry, "apply", e).stream().toList());
+            RunFailure.throwAll(
+                    new Replacement(scope).objection(entry, "apply", e).stream().toList());
             remove(entry.id(), before.orElseThrow());
             live = scope.apply(entry.rendered(), dropped);
             before = Optional.empty();
             action = Action.CREATED;
         }
+        record(entry, action, before, live, dropped);
+    }
+
+    /** If the object cannot be read either, the next run's baseline finds it. */
+    private void recordIfLanded(Wanted entry) throws IOException, InterruptedException {
+        JsonNode live;
+        try {
+            live = api.get(entry.id())
+                    .filter(found -> PruneRule.carries(found, scope.unit().ownerLabels()))
+                    .orElse(null);
+            if (live == null
+                    || entry.live()
+                            .filter(before -> Differences.between(before, live).isEmpty())
+                            .isPresent()
+                    || !Differences.between(live, scope.dryRun(entry.object())).isEmpty()) {
+                return;
+            }
+        } catch (ApiException e) {
+            return;
+        }
+        Optional<JsonNode> before =
+                entry.live().filter(old -> old.at("/metadata/uid").equals(live.at("/metadata/uid")));
+        record(entry, before.equals(entry.live()) ? action(entry) : Action.CREATED, before, live, List.of());
+    }
+
+    private void record(Wanted entry, Action action, Optional<JsonNode> before, JsonNode live, List<String> dropped)
+            throws IOException, InterruptedException {
         wantedUids.add(Json.text(live, "/metadata/uid"));
         boolean changed =
                 before.isEmpty() || !Differences.between(before.get(), live).isEmpty();
@@ -133,10 +165,18 @@ final class Applier {
                         : entry.rendered();
                 return scope.apply(object, dropped);
             } catch (ApiException e) {
-                if (live.isEmpty() || (e.status() != 409 && e.status() != 404) || tries == TRIES) {
+                boolean outdated = live.filter(found -> OldVersions.explain(e, entry.id(), found))
+                        .isPresent();
+                if (live.isEmpty() || (e.status() != 409 && e.status() != 404 && !outdated) || tries == TRIES) {
                     throw e;
                 }
                 live = api.get(entry.id());
+                if (outdated && live.isPresent()) {
+                    live = Optional.of(api.merge(
+                            entry.id(),
+                            OldVersions.patch(entry.id(), live.get()),
+                            scope.unit().fieldManager()));
+                }
             }
         }
     }

@@ -52,6 +52,7 @@ final class Pruner {
                     deleted.add(id);
                 }
             } catch (ApiException e) {
+                scope.applied().refused(e);
                 silence = Optional.of(e).filter(error -> error.status() == 0);
                 RunFailure failure = Scope.failure(Result.PRUNE_FAILED, id, "delete", e);
                 if (hopeless.test(e)) {
@@ -72,10 +73,16 @@ final class Pruner {
 
     /** Looks again just before each delete, and deletes only the very object that it looked at. */
     private boolean prune(ObjectId id) throws IOException, InterruptedException {
+        Optional<JsonNode> sent = Optional.empty();
         for (int tries = 1; ; tries++) {
             Leaving leaving = new Planner(scope).look(id, wantedUids).orElse(null);
             if (leaving == null) {
-                return false;
+                // A delete that landed with no answer is sent again, and then finds nothing.
+                if (sent.isPresent() || scope.api().getAtAnyVersion(id).isEmpty()) {
+                    journal.gone(
+                            Action.DELETED, id, sent, sent.isPresent() ? Optional.empty() : Optional.of(Leaving.GONE));
+                }
+                return sent.isPresent();
             }
             JsonNode live = leaving.live().orElseThrow();
             // This is asked only now, when the other units on the source have had their turn to let go of it too.
@@ -86,6 +93,7 @@ final class Pruner {
                 if (objection.isEmpty() && !live.path("metadata").has("deletionTimestamp")) {
                     // After the look, so that a takeover is either seen here or has fenced this version off.
                     claim.holds();
+                    sent = Optional.of(live);
                     scope.api().delete(live);
                 }
             } catch (ApiException e) {

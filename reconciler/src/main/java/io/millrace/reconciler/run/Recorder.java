@@ -78,7 +78,9 @@ public final class Recorder<T extends Unit> {
         publish(List.of(eventsOf(unit, attempt).blocked(block)));
         tell(
                 after,
-                !block.reason().equals("DependencyNotReady") && block.blocker() != Blocker.SOURCE,
+                block.blocker() == Blocker.SOURCE
+                        ? block.reason().equals(Conditions.SOURCE_NOT_FOUND)
+                        : !block.reason().equals("DependencyNotReady"),
                 block.reason(),
                 block.message());
         LOG.info("Blocked: {}", block.message());

@@ -159,7 +159,8 @@ public final class Runner<T extends Unit> implements Runs<T> {
                 last.add(events.blocked(held.hold().block()));
             }
             recorder.publish(last);
-            T after = claim.close(result, events.deleted(), logId);
+            T after = claim.close(
+                    result, events.deleted(), shop.tracker().of(unit).baseline(logId));
             recorder.tellOfRun(unit, after, result, events);
             if (result instanceof Result.Failed failed) {
                 LOG.warn("Run {} failed: {}: {}", events.runId(), failed.reason(), Texts.message(failed.message()));

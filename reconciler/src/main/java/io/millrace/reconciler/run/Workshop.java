@@ -29,7 +29,7 @@ public record Workshop(
         try {
             ObjectApi api = identities.as(unit);
             for (ObjectId id : unit.inventory()) {
-                if (api.getAtAnyVersion(id)
+                if (api.getAtAnyVersion(api.resolve(id, unit.ownerLabels()))
                         .filter(live -> live.path("metadata").has("deletionTimestamp"))
                         .isPresent()) {
                     return true;

@@ -16,8 +16,10 @@ import io.millrace.reconciler.plan.Validator;
 import io.millrace.reconciler.plan.Wanted;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -67,11 +69,11 @@ final class Writer {
     }
 
     /** The API server takes a moment to act on what an earlier stage has written, such as a CRD's new field. */
-    private void validate(Scope scope, List<Wanted> writes) throws RunFailure, InterruptedException {
+    private List<Wanted> validate(Scope scope, List<Wanted> writes, List<Wanted> cures)
+            throws RunFailure, InterruptedException {
         for (int tries = 1; ; tries++) {
             try {
-                new Validator(scope).validate(writes);
-                return;
+                return new Validator(scope).validate(writes, cures);
             } catch (RunFailure e) {
                 if (!journal.wrote()) {
                     throw e;
@@ -104,16 +106,27 @@ final class Writer {
             scope.get().applied().told(entry.id(), report.incident());
         }
         Set<String> wantedUids = new HashSet<>(Planner.uids(plan.wanted()));
-        for (List<Wanted> stage : plan.stages()) {
-            List<Wanted> writes = stage.stream()
+        List<Wanted> late = new ArrayList<>();
+        List<List<Wanted>> stages = new ArrayList<>(plan.stages());
+        stages.add(late);
+        for (int index = 0; index < stages.size(); index++) {
+            List<Wanted> writes = stages.get(index).stream()
                     .filter(entry -> entry.state() == Wanted.State.DIFFERS)
                     .toList();
             if (!writes.isEmpty()) {
-                validate(scope.get(), writes);
+                Map<Boolean, List<Wanted>> checked = validate(
+                                scope.get(),
+                                writes,
+                                index < plan.stages().size()
+                                        ? plan.in(Wanted.State.DIFFERS).toList()
+                                        : List.of())
+                        .stream()
+                        .collect(Collectors.groupingBy(Wanted::validated));
+                late.addAll(checked.getOrDefault(false, List.of()));
                 if (!claim.holds()) {
                     return new Result.Overtaken();
                 }
-                new Applier(scope.get(), claim, journal, wantedUids).apply(writes, plan);
+                new Applier(scope.get(), claim, journal, wantedUids).apply(checked.getOrDefault(true, List.of()), plan);
             }
         }
         RunFailure.throwAll(plan.cutShort().stream().toList());

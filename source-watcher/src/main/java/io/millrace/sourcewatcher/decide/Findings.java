@@ -67,7 +67,7 @@ public final class Findings {
                     .remove(ARTIFACT_IN_STORAGE)
                     .ledger(nextLedger(logId, ""));
         }
-        return fetched instanceof Fetched.Suspended ? edit : edit.handled(source.openRequest());
+        return fetched instanceof Fetched.Suspended ? edit.suspended() : edit.handled(source.openRequest());
     }
 
     /** The last event of a source. It needs no ledger, since nothing follows it. */

@@ -20,11 +20,15 @@ import tools.jackson.databind.JsonNode;
 
 /** Adds to a chart from a folder the dependencies that its {@code charts} folder lacks. */
 final class Dependencies {
+    private static final int MAX_DEPTH = 10;
+    private static final int MAX_CHARTS = 500;
+
     private final HelmChart source;
     private final FileTree artifact;
     private final Attempt attempt;
     private final Indexes indexes;
     private final Map<String, Blob> fetchedIndexes = new HashMap<>();
+    private int charts;
 
     Dependencies(HelmChart source, FileTree artifact, Attempt attempt, Indexes indexes) {
         this.source = source;
@@ -34,6 +38,14 @@ final class Dependencies {
     }
 
     void addTo(Chart chart) throws IOException, InterruptedException {
+        addTo(chart, source.getSpec().chart(), 0);
+    }
+
+    private void addTo(Chart chart, String folder, int depth) throws IOException, InterruptedException {
+        if (depth > MAX_DEPTH || ++charts > MAX_CHARTS) {
+            throw new IOException("local dependencies nest deeper than " + MAX_DEPTH + ", or are more than "
+                    + MAX_CHARTS + "; do they form a cycle?");
+        }
         List<Chart> present = new ArrayList<>();
         for (String path : chart.files().paths()) {
             if (path.matches("charts/[^_./][^/]*(\\.tgz|/Chart\\.yaml)")) {
@@ -49,22 +61,21 @@ final class Dependencies {
                             vendored.name().equals(name) && (!dependency.has("alias") || isIn(version, vendored)))) {
                 attempt.stage(
                         Reason.CHART_DEPENDENCY, "dependency build error: failed to add dependency '" + name + "'");
-                Chart found = find(name, version, Json.text(dependency, "/repository"));
+                Chart found = find(name, version, Json.text(dependency, "/repository"), folder, depth);
                 chart.files().putAll("charts/" + found.name() + "-" + found.version(), found.files());
             }
         }
     }
 
-    private Chart find(String name, String version, String url) throws IOException, InterruptedException {
+    private Chart find(String name, String version, String url, String folder, int depth)
+            throws IOException, InterruptedException {
         if (url.isEmpty() || url.startsWith("file://")) {
-            Chart local = Chart.at(
-                    artifact,
-                    source.getSpec().chart() + "/"
-                            + (url.isEmpty() ? "charts/" + name : url.substring("file://".length())),
-                    attempt);
+            String place = folder + "/" + (url.isEmpty() ? "charts/" + name : url.substring("file://".length()));
+            Chart local = Chart.at(artifact, place, attempt);
             if (!isIn(version, local)) {
                 throw new IOException("its version " + local.version() + " is not in '" + version + "'");
             }
+            addTo(local, place, depth + 1);
             return local;
         }
         if (!url.matches("(https?|oci)://.+")) {

@@ -55,7 +55,12 @@ public final class ReceiverWorker implements Shard.Worker {
         if (receiver != null && receiver.isMarkedForDeletion() && receiver.hasFinalizer(Managed.FINALIZER)) {
             receivers.setFinalizer(receiver, false);
         }
-        if (receiver == null || receiver.isMarkedForDeletion() || receiver.suspended()) {
+        if (receiver == null || receiver.isMarkedForDeletion()) {
+            return Optional.empty();
+        }
+        if (receiver.suspended()) {
+            receivers.writeStatus(
+                    receiver, new StatusEdit(receiver, receiver.generation(), clock.instant()).suspended());
             return Optional.empty();
         }
         StatusEdit edit =

@@ -16,7 +16,7 @@ public sealed interface Move {
         }
     }
 
-    /** Mark a revision that was left pending as failed. */
+    /** Mark a revision that was left pending, or that others left uninstalling, as failed. */
     record Unlock() implements Move {}
 
     /** Go back to an earlier revision. */

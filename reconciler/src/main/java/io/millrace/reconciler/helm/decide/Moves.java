@@ -2,7 +2,6 @@ package io.millrace.reconciler.helm.decide;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.HelmStatus.Snapshot;
 import io.millrace.platform.resource.UnitLedger;
@@ -29,14 +28,13 @@ public final class Moves {
             Remedy remedy = standing.remedy(true);
             return remedy.exhausted() && !forced
                     ? remedy.stop()
-                    : new Move.Deploy(
-                            true, HelmAction.on(unit.getSpec().install().replace()));
+                    : new Move.Deploy(true, found.latest().isPresent());
         }
         if (latest.pending()) {
             return new Move.Unlock();
         }
         if (latest.status().equals("uninstalling")) {
-            return new Move.Uninstall();
+            return standing.beganToUninstall(latest) ? new Move.Uninstall() : new Move.Unlock();
         }
         Optional<Snapshot> known = standing.latest(latest);
         boolean failedATest = known.filter(Snapshot::failedATest).isPresent();
@@ -78,7 +76,7 @@ public final class Moves {
 
     private static Move failed(Standing standing, Release latest, Set<Integer> versions, boolean afresh) {
         Remedy remedy = standing.remedy();
-        if (afresh || remedy.onlyRetries() || remedy.failures() == 0) {
+        if (afresh || latest.isCutShortUninstall() || remedy.onlyRetries() || remedy.failures() == 0) {
             // An upgrade would never run the install's hooks.
             return latest.isCutShortInstall() ? new Move.Deploy(true, true) : UPGRADE;
         }

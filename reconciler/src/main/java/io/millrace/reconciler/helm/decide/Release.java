@@ -82,6 +82,15 @@ public record Release(JsonNode secret, ObjectNode body) {
         return Json.text(body, "/info/description").endsWith("stale 'pending-install' state");
     }
 
+    boolean isCutShortUninstall() {
+        return Json.text(body, "/info/description").endsWith("stale 'uninstalling' state");
+    }
+
+    /** When an uninstall began that has not ended. */
+    public Optional<Instant> uninstallingSince() {
+        return time(body, "/info/deleted").map(Instant::parse).filter(unused -> status().equals("uninstalling"));
+    }
+
     /** The event of each hook, once for each. */
     public List<String> hookEvents() {
         return body.path("hooks")

@@ -32,7 +32,9 @@ public final class Standing {
     static final String TEST_SUCCESS = "TestSuccess";
     private static final String REMEDIATED = "Remediated";
     private static final String DRIFTED = "Drifted";
-    private static final List<String> OWNED = List.of(REMEDIATED, TEST_SUCCESS, HelmRelease.RELEASED, DRIFTED);
+    private static final String UNINSTALLING = "millrace.io/Uninstalling";
+    private static final List<String> OWNED =
+            List.of(REMEDIATED, TEST_SUCCESS, HelmRelease.RELEASED, DRIFTED, UNINSTALLING);
     private static final int MAX_HISTORY = 5;
 
     /** A condition, less its type and its time. */
@@ -91,7 +93,7 @@ public final class Standing {
     public void releasing(Move.Deploy move) {
         installing = move.install();
         fields.putAll(Map.of("lastAttemptedReleaseAction", move.word(), "storageNamespace", unit.storageNamespace()));
-        conditions.keySet().removeAll(List.of(REMEDIATED, TEST_SUCCESS));
+        conditions.keySet().removeAll(List.of(REMEDIATED, TEST_SUCCESS, UNINSTALLING));
         say(
                 HelmRelease.RELEASED,
                 "Unknown",
@@ -149,8 +151,20 @@ public final class Standing {
                 target.map(Snapshot::ociDigest).orElse("")));
     }
 
+    /** Status says so before helm starts, since Helm does not store who began an uninstall. */
+    public void uninstalling(Release release) {
+        say(UNINSTALLING, "True", Conditions.PROGRESSING, release.title());
+    }
+
+    boolean beganToUninstall(Release release) {
+        return said(UNINSTALLING)
+                .filter(said -> said.message().equals(release.title()))
+                .isPresent();
+    }
+
     /** The release is gone. */
     public void forgetRelease() {
+        conditions.remove(UNINSTALLING);
         history.clear();
         fields.put("storageNamespace", "");
     }
@@ -292,7 +306,7 @@ public final class Standing {
         return new Remedy(unit.getSpec(), install, install ? installFailures : upgradeFailures);
     }
 
-    boolean forced() {
+    public boolean forced() {
         return forced;
     }
 

@@ -1,4 +1,4 @@
-package io.millrace.reconciler.compare;
+package io.millrace.platform.fields;
 
 import io.millrace.platform.text.Json;
 import java.util.Comparator;
@@ -11,7 +11,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 
 /** Follows a path down an object's managed fields, to learn which manager has the field at its end. */
-final class FieldOwners {
+public final class FieldOwners {
     private record Claim(String manager, JsonNode fields, boolean atomic) {}
 
     private final List<Claim> claims;
@@ -20,19 +20,19 @@ final class FieldOwners {
         this.claims = claims;
     }
 
-    static FieldOwners of(JsonNode object) {
+    public static FieldOwners of(JsonNode object) {
         return new FieldOwners(object.at("/metadata/managedFields")
                 .valueStream()
                 .map(entry -> new Claim(Json.text(entry, "/manager"), entry.path("fieldsV1"), false))
                 .toList());
     }
 
-    FieldOwners field(String name) {
+    public FieldOwners field(String name) {
         return descend(fields -> fields.path("f:" + name));
     }
 
     /** A list's elements are claimed by their keys, such as {@code k:{"name":"app"}}. */
-    FieldOwners element(JsonNode element) {
+    public FieldOwners element(JsonNode element) {
         return descend(fields -> fields.propertyStream()
                 .filter(entry -> entry.getKey().startsWith("k:")
                         && Json.parse(entry.getKey().substring(2))
@@ -44,13 +44,18 @@ final class FieldOwners {
     }
 
     /** A manager that names the field comes before one that has a whole value around it. */
-    Optional<String> manager() {
+    public Optional<String> manager() {
         return claims.stream().min(Comparator.comparing(Claim::atomic)).map(Claim::manager);
     }
 
     /** The managers that name this very field. */
-    Stream<String> naming() {
+    public Stream<String> naming() {
         return claims.stream().filter(claim -> !claim.atomic()).map(Claim::manager);
+    }
+
+    /** The managers that name the field, or have a whole value around it. */
+    public List<String> all() {
+        return claims.stream().map(Claim::manager).toList();
     }
 
     private FieldOwners descend(UnaryOperator<JsonNode> step) {

@@ -1,4 +1,4 @@
-package io.millrace.healthchecker.decide;
+package io.millrace.platform.fields;
 
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;

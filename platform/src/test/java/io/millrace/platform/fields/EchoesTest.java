@@ -1,4 +1,4 @@
-package io.millrace.healthchecker.decide;
+package io.millrace.platform.fields;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
