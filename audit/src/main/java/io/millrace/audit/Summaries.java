@@ -101,12 +101,12 @@ public final class Summaries {
 
     /** The old value as JSON text; null when there was none. */
     public static @Nullable String before(FieldChange field) {
-        return field.getRedacted() ? REDACTED : field.getBefore();
+        return field.getRedacted() && field.getBefore() == null ? REDACTED : field.getBefore();
     }
 
     /** The new value as JSON text; null when there is none. */
     public static @Nullable String after(FieldChange field) {
-        return field.getRedacted() ? REDACTED : field.getAfter();
+        return field.getRedacted() && field.getAfter() == null ? REDACTED : field.getAfter();
     }
 
     /** What happened to an object, without its fields. */

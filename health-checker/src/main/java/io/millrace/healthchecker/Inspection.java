@@ -7,6 +7,7 @@ import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.fields.Echoes;
+import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
@@ -23,7 +24,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Judges a unit's workloads one by one, under the unit's identity. */
 final class Inspection {
     private static final int MESSAGE_BYTES = 512;
-    /** Their objects have pods, and their messages quote nothing. */
+    /** Their objects have pods. */
     private static final List<String> WORKLOAD_GROUPS = List.of("apps", "batch");
 
     private static final List<String> STUCK = List.of(
@@ -51,12 +52,16 @@ final class Inspection {
     private final ObjectReader reader;
     private final Unit unit;
     private final CustomRules rules;
+    private final Unproven unproven;
+    private final Echoes echoes;
     private final Clock clock;
 
     Inspection(ObjectReader reader, Unit unit, Clock clock) throws Expression.Failure {
         this.reader = reader;
         this.unit = unit;
         this.rules = new CustomRules(unit.healthExpressions());
+        this.echoes = new Echoes(unit);
+        this.unproven = Unproven.of(unit);
         this.clock = clock;
     }
 
@@ -85,12 +90,8 @@ final class Inspection {
             Health health =
                     Controls.ignored(live) && !unit.healthTargets(List.of()).contains(target)
                             ? Health.current("Skipped")
-                            : rules.judge(live, clock.instant());
-            if (unit.references().stream()
-                            .anyMatch(reference -> reference.kind().equals("Secret"))
-                    && !WORKLOAD_GROUPS.contains(id.group())) {
-                health = new Health(health.status(), Echoes.hide(health.message(), live));
-            }
+                            : unproven.judge(live, unit, rules.judge(live, clock.instant()));
+            health = echoes.hide(health, live);
             if (id.is("batch", "Job")
                     && live.path("metadata") instanceof ObjectNode metadata
                     && metadata.remove("deletionTimestamp") != null) {

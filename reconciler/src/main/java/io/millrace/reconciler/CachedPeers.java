@@ -6,9 +6,9 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.Dependency;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
-import io.millrace.platform.resource.UnitLedger;
-import io.millrace.platform.resource.UnitLedger.Phase;
+import io.millrace.reconciler.decide.Hold;
 import io.millrace.reconciler.decide.Peers;
 import io.millrace.schemas.SubjectKey;
 import java.util.EnumMap;
@@ -17,12 +17,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** All units, of every kind, indexed by what ties them together. */
 final class CachedPeers implements Peers {
     private record Kind(
             String group,
+            Supplier<List<? extends Unit>> all,
             Function<SubjectKey, Optional<? extends Unit>> byKey,
             Map<Index, Function<String, List<? extends Unit>>> indexes) {}
 
@@ -30,7 +32,7 @@ final class CachedPeers implements Peers {
         SOURCE,
         DEPENDENCY,
         OBJECT,
-        WAITING_ON_SOURCE;
+        HOLDING;
 
         List<String> values(Unit unit) {
             return switch (this) {
@@ -41,30 +43,47 @@ final class CachedPeers implements Peers {
                             .toList();
                 case OBJECT ->
                     unit.inventory().stream().map(ObjectId::inventoryId).toList();
-                case WAITING_ON_SOURCE ->
-                    UnitLedger.of(unit).run().phase() == Phase.WAITING
-                            ? List.of(unit.sourceKey().toString())
-                            : List.of();
+                case HOLDING -> unit.condition(Hold.CONDITION).isPresent() ? List.of("") : List.of();
             };
         }
     }
 
     private final Map<String, Kind> kinds = new ConcurrentHashMap<>();
+    private final Sources sources;
+
+    CachedPeers(Sources sources) {
+        this.sources = sources;
+    }
 
     <T extends Unit> void add(Class<T> type, ResourceCache<T> units) {
         Map<Index, Function<String, List<? extends Unit>>> indexes = new EnumMap<>(Index.class);
         for (Index index : Index.values()) {
             indexes.put(index, units.indexAll(index.name(), index::values)::apply);
         }
-        kinds.put(HasMetadata.getKind(type), new Kind(HasMetadata.getGroup(type), units::get, indexes));
+        kinds.put(HasMetadata.getKind(type), new Kind(HasMetadata.getGroup(type), units::all, units::get, indexes));
     }
 
     /** The units that may have been waiting for this one to change. */
     Stream<SubjectKey> waitingFor(Unit unit) {
-        return Stream.concat(
-                        lookUp(Index.DEPENDENCY, unit.key().toString()),
-                        lookUp(Index.WAITING_ON_SOURCE, unit.sourceKey().toString()))
-                .map(Unit::key);
+        return Stream.concat(lookUp(Index.DEPENDENCY, unit.key().toString()).map(Unit::key), holding());
+    }
+
+    /** The units whose prune waits. */
+    Stream<SubjectKey> holding() {
+        return lookUp(Index.HOLDING, "").map(Unit::key);
+    }
+
+    @Override
+    public List<Unit> all() {
+        return kinds.values().stream()
+                .flatMap(kind -> kind.all().get().stream())
+                .flatMap(unit -> find(unit.key()).stream())
+                .toList();
+    }
+
+    @Override
+    public Optional<Source> source(SubjectKey key) {
+        return sources.get(key);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.millrace.events.ReadinessChanged;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
@@ -36,6 +37,7 @@ record Confirmation(Workshop shop, Unit unit) {
             return false;
         }
         UnitLedger.Attempt run = UnitLedger.of(unit).run();
+        Unproven unproven = Unproven.of(unit);
         List<ObjectId> named = unit.healthTargets(List.of());
         try {
             CustomRules rules = new CustomRules(unit.healthExpressions());
@@ -47,7 +49,14 @@ record Confirmation(Workshop shop, Unit unit) {
                 ObjectApi api = shop.identities().as(unit);
                 boolean healthy = api.get(api.resolve(id, unit.ownerLabels()))
                         .map(live -> (!asked && Controls.ignored(live))
-                                || rules.judge(live, shop.clock().instant()).status() == Health.Status.CURRENT)
+                                || unproven.judge(
+                                                        live,
+                                                        unit,
+                                                        rules.judge(
+                                                                live,
+                                                                shop.clock().instant()))
+                                                .status()
+                                        == Health.Status.CURRENT)
                         .orElse(run.rendered().fleeting().contains(id.inventoryId()));
                 if (!healthy) {
                     return true;

@@ -31,7 +31,9 @@ import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.helm.HelmRunner;
 import io.millrace.reconciler.remote.RemoteBases;
 import io.millrace.reconciler.render.KustomizeRenderer;
+import io.millrace.reconciler.render.Provenance;
 import io.millrace.reconciler.render.Renders;
+import io.millrace.reconciler.run.Foresight;
 import io.millrace.reconciler.run.Runner;
 import io.millrace.reconciler.run.Workshop;
 import io.millrace.schemas.Topic;
@@ -137,26 +139,30 @@ public final class Reconciler implements Service {
         session.yieldToFlux();
         Path scratch = session.scratchFolder(workPath);
         Optional<String> key = Optional.ofNullable(digestKey).filter(given -> !given.isEmpty());
-        Renders<Kustomization> renders = new Renders<>(renderer(session, scratch), key, session.meters());
+        KustomizeRenderer renderer = renderer(session, scratch);
+        Renders<Kustomization> renders = new Renders<>(renderer, key, session.meters());
         ResourceCache<Kustomization> units = session.watch(Kustomization.class);
-        CachedPeers peers = new CachedPeers();
 
         List<ResourceCache<? extends Source>> sources = new ArrayList<>();
         for (Class<? extends Source> kind : SourceKinds.FOR_UNITS) {
             session.watchIfServed(kind).ifPresent(sources::add);
         }
         session.watchIfServed(HelmChart.class).ifPresent(sources::add);
+        Sources known = new Sources(sources);
+        CachedPeers peers = new CachedPeers(known);
+        ArtifactCache artifacts = new ArtifactCache(scratch.resolve("artifacts"));
         Workshop shop = new Workshop(
                 tenancy.identities(session),
                 session.cluster().asMillrace(),
-                new ArtifactCache(scratch.resolve("artifacts")),
+                artifacts,
                 session.own(new Tracker()),
                 peers,
+                new Foresight(renderer, artifacts, peers),
                 rules.policy(),
                 key,
                 Clock.systemUTC());
         Publisher applies = session.publisher(Topic.APPLIES);
-        Sources known = new Sources(sources);
+
         UnitWorkers sourced = new UnitWorkers(session, shop, peers, known, applies);
         WorkersByKind kinds = new WorkersByKind();
         kinds.add(
@@ -174,7 +180,8 @@ public final class Reconciler implements Service {
                 session.vertx(),
                 waiting,
                 scratch.resolve("helm"),
-                session.meters().counter("millrace.helm.processes"));
+                session.meters().counter("millrace.helm.processes"),
+                new Provenance(shop.home()));
         session.watchIfServed(HelmRelease.class)
                 .ifPresent(releases -> kinds.add(
                         HelmRelease.class,
@@ -201,6 +208,9 @@ public final class Reconciler implements Service {
         sources.forEach(cache -> cache.onChange(source -> {
             if (known.get(source.key()).isEmpty()) {
                 shop.artifacts().forget(source.key());
+            }
+            if (source instanceof HelmChart) {
+                peers.holding().forEach(shard::wake);
             }
             // While its event is on the way, that event does the waking, so that a cause precedes its runs in the log.
             if (SourceLedger.of(source).unpublished().isEmpty()) {

@@ -41,7 +41,7 @@ final class ReconcilerOptions {
     @Option(
             names = "--prune-wait",
             paramLabel = "DURATION",
-            description = "The longest that a prune waits for other units on its source (default: 1m).")
+            description = "How long a prune waits for other units before it alerts (default: 1m).")
     private Duration pruneWait = Duration.ofMinutes(1);
 
     @Option(

@@ -10,10 +10,10 @@ import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
+import io.millrace.reconciler.decide.Backlog;
 import io.millrace.reconciler.decide.Decisions;
 import io.millrace.reconciler.decide.DependencyRules;
 import io.millrace.reconciler.decide.Memory;
-import io.millrace.reconciler.decide.PruneGate;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.Snapshot;
 import io.millrace.reconciler.decide.Step;
@@ -115,7 +115,7 @@ final class UnitWorker<T extends Unit> implements Shard.Worker {
                         : runner.review(unit, snapshot, new Step.Release());
             }
             if (step instanceof Step.Wait wait) {
-                return Stream.of(wait.until(), poll, shop.tracker().of(unit).nextCorrection())
+                return Stream.of(wait.until(), poll, shop.tracker().of(unit).nextDue())
                         .flatMap(Optional::stream)
                         .filter(until -> !until.equals(Instant.MAX))
                         .min(Comparator.naturalOrder())
@@ -150,16 +150,13 @@ final class UnitWorker<T extends Unit> implements Shard.Worker {
 
     private Snapshot snapshot(T unit, Memory memory) {
         Optional<Source> source = sources.get(unit.sourceKey());
-        boolean siblingsDone = UnitLedger.of(unit).run().phase() == UnitLedger.Phase.WAITING
-                && PruneGate.pendingSiblings(unit, Decisions.sources(unit, source), shop.peers())
-                        .findAny()
-                        .isEmpty();
+
         return new Snapshot(
                 unit,
                 source,
                 Optional.ofNullable(verdicts.get(unit.key())),
                 memory,
-                shop.tracker().of(unit).signals(siblingsDone, recorder.now()),
+                shop.tracker().of(unit).signals(recorder.now()),
                 shop.policy().objection(unit));
     }
 
@@ -180,7 +177,10 @@ final class UnitWorker<T extends Unit> implements Shard.Worker {
             return memory.announcing(unit);
         } else if (step instanceof Step.Block block) {
             unsettle(unit, memory);
-            recorder.block(unit, block);
+            recorder.block(
+                    unit,
+                    block,
+                    Backlog.of(unit, shop.peers(), recorder.now()).broken(unit, shop.peers(), recorder.now()));
             return memory.waiting();
         } else if (step instanceof Step.Run run) {
             unsettle(unit, memory);

@@ -97,7 +97,7 @@ public final class Workbench implements AutoCloseable {
 
     /** What the unit builds from the files under {@code root}, as YAML with nothing decrypted. */
     public String print(Kustomization unit, Path root) throws IOException, InterruptedException {
-        Mask mask = new Mask();
+        Mask mask = Mask.ofKnownSecrets();
         try {
             return new KustomizeRenderer(means).print(unit, root, unit.path(), leftOut(root, unit), mask);
         } catch (RunFailure e) {
@@ -107,7 +107,7 @@ public final class Workbench implements AutoCloseable {
 
     /** What a run on these files would write, as the unit's identity. */
     public List<ObjectChanged> preview(Kustomization unit, Path root) throws IOException, InterruptedException {
-        Mask mask = new Mask();
+        Mask mask = Mask.ofKnownSecrets();
         Optional<Tool> sops = unit.getSpec().decryption() == null ? Optional.empty() : tool(Program.SOPS);
         KustomizeRenderer renderer = new KustomizeRenderer(new KustomizeRenderer.Means(
                 means.kustomize(), sops, means.remoteBases(), means.cluster(), means.strict(), scratch));

@@ -91,7 +91,7 @@ public final class ChangeCommands {
     /** {@code millrace approve-prune}. */
     @Command(
             name = "approve-prune",
-            description = "Let a prune that is over its limit go ahead.",
+            description = "Let a prune that is held go ahead.",
             sortOptions = false,
             footer = "%nExample: millrace approve-prune kustomization app")
     public static final class ApprovePrune implements Callable<Integer> {
@@ -108,10 +108,13 @@ public final class ChangeCommands {
         public Integer call() throws IOException, InterruptedException {
             return selection.forEach((cluster, resource) -> {
                 ObjectId id = ObjectId.of(resource);
-                List<String> lines = Standing.of(resource).message().lines().toList();
+                List<String> lines = resource.at("/status/conditions")
+                        .valueStream()
+                        .filter(condition -> Json.text(condition, "/type").equals(Hold.CONDITION))
+                        .flatMap(held -> Json.text(held, "/message").lines())
+                        .toList();
                 String marker = Extensions.APPROVE_PRUNE + "=";
-                if (!Json.text(Standing.of(resource).ready(), "/reason").equals(Hold.PRUNE_HELD)
-                        || !lines.get(0).contains(marker)) {
+                if (lines.isEmpty() || !lines.get(0).contains(marker)) {
                     throw new Refusal(id + " has no prune that is held");
                 }
                 String revision = lines.get(0).substring(lines.get(0).indexOf(marker) + marker.length());
@@ -119,10 +122,16 @@ public final class ChangeCommands {
                     throw new Refusal(id + " is held at " + revision + ", not at " + expected);
                 }
                 lines.stream().skip(1).forEach(object -> Console.say("► " + object + " will be deleted"));
+                // At this version, so that the list which is approved is the one that was shown.
                 cluster.patch(
                         id,
-                        Json.write(
-                                Map.of("metadata", Map.of("annotations", Map.of(Extensions.APPROVE_PRUNE, revision)))));
+                        Json.write(Map.of(
+                                "metadata",
+                                Map.of(
+                                        "resourceVersion",
+                                        Json.text(resource, "/metadata/resourceVersion"),
+                                        "annotations",
+                                        Map.of(Extensions.APPROVE_PRUNE, revision)))));
                 Console.say("✔ prune approved for revision " + revision);
             });
         }

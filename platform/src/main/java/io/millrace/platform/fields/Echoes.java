@@ -1,32 +1,62 @@
 package io.millrace.platform.fields;
 
+import static java.util.stream.Collectors.joining;
+
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.text.Json;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.rules.Health;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
-/** A controller may quote its object in a message, and this service is not told which of the object's values are secret. */
+/** A controller may quote its object in a message, and a message is as public as the log. */
 public final class Echoes {
     private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}]{4,}");
 
-    private Echoes() {}
+    private final Unit unit;
+    private final Set<String> marks;
 
-    /** Hides each word of a message that is also in a value that the object was given, unless it is part of its name. */
-    public static String hide(String message, JsonNode object) {
-        StringBuilder values = new StringBuilder();
-        object.propertyStream()
-                .filter(field ->
-                        !List.of("apiVersion", "kind", "metadata", "status").contains(field.getKey()))
-                .forEach(field -> collect(field.getValue(), values));
-        String name = ObjectId.of(object).toString();
-        return WORD.matcher(message)
-                .replaceAll(word ->
-                        values.indexOf(word.group()) >= 0 && !name.contains(word.group()) ? "***" : word.group());
+    public Echoes(Unit unit) {
+        this.unit = unit;
+        PrivateFields known = PrivateFields.of(unit);
+        boolean readsSecrets = unit.references().stream()
+                .anyMatch(reference -> reference.kind().equals("Secret"));
+        this.marks = known.forms().isEmpty() && !readsSecrets ? Set.of() : known.marks();
     }
 
-    private static void collect(JsonNode node, StringBuilder values) {
-        values.append(Json.text(node, "")).append(' ');
-        node.forEach(child -> collect(child, values));
+    /** The messages of workloads quote nothing, and a unit masks its own. */
+    public Health hide(Health health, JsonNode live) {
+        ObjectId id = ObjectId.of(live);
+        if (health.status() == Health.Status.CURRENT
+                || id.isUnit()
+                || List.of("apps", "batch").contains(id.group())) {
+            return health;
+        }
+        boolean ours = unit.ownerLabels().entrySet().stream()
+                .allMatch(label -> label.getValue()
+                        .equals(live.at("/metadata/labels").path(label.getKey()).asString("")));
+        return new Health(
+                health.status(),
+                hide(
+                        health.message(),
+                        live,
+                        leaf -> !ours
+                                || PrivateFields.holds(marks, id, leaf.path())
+                                || !(leaf.owners().all().isEmpty()
+                                        || leaf.owners().all().contains(unit.fieldManager()))));
+    }
+
+    /** Hides each word of a message that is also in a private value of the object, unless it is part of its name. */
+    static String hide(String message, JsonNode object, Predicate<Leaf> isPrivate) {
+        ObjectId id = ObjectId.of(object);
+        String values = Leaf.in(object).stream()
+                .filter(leaf -> isPrivate.test(leaf) && !SafeFields.cannotBeSecret(id, leaf))
+                .map(Leaf::text)
+                .collect(joining(" "));
+        return WORD.matcher(message)
+                .replaceAll(word ->
+                        values.contains(word.group()) && !id.toString().contains(word.group()) ? "***" : word.group());
     }
 }

@@ -1,7 +1,10 @@
 package io.millrace.platform.resource;
 
 import io.fabric8.generator.annotation.Required;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A stored archive of one revision of a source. */
@@ -27,5 +30,14 @@ public record Artifact(
 
     public Artifact {
         metadata = Specs.orEmpty(metadata);
+    }
+
+    /** When it was stored; empty if status does not say. */
+    public Optional<Instant> updated() {
+        try {
+            return Optional.of(Instant.parse(String.valueOf(lastUpdateTime)));
+        } catch (DateTimeParseException e) {
+            return Optional.empty();
+        }
     }
 }

@@ -35,8 +35,13 @@ public final class Conditions {
 
     /** What a resource's ledger condition holds; empty when there is none that can be read. */
     public static <L> Optional<L> ledger(Managed resource, Class<L> type) {
+        return read(resource, LEDGER, type);
+    }
+
+    /** The JSON that one of Millrace's own conditions holds; empty when there is none that can be read. */
+    public static <L> Optional<L> read(Managed resource, String condition, Class<L> type) {
         try {
-            return resource.condition(LEDGER).map(Condition::getMessage).map(text -> Json.parse(text, type));
+            return resource.condition(condition).map(Condition::getMessage).map(text -> Json.parse(text, type));
         } catch (JacksonException e) {
             return Optional.empty();
         }

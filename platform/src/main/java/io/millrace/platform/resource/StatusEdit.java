@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -103,6 +104,15 @@ public final class StatusEdit {
     public StatusEdit text(String name, String value) {
         fields.put(name, value.isEmpty() ? null : value);
         return this;
+    }
+
+    /** Whether it leaves the resource with the conditions that it has, and each with its message. */
+    public boolean keepsMessages() {
+        return conditions.size() == resource.conditions().size()
+                && resource.conditions().stream()
+                        .allMatch(old -> Optional.ofNullable(conditions.get(old.getType()))
+                                .filter(kept -> Objects.equals(kept.getMessage(), old.getMessage()))
+                                .isPresent());
     }
 
     /** The members of {@code status} that differ, as a JSON merge patch; empty when nothing would change. */

@@ -11,6 +11,7 @@ import java.security.DigestInputStream;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.Base64;
 import java.util.HexFormat;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
@@ -35,6 +36,13 @@ public final class Digests {
         MessageDigest digest = sha256();
         digest.update(text.getBytes(UTF_8));
         return finish(digest);
+    }
+
+    /** Eight characters of a digest, for where room is scarce. */
+    public static String brief(String text) {
+        return Base64.getUrlEncoder()
+                .encodeToString(sha256().digest(text.getBytes(UTF_8)))
+                .substring(0, 8);
     }
 
     public static String of(Path file) throws IOException {

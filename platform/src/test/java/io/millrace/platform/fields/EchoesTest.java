@@ -11,7 +11,7 @@ class EchoesTest {
     void whatAControllerQuotesOfItsObjectIsHidden() {
         JsonNode database = Json.parse(
                 "{\"kind\": \"Database\", \"metadata\": {\"name\": \"orders\"}, \"spec\": {\"urls\": [\"db://admin:hunter2@orders\"]}}");
-        assertThat(Echoes.hide("password \"hunter2\" was refused by orders", database))
+        assertThat(Echoes.hide("password \"hunter2\" was refused by orders", database, leaf -> true))
                 .isEqualTo("password \"***\" was refused by orders");
     }
 }

@@ -12,7 +12,6 @@ import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.decide.Statuses;
 import io.millrace.reconciler.decide.Trigger;
-import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.run.Claim;
 import io.millrace.reconciler.run.Recorder;
 import java.io.IOException;
@@ -77,7 +76,7 @@ final class BundleRun {
         return Stream.of(
                         Optional.of(again),
                         agenda.flatMap(found -> found.trust().until()),
-                        known.corrections.nextCorrection())
+                        known.corrections.nextDue())
                 .flatMap(Optional::stream)
                 .min(java.util.Comparator.naturalOrder())
                 .orElseThrow();
@@ -99,7 +98,7 @@ final class BundleRun {
                 .map(revision -> new UnitLedger.Revision(bundle.sourceKey().toString(), revision, revision))
                 .toList();
         Attempt attempt = Statuses.attempt(bundle, trigger.word(), sources, start);
-        Claim<Bundle> claim = new Claim<>(recorder, bundle, attempt, Plan.NOTHING);
+        Claim<Bundle> claim = new Claim<>(recorder, bundle, attempt);
         BundleEvents events = new BundleEvents(depot, bundle, attempt);
         recorder.publish(
                 events.started(trigger, queued, agenda.map(Agenda::planned).orElse(List.of())));

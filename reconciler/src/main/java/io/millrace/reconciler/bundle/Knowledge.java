@@ -64,7 +64,7 @@ final class Knowledge {
     void begin(Bundle bundle, Instant now) {
         hinted.set(false);
         // This ends the pauses that have run out.
-        corrections.signals(false, now);
+        corrections.signals(now);
         version = bundle.getMetadata().getResourceVersion();
         next = Instant.EPOCH;
     }

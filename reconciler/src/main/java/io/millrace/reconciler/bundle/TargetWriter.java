@@ -41,6 +41,7 @@ final class TargetWriter {
     private final Agenda agenda;
     private final Claim<Bundle> claim;
     private final ObjectRecords records;
+    private final String runId;
     private volatile boolean overtaken;
 
     TargetWriter(Depot depot, Bundle bundle, Knowledge known, Agenda agenda, Claim<Bundle> claim, String runId) {
@@ -49,6 +50,7 @@ final class TargetWriter {
         this.bundle = bundle;
         this.known = known;
         this.agenda = agenda;
+        this.runId = runId;
         this.records = new ObjectRecords(runId, new Mask(), Optional.empty());
     }
 
@@ -90,7 +92,7 @@ final class TargetWriter {
     private Done put(Chore.Put put) throws ApiException, InterruptedException {
         ObjectId id = put.id();
         JsonNode live = Holdings.outline(depot.api().apply(put.form().in(id.namespace()), Bundle.MANAGER));
-        ObjectChanged change = records.present(put.action(), live, put.before(), live);
+        ObjectChanged change = changed(put.action(), put.before(), live);
         boolean same = put.before().isPresent() && change.getFields().isEmpty();
         List<FieldChange> fields = put.before().isEmpty()
                 ? List.of()
@@ -111,6 +113,19 @@ final class TargetWriter {
                         .setFields(fields.stream().limit(MAX_FIELDS).toList())
                         .setTruncated(change.getTruncated() || fields.size() > MAX_FIELDS)
                         .build());
+    }
+
+    /** Of two outlines. What somebody had typed into a label or an annotation is not shown. */
+    private ObjectChanged changed(Action action, Optional<JsonNode> before, JsonNode after) {
+        Mask mask = new Mask();
+        mask.disclosure()
+                .learn(
+                        Stream.concat(
+                                        Stream.of(after),
+                                        before.map(old -> ((ObjectNode) old.deepCopy()).without("metadata")).stream())
+                                .toList(),
+                        Set.of());
+        return new ObjectRecords(runId, mask, Optional.empty()).present(action, after, before, after);
     }
 
     /** How this one target's certificates change, which shows a CA that someone had added by hand. */
@@ -166,8 +181,7 @@ final class TargetWriter {
         JsonNode after = Holdings.outline(disowned(id, depot.api().apply(blank, Bundle.MANAGER)));
         return Done.of(
                 () -> known.targets.remove(id),
-                ObjectChanged.newBuilder(
-                                records.present(Action.CONFIGURED, after, Optional.of(Holdings.outline(live)), after))
+                ObjectChanged.newBuilder(changed(Action.CONFIGURED, Optional.of(Holdings.outline(live)), after))
                         .setContentDigest(null)
                         .build(),
                 records.gone(

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -21,13 +22,14 @@ public final class Differences {
     private static final List<String> USER_METADATA = List.of("labels", "annotations", "finalizers", "ownerReferences");
 
     /** One field. A missing node stands for a value that is absent. */
-    public record Difference(String path, JsonNode before, JsonNode after, Optional<String> manager) {}
+    public record Difference(
+            String path, List<String> keys, JsonNode before, JsonNode after, Optional<String> manager) {}
 
     private Differences() {}
 
     public static List<Difference> between(JsonNode before, JsonNode after) {
         List<Difference> found = new ArrayList<>();
-        compare("", content(before), content(after), FieldOwners.of(before), found);
+        compare("", List.of(), content(before), content(after), FieldOwners.of(before), found);
         return found;
     }
 
@@ -42,7 +44,12 @@ public final class Differences {
     }
 
     private static void compare(
-            String path, JsonNode before, JsonNode after, FieldOwners owners, List<Difference> found) {
+            String path,
+            List<String> keys,
+            JsonNode before,
+            JsonNode after,
+            FieldOwners owners,
+            List<Difference> found) {
         if (before.equals(after)) {
             return;
         }
@@ -54,7 +61,13 @@ public final class Differences {
                 String step = PLAIN_NAME.matcher(name).matches()
                         ? (path.isEmpty() ? "" : ".") + name
                         : "[" + Json.write(name) + "]";
-                compare(path + step, before.path(name), after.path(name), owners.field(name), found);
+                compare(
+                        path + step,
+                        Stream.concat(keys.stream(), Stream.of(name)).toList(),
+                        before.path(name),
+                        after.path(name),
+                        owners.field(name),
+                        found);
             }
         } else if (isNamedList(before) && isNamedList(after) && keepsOrder(before, after)) {
             Map<String, JsonNode> old = byName(before);
@@ -66,6 +79,7 @@ public final class Differences {
                 String step = "[name=" + (PLAIN_NAME.matcher(name).matches() ? name : Json.write(name)) + "]";
                 compare(
                         path + step,
+                        keys,
                         element,
                         next.getOrDefault(name, MissingNode.getInstance()),
                         owners.element(element),
@@ -73,8 +87,8 @@ public final class Differences {
             }
         }
         if (found.size() == known) {
-            found.add(
-                    new Difference(path, before, after, before.isMissingNode() ? Optional.empty() : owners.manager()));
+            found.add(new Difference(
+                    path, keys, before, after, before.isMissingNode() ? Optional.empty() : owners.manager()));
         }
     }
 

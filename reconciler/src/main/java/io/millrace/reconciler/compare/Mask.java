@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** The secret values that one run has met, to be kept out of all that it records. */
+/** Keeps out of what one run records both the secrets that it has met, and what its {@link Disclosure} does not show. */
 public final class Mask {
     private static final String HIDDEN = "***";
 
@@ -34,6 +34,25 @@ public final class Mask {
 
     private final Set<String> names = new HashSet<>();
     private final Map<String, Set<String>> within = new HashMap<>();
+
+    private final Disclosure disclosure;
+
+    public Mask() {
+        this(false);
+    }
+
+    private Mask(boolean open) {
+        this.disclosure = new Disclosure(open);
+    }
+
+    /** Hides known secrets alone, for output that goes to whoever holds the files and not into the log. */
+    public static Mask ofKnownSecrets() {
+        return new Mask(true);
+    }
+
+    public Disclosure disclosure() {
+        return disclosure;
+    }
 
     public static boolean isSecret(ObjectId id) {
         return id.is("", "Secret");
@@ -79,6 +98,7 @@ public final class Mask {
     /** Learns a value in the forms in which a program may repeat it: whole, line by line, quoted and in base64. */
     public void add(String value) {
         if (value.strip().length() < MIN_LENGTH) {
+            disclosure.withhold(value);
             return;
         }
         values.add(Base64.getEncoder().encodeToString(value.getBytes(UTF_8)));
@@ -111,9 +131,14 @@ public final class Mask {
     public Mask addAll(Mask other) {
         values.addAll(other.values);
         names.addAll(other.names);
+        disclosure.addAll(other.disclosure);
         other.within.forEach((object, held) ->
                 within.computeIfAbsent(object, unused -> new HashSet<>()).addAll(held));
         return this;
+    }
+
+    public boolean knowsSecrets() {
+        return !values.isEmpty() || !within.isEmpty();
     }
 
     /** Whether a part of an object, as JSON, holds a secret. */
@@ -124,11 +149,18 @@ public final class Mask {
     }
 
     public String hide(String text) {
+        return GO_BYTES.matcher(disclosure.hide(
+                        hideKnown(text), value -> names.stream().anyMatch(name -> name.contains(value))))
+                .replaceAll(HIDDEN);
+    }
+
+    /** For a field that is safe, unless it repeats a secret. */
+    String hideKnown(String text) {
         String hidden = text;
         for (String value : values) {
             hidden = isSecretIn(hidden, value) ? hidden.replace(value, HIDDEN) : hidden;
         }
-        return GO_BYTES.matcher(hidden).replaceAll(HIDDEN);
+        return hidden;
     }
 
     private boolean isSecretIn(String text, String value) {

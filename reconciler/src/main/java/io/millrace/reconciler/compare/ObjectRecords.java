@@ -3,6 +3,7 @@ package io.millrace.reconciler.compare;
 import io.millrace.events.Action;
 import io.millrace.events.FieldChange;
 import io.millrace.events.ObjectChanged;
+import io.millrace.platform.fields.Leaf;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -39,7 +41,7 @@ public final class ObjectRecords {
         List<String> images = CONTAINER_LISTS.stream()
                 .flatMap(list -> rendered.findValues(list).stream())
                 .flatMap(JsonNode::valueStream)
-                .map(container -> Texts.cap(mask.hide(Json.text(container, "/image")), VALUE_BYTES))
+                .map(container -> Texts.cap(mask.hideKnown(Json.text(container, "/image")), VALUE_BYTES))
                 .filter(image -> !image.isEmpty())
                 .distinct()
                 .toList();
@@ -85,7 +87,9 @@ public final class ObjectRecords {
     public Optional<String> digest(JsonNode rendered) {
         ObjectId id = ObjectId.of(rendered);
         String content = Json.write(sorted(rendered));
-        return Mask.isSecret(id) || mask.touches(id, content)
+        return Mask.isSecret(id)
+                        || mask.touches(id, content)
+                        || mask.disclosure().withholdsPartOf(rendered)
                 ? digestKey.map(key -> Digests.keyed(key, content))
                 : Optional.of(Digests.of(content));
     }
@@ -93,23 +97,29 @@ public final class ObjectRecords {
     private FieldChange field(ObjectId id, Differences.Difference difference) {
         String path = Texts.cap(mask.hide(difference.path()), VALUE_BYTES);
         String manager = difference.manager().orElse(null);
-        String before =
-                difference.before().isMissingNode() ? "" : difference.before().toString();
-        String after =
-                difference.after().isMissingNode() ? "" : difference.after().toString();
         // A Secret's annotations count too: kubectl keeps a copy of the data in one.
         if ((Mask.isSecret(id) && !path.startsWith("metadata.labels"))
-                || mask.touches(id, before)
-                || mask.touches(id, after)) {
+                || mask.touches(id, difference.before().toString())
+                || mask.touches(id, difference.after().toString())) {
             return new FieldChange(path, null, null, true, false, manager);
         }
+        Optional<String> before = shown(id, difference.keys(), difference.before());
+        Optional<String> after = shown(id, difference.keys(), difference.after());
         return new FieldChange(
                 path,
-                capped(before),
-                capped(after),
-                false,
-                Texts.exceeds(before, VALUE_BYTES) || Texts.exceeds(after, VALUE_BYTES),
+                capped(before.orElse("")),
+                capped(after.orElse("")),
+                before.isEmpty() || after.isEmpty(),
+                Stream.of(before, after).flatMap(Optional::stream).anyMatch(json -> Texts.exceeds(json, VALUE_BYTES)),
                 manager);
+    }
+
+    /** A value as JSON, or no text for one that is absent; empty unless all of it may be shown. */
+    private Optional<String> shown(ObjectId id, List<String> keys, JsonNode value) {
+        return Leaf.under(keys, value).stream()
+                        .allMatch(leaf -> mask.disclosure().shows(id, leaf))
+                ? Optional.of(value.toString())
+                : Optional.empty();
     }
 
     private static @Nullable String capped(String json) {

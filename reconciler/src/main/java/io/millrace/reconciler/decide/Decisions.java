@@ -113,7 +113,7 @@ public final class Decisions {
                                 Conditions.UNSUPPORTED,
                                 why
                                         + ", so nothing was pruned. Remove the field to prune the objects, or set spec.suspend to leave them"))
-                .orElse(new Step.Remove(sources(snapshot.unit(), snapshot.source())));
+                .orElse(new Step.Remove());
         return new Step.Run(Trigger.DELETION, goal, List.of(), Optional.empty(), false, true);
     }
 

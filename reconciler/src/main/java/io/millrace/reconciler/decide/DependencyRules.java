@@ -124,14 +124,6 @@ public final class DependencyRules {
         return ancestors(unit, peers, dependency -> true).keySet();
     }
 
-    /** Whether a unit cannot run before {@code other} is ready, or cannot run at all. */
-    static boolean isStuckWithout(Unit unit, SubjectKey other, Peers peers) {
-        return needs(unit, peers).stream()
-                .anyMatch(key -> key.equals(other)
-                        || key.equals(unit.key())
-                        || peers.find(key).isEmpty());
-    }
-
     private static Optional<Unmet> check(
             Unit unit, SubjectKey key, Optional<Expression> test, Peers peers, String revision) {
         String name = "dependency '" + (key.kind().equals(unit.key().kind()) ? key.namespace() + "/" + key.name() : key)

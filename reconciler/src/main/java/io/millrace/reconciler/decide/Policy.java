@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 /**
  * What the operator has set for all units.
  *
- * @param pruneWait the longest that a prune waits for other units on its source
+ * @param pruneWait how long a prune waits for other units before it alerts
  * @param stageKinds the kinds, as {@code group/Kind}, that get a stage before the last
  * @param overriddenManagers field managers whose fields are taken over, as kubectl's are
  */

@@ -2,79 +2,77 @@ package io.millrace.reconciler.decide;
 
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.platform.resource.Conditions;
+import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.platform.resource.Extensions;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.PruneLimit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
-import io.millrace.platform.resource.UnitLedger.Phase;
-import io.millrace.platform.resource.UnitLedger.Revision;
-import io.millrace.platform.text.Texts;
+import io.millrace.platform.text.Digests;
 import io.millrace.schemas.SubjectKey;
-import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Set;
 
 /** Whether a unit may delete now what has left it. */
 public final class PruneGate {
-    /** A unit that has only just failed may succeed at its next try. One that has long been failing holds up no prune. */
-    private static final Duration FRESH_FAILURE = Duration.ofSeconds(30);
-
     private static final int MAX_NAMED_UNITS = 5;
     private static final int MAX_NAMED_OBJECTS = 100;
+    private static final int LIST_BYTES = 5_000;
 
     private PruneGate() {}
 
-    /** An object may be on its way to another unit in the same commit, so those get their turn first. */
-    public static Optional<Hold> waitForSiblings(
-            Unit unit, List<ObjectId> deletes, List<Revision> sources, Peers peers, Instant until, Instant now) {
-        List<SubjectKey> pending = now.isBefore(until)
-                ? pendingSiblings(unit, sources, peers).limit(MAX_NAMED_UNITS).toList()
-                : List.of();
-        return pending.isEmpty()
-                ? Optional.empty()
-                : Optional.of(new Hold(
+    /** The hold for units that may take the objects over. After {@code until} it alerts, and it never runs out. */
+    public static Hold waitFor(
+            List<SubjectKey> units,
+            List<ObjectId> deletes,
+            String revision,
+            boolean deferred,
+            Instant until,
+            Instant now) {
+        List<SubjectKey> named = units.stream()
+                .sorted(Comparator.comparing(SubjectKey::toString))
+                .limit(MAX_NAMED_UNITS)
+                .toList();
+        String names = named.stream().map(SubjectKey::toString).collect(joining(", "));
+        return now.isBefore(until)
+                ? new Hold(
                         deletes,
-                        pending,
+                        named,
                         Optional.of(until),
-                        "Pruning waits for other units on the same source, which may take objects over: "
-                                + pending.stream().map(SubjectKey::toString).collect(joining(", "))));
+                        "Pruning waits for other units, which may take objects over: " + names + list(deletes),
+                        deferred)
+                : new Hold(
+                        deletes,
+                        named,
+                        Optional.empty(),
+                        approvable(
+                                "it goes ahead once these units have applied, which may take objects over: " + names,
+                                deletes,
+                                revision),
+                        deferred);
     }
 
-    /** The units on the same source that have yet to apply its revision, and that can do so before this one is ready. */
-    public static Stream<SubjectKey> pendingSiblings(Unit unit, List<Revision> sources, Peers peers) {
-        return peers.onSource(unit.sourceKey()).stream()
-                .filter(sibling -> !sources.isEmpty()
-                        && !sibling.key().equals(unit.key())
-                        && !sibling.suspended()
-                        && !sibling.isMarkedForDeletion()
-                        && !hasHadItsTurn(sibling, sources))
-                .filter(sibling -> !DependencyRules.isStuckWithout(sibling, unit.key(), peers))
-                .map(Unit::key);
-    }
-
-    /** The hold that the unit's limit calls for, whether or not it has been approved. A limit that cannot be read holds all. */
-    public static Optional<Hold> overLimit(Unit unit, List<ObjectId> deletes, String revision, PruneLimit fallback) {
+    /**
+     * The hold that the unit's limit calls for, whether or not it has been approved. A limit that cannot be read holds
+     * all. A render that is {@code emptied} is held under any limit but 100%.
+     */
+    public static Optional<Hold> overLimit(
+            Unit unit, List<ObjectId> deletes, String revision, PruneLimit fallback, boolean emptied) {
         PruneLimit limit = Extensions.value(unit, Extensions.PRUNE_LIMIT)
                 .map(text -> PruneLimit.parse(text).orElse(new PruneLimit(0, false)))
                 .orElse(fallback);
         int size = UnitLedger.of(unit).sizeOf(unit);
-        if (!limit.exceededBy(deletes.size(), size)) {
+        boolean exceeded = !limit.equals(PruneLimit.ALL) && limit.exceededBy(deletes.size(), size);
+        if (!exceeded && (!emptied || limit.equals(PruneLimit.ALL))) {
             return Optional.empty();
         }
-        String message = "Pruning is held: it would delete " + deletes.size() + " of " + Math.max(size, deletes.size())
-                + " objects, and the limit is " + limit
-                + ". To approve it, annotate the unit with " + Extensions.APPROVE_PRUNE + "=" + revision + "\n"
-                + deletes.stream()
-                        .limit(MAX_NAMED_OBJECTS)
-                        .map(ObjectId::toString)
-                        .collect(joining("\n"))
-                + (deletes.size() > MAX_NAMED_OBJECTS ? "\nand " + (deletes.size() - MAX_NAMED_OBJECTS) + " more" : "");
-        return Optional.of(new Hold(deletes, List.of(), Optional.empty(), Texts.message(message)));
+        String why = "it would delete " + deletes.size() + " of " + Math.max(size, deletes.size()) + " objects, "
+                + (exceeded ? "and the limit is " + limit : "since the unit now renders nothing");
+        return Optional.of(new Hold(deletes, List.of(), Optional.empty(), approvable(why, deletes, revision), false));
     }
 
     /** Another unit that wants the object too. One of another tenant counts only if it has shown that it may write it. */
@@ -89,25 +87,37 @@ public final class PruneGate {
                 .findFirst();
     }
 
-    public static boolean isApproved(Unit unit, String revision) {
+    public static boolean isAnnotated(Unit unit, String revision) {
         return Extensions.value(unit, Extensions.APPROVE_PRUNE).equals(Optional.of(revision));
     }
 
-    private static boolean hasHadItsTurn(Unit sibling, List<Revision> sources) {
-        Attempt run = UnitLedger.of(sibling).run();
-        if (run.phase() == Phase.FAILED
-                && sibling.condition(Conditions.STALLED).isEmpty()
-                && sibling.condition(Conditions.READY)
-                        .filter(ready -> Instant.parse(ready.getLastTransitionTime())
-                                .plus(FRESH_FAILURE)
-                                .isAfter(run.started()))
-                        .isPresent()) {
-            return false;
+    /** An approval covers the objects that status listed for its revision, and no others. */
+    public static boolean isApproved(Unit unit, List<ObjectId> deletes, String revision) {
+        String shown = unit.condition(Hold.CONDITION).map(Condition::getMessage).orElse("");
+        return isAnnotated(unit, revision)
+                && shown.lines().limit(1).anyMatch(first -> first.endsWith(Extensions.APPROVE_PRUNE + "=" + revision))
+                && (shown.endsWith(list(deletes))
+                        || Set.copyOf(Hold.listedBy(unit))
+                                .containsAll(
+                                        deletes.stream().map(ObjectId::toString).toList()));
+    }
+
+    private static String approvable(String why, List<ObjectId> deletes, String revision) {
+        return "Pruning is held: " + why + ". To approve it, annotate the unit with " + Extensions.APPROVE_PRUNE + "="
+                + revision + list(deletes);
+    }
+
+    /** A digest stands for those that there is no room for. */
+    private static String list(List<ObjectId> deletes) {
+        List<String> names = deletes.stream().map(ObjectId::toString).sorted().toList();
+        StringBuilder list = new StringBuilder();
+        int named = 0;
+        while (named < Math.min(names.size(), MAX_NAMED_OBJECTS) && list.length() < LIST_BYTES) {
+            list.append('\n').append(names.get(named++));
         }
-        // A unit that has stalled on its spec has no revision.
-        return run.generation() == sibling.generation()
-                && !List.of(Phase.NONE, Phase.OPEN, Phase.INTERRUPTED, Phase.BLOCKED)
-                        .contains(run.phase())
-                && (run.sources().equals(sources) || run.sources().isEmpty());
+        return named == names.size()
+                ? list.toString()
+                : list + "\nand " + (names.size() - named) + " more ("
+                        + Digests.of(String.join("\n", names)).substring(0, 23) + ")";
     }
 }

@@ -1,7 +1,10 @@
 package io.millrace.reconciler.decide;
 
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** How a run ended. */
 public sealed interface Result {
@@ -21,8 +24,30 @@ public sealed interface Result {
         NOW
     }
 
-    /** The cluster holds {@code inventory}. {@code wrote} says whether anything had to be written for that. */
-    record Done(List<ObjectId> inventory, List<ObjectId> skipped, boolean wrote) implements Result {}
+    /** The cluster holds {@code inventory}. {@code wrote} says whether anything had to be written for that, and {@code pruned} that no delete is deferred. */
+    record Done(List<ObjectId> inventory, List<ObjectId> skipped, boolean wrote, boolean pruned) implements Result {
+        public Done(List<ObjectId> inventory, List<ObjectId> skipped, boolean wrote) {
+            this(inventory, skipped, wrote, true);
+        }
+
+        /** The same, with objects that stay in the inventory until they can be deleted, and whose health does not count. */
+        public Done deferring(List<ObjectId> objects) {
+            return objects.isEmpty()
+                    ? this
+                    : new Done(
+                            Stream.concat(inventory.stream(), objects.stream())
+                                    .distinct()
+                                    .toList(),
+                            Stream.concat(skipped.stream(), objects.stream()).toList(),
+                            wrote,
+                            false);
+        }
+
+        /** What a share of the unit's objects is taken of from now on. */
+        public int sizeAfter(Unit before) {
+            return pruned ? inventory.size() : UnitLedger.of(before).sizeOf(before);
+        }
+    }
 
     /** It has applied what it renders, and its deletes must wait. */
     record Held(Hold hold, List<ObjectId> inventory) implements Result {}

@@ -37,6 +37,10 @@ public final class RunFailure extends Exception {
         }
     }
 
+    public RunFailure reworded(UnaryOperator<String> wording) {
+        return new RunFailure(reason, wording.apply(Texts.describe(this)), retry);
+    }
+
     /** The failure as a result, with its message passed through {@code mask}. */
     public Result.Failed result(UnaryOperator<String> mask) {
         return new Result.Failed(reason, mask.apply(Texts.describe(this)), retry);

@@ -91,7 +91,7 @@ public final class Statuses {
                     .ledger(ledger.having(closed)
                             .leaving(pending.settled(deleted, done.inventory(), now))
                             .applying(attempt.rendered().digest())
-                            .sized(done.inventory().size()));
+                            .sized(done.sizeAfter(before)));
             return applied(attempted(edit, attempt), before, closed, done, now).handled(before.openRequest());
         }
         if (result instanceof Result.Held held) {
@@ -101,9 +101,7 @@ public final class Statuses {
                             .leaving(pending.settled(deleted, held.inventory(), now))
                             .applying(attempt.rendered().digest()))
                     .handled(before.openRequest());
-            return held.hold().needsApproval()
-                    ? edit.retrying(Hold.PRUNE_HELD, held.hold().message())
-                    : edit.progressing(held.hold().message());
+            return held(edit, held.hold());
         }
 
         if (result instanceof Result.Failed failed) {
@@ -233,7 +231,11 @@ public final class Statuses {
                 : edit.field("history", HistoryEntry.add(unit.history(), attempt, status, now));
     }
 
-    private static Phase phaseOf(Result.Held held) {
+    public static StatusEdit held(StatusEdit edit, Hold hold) {
+        return hold.needsApproval() ? edit.retrying(Hold.PRUNE_HELD, hold.summary()) : edit.progressing(hold.summary());
+    }
+
+    public static Phase phaseOf(Result.Held held) {
         return held.hold().needsApproval() ? Phase.HELD : Phase.WAITING;
     }
 

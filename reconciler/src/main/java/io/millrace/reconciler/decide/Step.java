@@ -61,8 +61,8 @@ public sealed interface Step {
     /** The cluster equals this artifact. */
     record Apply(Artifact artifact) implements Goal {}
 
-    /** The unit has no objects left. {@code sources} is where its source stands, which other units may be catching up with. */
-    record Remove(List<UnitLedger.Revision> sources) implements Goal {}
+    /** The unit has no objects left. */
+    record Remove() implements Goal {}
 
     /** The unit says why it cannot run. */
     record Stall(String reason, String message) implements Goal {}

@@ -13,7 +13,7 @@ public enum Trigger {
     INPUT,
     /** A watch has seen one of its objects change. */
     DRIFT,
-    /** The wait for other units on its source is over. */
+    /** The units that its prune waits for have moved on, or have taken too long. */
     PRUNE,
     /** A health verdict calls for remediation, or for tests. */
     VERDICT,

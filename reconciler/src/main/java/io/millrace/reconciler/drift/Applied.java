@@ -1,10 +1,13 @@
 package io.millrace.reconciler.drift;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Sighting;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.decide.Signals;
+import java.math.BigInteger;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
@@ -13,7 +16,9 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -49,6 +54,8 @@ public final class Applied {
     private boolean referenceChanged;
     private boolean watchedChanged;
     private boolean unanswered;
+    private volatile BooleanSupplier awaited = () -> false;
+    private Optional<Instant> alarm = Optional.empty();
     private String waitingOn = "";
     private Instant waitingSince = Instant.EPOCH;
 
@@ -64,7 +71,26 @@ public final class Applied {
         watchedChanged |= watched;
     }
 
-    public synchronized Signals signals(boolean siblingsDone, Instant now) {
+    /** A prune is asked about again once {@code over} holds, and at the latest at {@code until}. */
+    public synchronized void await(BooleanSupplier over, Optional<Instant> until) {
+        awaited = over;
+        alarm = until;
+    }
+
+    /** The version of an object as it was last read or written. */
+    public synchronized BigInteger versionOf(ObjectId id) {
+        return requireNonNullElse(entry(id).read, Sighting.ABSENT).version();
+    }
+
+    public Signals signals(Instant now) {
+        return signals(awaited.getAsBoolean(), now);
+    }
+
+    private synchronized Signals signals(boolean over, Instant now) {
+        boolean overdue = alarm.filter(time -> !now.isBefore(time)).isPresent();
+        if (overdue) {
+            await(() -> true, Optional.empty());
+        }
         paused.forEach((entry, until) -> {
             if (!now.isBefore(until)) {
                 entry.doubted = true;
@@ -73,12 +99,12 @@ public final class Applied {
         });
         paused.values().removeIf(until -> !now.isBefore(until));
         touched.removeIf(entry -> !entry.suspect());
-        return new Signals(!touched.isEmpty(), referenceChanged, watchedChanged, siblingsDone);
+        return new Signals(!touched.isEmpty(), referenceChanged, watchedChanged, over || overdue);
     }
 
-    /** When a correction that was put off is due. */
-    public synchronized Optional<Instant> nextCorrection() {
-        return paused.values().stream().min(Comparator.naturalOrder());
+    /** When a correction that was put off is due, or a prune that waits. */
+    public synchronized Optional<Instant> nextDue() {
+        return Stream.concat(paused.values().stream(), alarm.stream()).min(Comparator.naturalOrder());
     }
 
     /** A run begins, and answers all that has been signalled. */

@@ -7,12 +7,14 @@ import io.millrace.events.ObjectChanged;
 import io.millrace.events.PlannedWrite;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.Differences;
 import io.millrace.reconciler.compare.ObjectRecords;
 import io.millrace.reconciler.compare.OldVersions;
 import io.millrace.reconciler.compare.PruneRule;
 import io.millrace.reconciler.compare.Takeover;
+import io.millrace.reconciler.decide.Precedence;
 import io.millrace.reconciler.decide.PruneGate;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
@@ -23,6 +25,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,6 +47,8 @@ final class Change {
     private final Map<String, ObjectId> inventory = new LinkedHashMap<>();
     private final Map<String, ObjectId> all = new LinkedHashMap<>();
     private final Map<String, JsonNode> before;
+    private final Set<String> leftovers = new LinkedHashSet<>();
+    private final Set<String> deferred = new HashSet<>();
 
     /** The release goes from a revision to {@code objects}. Whatever else is in {@code inventory} leaves the unit. */
     Change(Job job, Optional<Release> from, List<ObjectNode> objects, List<ObjectId> inventory)
@@ -59,6 +64,41 @@ final class Change {
                 .map(ObjectId::of)
                 .forEach(id -> all.put(id.inventoryId(), id));
         this.before = read();
+        job.leftovers(List.copyOf(old.values())).stream()
+                .map(ObjectId::inventoryId)
+                .filter(id -> this.inventory.containsKey(id) && before.containsKey(id))
+                .forEach(leftovers::add);
+    }
+
+    /** Keeps helm from deleting these, and keeps them in the inventory. */
+    Change defer(List<ObjectId> objects) {
+        objects.forEach(id -> deferred.add(id.inventoryId()));
+        return this;
+    }
+
+    List<ObjectId> writes() {
+        return changing().map(this::id).toList();
+    }
+
+    /** Turns helm's writes into dry runs for the objects that a unit of higher rank keeps, and says so. */
+    void yieldToOthers() throws IOException, InterruptedException {
+        Set<String> paths = new HashSet<>();
+        List<String> told = new ArrayList<>();
+        for (String id : wanted.keySet()) {
+            Optional<Unit> keeper = keeper(id);
+            if (keeper.isPresent()) {
+                paths.add(scope.api().path(id(id)));
+                told.add(id(id) + ": " + Precedence.lost(job.unit(), keeper.get()));
+            }
+        }
+        job.bench().sparing(paths);
+        if (!told.isEmpty()) {
+            job.run().warn("ObjectContested", Texts.message(String.join("\n", told)));
+        }
+    }
+
+    private Optional<Unit> keeper(String id) {
+        return Optional.ofNullable(before.get(id)).flatMap(live -> Precedence.keeper(job.unit(), live, scope.peers()));
     }
 
     List<PlannedWrite> planned() {
@@ -71,13 +111,18 @@ final class Change {
     }
 
     List<ObjectId> deletes() {
-        return leaving().filter(id -> objection(id).isEmpty()).map(this::id).toList();
+        return leaving()
+                .filter(id -> objection(id).isEmpty() && !deferred.contains(id))
+                .map(this::id)
+                .toList();
     }
 
     /** The paths of the objects that Helm would delete, and that are no longer the release's. */
     Set<String> strangers() throws ApiException, InterruptedException {
         Set<String> paths = new HashSet<>();
-        for (String id : leaving().filter(id -> passedOn(id).isPresent()).toList()) {
+        for (String id : leaving()
+                .filter(id -> deferred.contains(id) || passedOn(id).isPresent())
+                .toList()) {
             if (scope.api().namespaced(id(id)).isPresent()) {
                 paths.add(scope.api().path(id(id)));
             }
@@ -101,6 +146,9 @@ final class Change {
     /** Takes the fields that Helm has set under another name or in another way, or applying would not remove them. */
     void takeOver() throws ApiException, InterruptedException {
         for (Map.Entry<String, ObjectNode> entry : wanted.entrySet()) {
+            if (keeper(entry.getKey()).isPresent()) {
+                continue;
+            }
             takeOver(scope, entry.getValue(), Optional.ofNullable(before.get(entry.getKey())));
             leaveOldVersions(entry.getValue(), before.get(entry.getKey()));
         }
@@ -128,7 +176,13 @@ final class Change {
 
     static void takeOver(Scope scope, ObjectNode object, Optional<JsonNode> read)
             throws ApiException, InterruptedException {
-        Takeover takeover = Takeover.only(scope.unit().fieldManager(), List.of("helm"));
+        Takeover takeover = Takeover.only(
+                scope.unit().fieldManager(),
+                Stream.concat(
+                                Stream.of("helm"),
+                                Precedence.outranked(scope.unit(), ObjectId.of(object), scope.peers()).stream()
+                                        .map(Unit::fieldManager))
+                        .toList());
         Optional<JsonNode> live = read;
         for (int tries = 1; ; tries++) {
             Optional<ObjectNode> patch = live.flatMap(found -> takeover.patch(object, found));
@@ -152,6 +206,9 @@ final class Change {
 
     /** Publishes what has become of each object, and returns those that the unit now holds. */
     List<ObjectId> record(boolean succeeded) throws IOException, InterruptedException {
+        if (succeeded) {
+            deleteLeftovers();
+        }
         Map<String, JsonNode> after = read();
         ObjectRecords records = job.run().records();
         List<ObjectChanged> changes = new ArrayList<>();
@@ -165,19 +222,39 @@ final class Change {
                             .isEmpty();
             if (live == null || (object == null && live.path("metadata").has("deletionTimestamp"))) {
                 was.ifPresent(found -> changes.add(records.gone(Action.DELETED, id, was, Optional.empty())));
-            } else if (object == null && succeeded) {
+            } else if (object == null && succeeded && !deferred.contains(key)) {
                 changes.add(records.gone(Action.ORPHANED, id, Optional.of(live), objection(key)));
             } else if (object != null && changed) {
                 changes.add(records.present(was.isEmpty() ? Action.CREATED : Action.CONFIGURED, object, was, live));
             } else if (object != null && succeeded && !(job.run().baselined() && inventory.containsKey(key))) {
                 changes.add(records.present(Action.ADOPTED, object, Optional.empty(), live));
             }
-            if (succeeded ? object != null : live != null && (changed || inventory.containsKey(key))) {
+            if (object != null && live != null && (succeeded || changed)) {
+                job.run().trial().written(live, changed);
+                scope.applied().read(id, Optional.of(live));
+            }
+            if (succeeded
+                    ? object != null || deferred.contains(key)
+                    : live != null && (changed || inventory.containsKey(key))) {
                 held.add(id);
             }
         });
         job.run().publish(changes);
         return held;
+    }
+
+    /** They are in no manifest, so helm knows nothing of them. */
+    private void deleteLeftovers() throws IOException, InterruptedException {
+        for (ObjectId id : deletes().stream()
+                .filter(doomed -> leftovers.contains(doomed.inventoryId()))
+                .toList()) {
+            Optional<JsonNode> live = scope.api()
+                    .getAtAnyVersion(id)
+                    .filter(found -> PruneRule.carries(found, job.unit().ownerLabels()));
+            if (live.isPresent() && job.run().holds()) {
+                scope.api().delete(live.get());
+            }
+        }
     }
 
     private Stream<String> changing() {
@@ -187,24 +264,25 @@ final class Change {
     }
 
     private Stream<String> leaving() {
-        return old.keySet().stream().filter(id -> !wanted.containsKey(id) && before.containsKey(id));
+        return Stream.concat(old.keySet().stream(), leftovers.stream())
+                .filter(id -> !wanted.containsKey(id) && before.containsKey(id));
     }
 
     private Optional<String> objection(String id) {
-        if (!old.containsKey(id)) {
+        if (!old.containsKey(id) && !leftovers.contains(id)) {
             return Optional.of("it is not among the release's manifests");
         }
         return passedOn(id)
                 .or(() -> Optional.ofNullable(before.get(id))
                         .filter(Manifests::isKept)
-                        .map(unused -> "its helm.sh/resource-policy is keep"));
+                        .map(unused -> Manifests.KEPT));
     }
 
     private Optional<String> passedOn(String id) {
         JsonNode live = before.get(id);
         if (live != null
                 && from.filter(release -> Manifests.belongsTo(live, release)).isEmpty()) {
-            return Optional.of("it does not carry this release's annotations");
+            return Optional.of(Manifests.STRANGER);
         }
         if (live != null && PruneRule.holdsOurResources(live)) {
             return Optional.of(PruneRule.OUR_RESOURCES);

@@ -136,6 +136,13 @@ final class Chart {
         }
     }
 
+    /** The text of the templates and the default values, subcharts included, by name. */
+    Map<String, String> texts() throws RunFailure, IOException {
+        return withSubcharts().entrySet().stream()
+                .filter(file -> file.getKey().matches(IN_ANY_CHART + "(templates/.*|values\\.(yaml|schema\\.json))"))
+                .collect(Collectors.toMap(Map.Entry::getKey, file -> YamlReader.decode(file.getValue())));
+    }
+
     /** A schema that may make helm read something outside the chart. */
     Optional<String> openSchema() throws RunFailure, IOException {
         return withSubcharts().entrySet().stream()

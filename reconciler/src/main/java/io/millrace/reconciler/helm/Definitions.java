@@ -65,6 +65,8 @@ final class Definitions {
                         live.isEmpty() || (policy.equals("CreateReplace") && differs(object, live.get()))));
             }
         }
+        // These files are no templates.
+        job.scope().mask().disclosure().learn(crds.stream().map(Crd::object).toList(), Set.of());
     }
 
     List<ObjectId> ids() {

@@ -3,6 +3,7 @@ package io.millrace.reconciler.helm;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.fields.PrivateFields;
 import io.millrace.platform.resource.CommonMetadata;
 import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmParts;
@@ -12,6 +13,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlWriter;
+import io.millrace.reconciler.decide.Hold;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.Arguments;
@@ -19,6 +21,7 @@ import io.millrace.reconciler.helm.decide.Desired;
 import io.millrace.reconciler.helm.decide.Move;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.helm.decide.Standing;
+import io.millrace.reconciler.run.PruneCheck;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -44,6 +47,8 @@ final class Deployment {
     private final boolean serverSide;
     private List<ObjectNode> rendered = List.of();
     private List<ObjectNode> objects = List.of();
+    private List<ObjectId> deferred = List.of();
+    private Set<String> marks = Set.of();
 
     Deployment(Job job, Move.Deploy move, Desired desired, Optional<Release> latest) {
         this.job = job;
@@ -78,6 +83,7 @@ final class Deployment {
     private Result deploy(Chart chart, Optional<Removal> displaced)
             throws RunFailure, IOException, InterruptedException {
         lay(chart);
+        job.secrecy().publicChart().render(job.bench(), job.storage(), !move.install());
         Definitions crds = new Definitions(job, chart, move);
         boolean crdsChange = !crds.planned().isEmpty();
         render(!crdsChange);
@@ -85,15 +91,32 @@ final class Deployment {
         if (serverSide) {
             change.checkTypes();
         }
-        List<ObjectId> deletes =
-                displaced.map(removal -> removal.change().deletes()).orElseGet(change::deletes);
-        boolean approved =
-                Removal.passLimit(job, deletes, job.run().attempt().revision().orElse(""));
+        String revision = job.run().attempt().revision().orElse("");
+        Optional<Hold> hold = displaced.isPresent()
+                ? job.ask(
+                        displaced.get().change().deletes(),
+                        revision,
+                        PruneCheck.Children.NONE,
+                        PruneCheck.Patience.BLOCKS,
+                        false)
+                : job.ask(
+                        change.deletes(),
+                        revision,
+                        new PruneCheck.Children(Manifests.ids(objects), change.writes()),
+                        PruneCheck.Patience.DEFERS,
+                        objects.isEmpty());
+        if (hold.isPresent() && displaced.isPresent()) {
+            return new Result.Held(hold.get(), unit.inventory());
+        }
+        deferred = hold.map(Hold::objects).orElse(List.of());
+        change.defer(deferred);
 
         if (displaced.isEmpty()) {
             standing.releasing(move);
         }
         displaced.flatMap(Removal::release).ifPresent(standing::uninstalling);
+        // These are rendered once more after the claim.
+        job.secrecy().releasing(crdsChange || displaced.isPresent() ? Set.of(PrivateFields.ALL) : marks);
         job.start(
                 Stream.concat(crds.ids().stream(), Manifests.ids(objects).stream())
                         .toList(),
@@ -125,8 +148,8 @@ final class Deployment {
             change = change(displaced.isPresent() ? List.of() : unit.inventory(), crds);
         }
         Result result = release(change, crds);
-        if (approved && result instanceof Result.Done) {
-            job.run().useUpApproval();
+        if (result instanceof Result.Done) {
+            job.run().check().done();
         }
         return result;
     }
@@ -144,8 +167,11 @@ final class Deployment {
         Set<String> strangers = new HashSet<>(change.strangers());
         Optional<Release> deployed = latest.isPresent() ? job.storage().deployedBefore(latest.get()) : Optional.empty();
         if (deployed.isPresent()) {
-            strangers.addAll(new Change(job, deployed, objects, List.of()).strangers());
+            strangers.addAll(new Change(job, deployed, objects, List.of())
+                    .defer(deferred)
+                    .strangers());
         }
+        change.yieldToOthers();
         Instant start = job.scope().clock().instant();
         Optional<String> error = job.bench()
                 .act(
@@ -169,13 +195,14 @@ final class Deployment {
         }
         Release release =
                 made.get().pending() ? job.storage().fail(made.get(), made.get().unlocked()) : made.get();
+        job.secrecy().made(release, marks);
         standing.made(
                 release, desired, Duration.between(start, job.scope().clock().instant()));
         if (error.isPresent()) {
             return standing.failed(desired, error.get());
         }
         job.guard(objects);
-        return new Result.Done(inventory, List.of(), true);
+        return new Result.Done(inventory, List.of(), true).deferring(deferred);
     }
 
     private void lay(Chart chart) throws RunFailure, IOException {
@@ -192,8 +219,16 @@ final class Deployment {
     }
 
     private void render(boolean kindsAreServed) throws RunFailure, IOException, InterruptedException {
-        rendered =
-                postRender(Manifests.once(job.bench().render(job.storage(), this::arguments), unit.targetNamespace()));
+        PublicChart shown = job.secrecy().publicChart();
+        List<ObjectNode> raw;
+        try {
+            raw = Manifests.once(job.bench().render(job.storage(), this::arguments), unit.targetNamespace());
+        } catch (RunFailure e) {
+            throw e.reworded(shown::explain);
+        }
+        // A post-renderer or a hook may be quoted in an error too.
+        shown.judge(raw, true, job.scope().mask());
+        rendered = postRender(raw);
         for (ObjectNode object : rendered) {
             ObjectId id = ObjectId.of(object);
             if (kindsAreServed
@@ -204,6 +239,8 @@ final class Deployment {
             }
         }
         objects = Manifests.applied(rendered, unit.releaseName(), unit.targetNamespace(), job.scope());
+        marks = shown.judge(objects, true, job.scope().mask());
+        job.scope().mask().disclosure().learn(objects, marks);
     }
 
     /** In Flux's order: the spec's passes, then the common metadata, then the owner's labels. */
@@ -241,10 +278,11 @@ final class Deployment {
         List<ObjectId> apart =
                 Stream.concat(crds.ids().stream(), keptCrds(crds).stream()).toList();
         return new Change(
-                job,
-                latest.filter(Release::installed),
-                objects,
-                inventory.stream().filter(id -> !apart.contains(id)).toList());
+                        job,
+                        latest.filter(Release::installed),
+                        objects,
+                        inventory.stream().filter(id -> !apart.contains(id)).toList())
+                .defer(deferred);
     }
 
     /** With the policy Skip, the CRDs that an install has made stay in the inventory. */

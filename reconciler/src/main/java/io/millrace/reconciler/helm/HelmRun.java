@@ -16,6 +16,7 @@ import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.artifact.ArtifactCache;
 import io.millrace.reconciler.compare.Mask;
+import io.millrace.reconciler.decide.Hold;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.decide.Statuses;
@@ -31,6 +32,7 @@ import io.millrace.reconciler.helm.decide.Standing;
 import io.millrace.reconciler.plan.Scope;
 import io.millrace.reconciler.plan.Wanted;
 import io.millrace.reconciler.run.OpenRun;
+import io.millrace.reconciler.run.PruneCheck;
 import io.millrace.reconciler.run.Workshop;
 import java.io.IOException;
 import java.time.Instant;
@@ -38,7 +40,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import tools.jackson.databind.node.ObjectNode;
@@ -52,6 +53,7 @@ final class HelmRun {
     private final Mask mask;
     private final OpenRun<HelmRelease> run;
     private final Standing standing;
+    private final Secrecy secrecy;
     private Move move = new Move.Keep();
     private List<ObjectNode> objects = List.of();
 
@@ -69,17 +71,17 @@ final class HelmRun {
         this.mask = mask;
         this.run = run;
         this.standing = new Standing(unit);
+        this.secrecy = new Secrecy(unit, mask);
     }
 
-    /** {@code stranger} says whether the mask lacks the secrets of this unit's earlier runs. */
-    Result perform(boolean stranger) throws IOException, InterruptedException {
+    Result perform() throws IOException, InterruptedException {
         Result result;
         try {
             if (step.goal() instanceof Step.Stall stall) {
                 throw new RunFailure(stall.reason(), stall.message(), Result.Retry.NEVER);
             }
             shop.tracker().follow(unit, Tracker.Purpose.REFERENCES, shop.home(), unit.references());
-            result = step.goal() instanceof Step.Apply apply ? apply(apply.artifact(), stranger) : remove();
+            result = step.goal() instanceof Step.Apply apply ? apply(apply.artifact()) : remove();
         } catch (RunFailure e) {
             result = e.result(mask::hide);
         } catch (Expression.Failure e) {
@@ -98,10 +100,9 @@ final class HelmRun {
         return result;
     }
 
-    private Result apply(Artifact artifact, boolean stranger)
-            throws RunFailure, IOException, InterruptedException, Expression.Failure {
+    private Result apply(Artifact artifact) throws RunFailure, IOException, InterruptedException, Expression.Failure {
         CustomRules.check(unit.healthExpressions());
-        Values values = new Values(unit, shop.home(), mask);
+        Values values = new Values(unit, shop.home(), means.provenance(), mask);
         ArtifactCache.Lease lease;
         try {
             lease = shop.artifacts().lease(unit.sourceKey(), artifact);
@@ -122,6 +123,7 @@ final class HelmRun {
                             values.digest(shop.digestKey()))
                     .from(unit.sourceKey().kind(), artifact.revision());
             standing.attempting(desired);
+            secrecy.goBy(chart, values);
             Scope scope = shop.scope(unit, mask);
             try (Workbench bench = new Workbench(means, scope)) {
                 Job job = new Job(
@@ -130,22 +132,25 @@ final class HelmRun {
                         run,
                         standing,
                         new Storage(scope.api(), unit.storageNamespace(), unit.releaseName()),
-                        bench);
+                        bench,
+                        secrecy);
                 return Moves.displaced(unit, desired).isPresent()
                         ? replace(job, chart, desired)
-                        : advance(job, chart, desired, release -> values.learnFormer(release.values(), stranger));
+                        : advance(job, chart, desired);
             }
         }
     }
 
-    private Result advance(Job job, Chart chart, Desired desired, Consumer<Release> learn)
+    private Result advance(Job job, Chart chart, Desired desired)
             throws RunFailure, IOException, InterruptedException, Expression.Failure {
         SortedSet<Integer> versions = job.storage().versions();
         Optional<Release> found = job.storage().latest(versions);
         if (found.filter(Release::installed).isPresent()) {
             requireTarget(found.get());
-            learn.accept(found.get());
-            job.storage().deployedBefore(found.get()).ifPresent(learn);
+            Optional<Release> deployed = job.storage().deployedBefore(found.get());
+            if (deployed.isPresent()) {
+                secrecy.learn(deployed.get(), Manifests.of(deployed.get(), job.scope()), false);
+            }
             objects = Manifests.of(found.get(), job.scope());
         }
         Set<String> inventory =
@@ -161,6 +166,9 @@ final class HelmRun {
                                 && Manifests.ids(objects).stream()
                                         .map(ObjectId::inventoryId)
                                         .allMatch(inventory::contains)));
+        if (found.filter(Release::installed).isPresent()) {
+            secrecy.learn(found.get(), objects, move instanceof Move.Adopt || move instanceof Move.Keep);
+        }
         if (move instanceof Move.Stop stop) {
             return standing.stopped(stop);
         }
@@ -176,9 +184,7 @@ final class HelmRun {
         Remediation remediation = new Remediation(job, latest);
         Upkeep upkeep = new Upkeep(job, latest, objects);
         if (move instanceof Move.Rollback rollback) {
-            Release target = job.storage().get(rollback.version());
-            learn.accept(target);
-            return remediation.rollBack(target);
+            return remediation.rollBack(job.storage().get(rollback.version()));
         }
         return move instanceof Move.Unlock
                 ? remediation.unlock()
@@ -241,10 +247,18 @@ final class HelmRun {
         try {
             Scope scope = shop.scope(unit, mask);
             try (Workbench bench = new Workbench(means, scope)) {
-                Job job = new Job(unit, scope, run, standing, former(scope), bench);
+                Job job = new Job(unit, scope, run, standing, former(scope), bench, secrecy);
                 Removal removal = Removal.of(job, job.storage());
                 List<ObjectId> deletes = removal.change().deletes();
-                Removal.passLimit(job, deletes, unit.lastAppliedRevision().orElse("deletion"));
+                Optional<Hold> hold = job.ask(
+                        deletes,
+                        unit.lastAppliedRevision().orElse("deletion"),
+                        PruneCheck.Children.NONE,
+                        PruneCheck.Patience.BLOCKS,
+                        false);
+                if (hold.isPresent()) {
+                    return new Result.Held(hold.get(), unit.inventory());
+                }
                 job.start(
                         List.of(),
                         removal.change().planned(),
@@ -255,11 +269,7 @@ final class HelmRun {
                 return new Result.Done(awaited, List.of(), true);
             }
         } catch (ApiException | RunFailure e) {
-            // A namespace that is being deleted takes the unit's rights with it, and they cannot be given back.
-            boolean ending = shop.home()
-                    .get(ObjectId.of("v1", "Namespace", "", unit.key().namespace()))
-                    .filter(found -> !found.path("metadata").has("deletionTimestamp"))
-                    .isEmpty();
+            boolean ending = shop.namespaceIsEnding(unit);
             boolean overdue = Instant.parse(unit.getMetadata().getDeletionTimestamp())
                     .plus(unit.timeout())
                     .isBefore(shop.clock().instant());
@@ -310,7 +320,14 @@ final class HelmRun {
         if (!run.claimed()
                 && (step.trigger().routine() || last.trigger().equals(Trigger.DELETION.word()))
                 && (result instanceof Result.Failed
-                        ? Statuses.shows(unit, last, result)
+                        ? run.noted(
+                                                new StatusEdit(
+                                                        unit,
+                                                        unit.generation(),
+                                                        shop.clock().instant()),
+                                                result)
+                                        .keepsMessages()
+                                && Statuses.shows(unit, last, result)
                         : status(unit, last, result, log).patch().isEmpty())) {
             return;
         }
@@ -340,6 +357,6 @@ final class HelmRun {
                 result,
                 log,
                 now);
-        return HelmStatuses.stalling(edit, standing, result, move);
+        return secrecy.writeTo(run.noted(HelmStatuses.stalling(edit, standing, result, move), result));
     }
 }

@@ -12,6 +12,7 @@ import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.Snapshot;
 import io.millrace.reconciler.decide.Step;
 import io.millrace.reconciler.helm.decide.HelmStatuses;
+import io.millrace.reconciler.render.Provenance;
 import io.millrace.reconciler.run.OpenRun;
 import io.millrace.reconciler.run.Recorder;
 import io.millrace.reconciler.run.Runs;
@@ -22,9 +23,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
 /** Runs HelmReleases. */
@@ -36,14 +35,18 @@ public final class HelmRunner implements Runs<HelmRelease> {
      * @param waiting where helm runs when it has hooks or workloads to wait for
      */
     public record Means(
-            Optional<Tool> helm, Tool kustomize, Vertx vertx, SidePool waiting, Path scratch, Counter processes) {}
+            Optional<Tool> helm,
+            Tool kustomize,
+            Vertx vertx,
+            SidePool waiting,
+            Path scratch,
+            Counter processes,
+            Provenance provenance) {}
 
     private final Workshop shop;
     private final Recorder<HelmRelease> recorder;
     private final Means means;
     private final ChartKeeper charts;
-    /** The secrets that each unit's objects may still hold. */
-    private final Map<SubjectKey, Mask> masks = new ConcurrentHashMap<>();
 
     public HelmRunner(Workshop shop, ResourceCache<HelmRelease> units, Recorder<HelmRelease> recorder, Means means) {
         this.shop = shop;
@@ -60,15 +63,9 @@ public final class HelmRunner implements Runs<HelmRelease> {
     @Override
     public Result run(HelmRelease unit, Step.Run step, Duration queued) throws IOException, InterruptedException {
         shop.tracker().of(unit).begin();
-        boolean stranger = !masks.containsKey(unit.key());
-        Mask mask = masks.getOrDefault(unit.key(), new Mask());
-        Result result = new HelmRun(
-                        shop, means, unit, step, mask, new OpenRun<>(shop, recorder, unit, step, queued, mask))
-                .perform(stranger);
-        if (result instanceof Result.Done) {
-            masks.put(unit.key(), mask);
-        }
-        return result;
+        Mask mask = new Mask();
+        return new HelmRun(shop, means, unit, step, mask, new OpenRun<>(shop, recorder, unit, step, queued, mask))
+                .perform();
     }
 
     @Override
@@ -78,7 +75,7 @@ public final class HelmRunner implements Runs<HelmRelease> {
 
     @Override
     public void forget(Predicate<SubjectKey> units) {
-        masks.keySet().removeIf(units);
+
         charts.forget(units);
     }
 }

@@ -4,24 +4,41 @@ import io.millrace.events.PlannedWrite;
 import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.reconciler.compare.ApplyOrder;
+import io.millrace.reconciler.decide.Hold;
+import io.millrace.reconciler.decide.Result;
+import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.helm.decide.Standing;
 import io.millrace.reconciler.plan.Scope;
 import io.millrace.reconciler.run.OpenRun;
+import io.millrace.reconciler.run.PruneCheck;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** What the parts of one run of a HelmRelease share. */
 record Job(
-        HelmRelease unit, Scope scope, OpenRun<HelmRelease> run, Standing standing, Storage storage, Workbench bench) {
+        HelmRelease unit,
+        Scope scope,
+        OpenRun<HelmRelease> run,
+        Standing standing,
+        Storage storage,
+        Workbench bench,
+        Secrecy secrecy) {
     /** Claims the unit, with all that its status is to say so far. */
     void start(List<ObjectId> objects, List<PlannedWrite> planned, String doing)
             throws IOException, InterruptedException {
         // Helm's own writes are no drift, and a release that has failed is not corrected.
         watch(List.of());
-        run.start(objects, planned, edit -> standing.writeTo(edit).progressing(doing));
+        run.start(
+                objects,
+                planned,
+                edit -> secrecy.writeTo(standing.writeTo(edit)).progressing(doing));
     }
 
     void watch(List<ObjectId> objects) throws InterruptedException {
@@ -46,6 +63,32 @@ record Job(
         watch(ids);
         ids.forEach(id -> scope.tracker().doubt(unit.key(), id));
         standing.drift(List.of());
+    }
+
+    /** The hold for units that may take the objects over. Fails if the deletes are over the unit's limit. */
+    Optional<Hold> ask(
+            List<ObjectId> deletes,
+            String revision,
+            PruneCheck.Children children,
+            PruneCheck.Patience patience,
+            boolean emptied)
+            throws RunFailure, IOException, InterruptedException {
+        Optional<Hold> hold = run.check().ask(deletes, revision, children, patience, emptied);
+        if (hold.isPresent() && hold.get().siblings().isEmpty()) {
+            throw new RunFailure(Hold.PRUNE_HELD, hold.get().message(), Result.Retry.AT_INTERVAL);
+        }
+        return hold;
+    }
+
+    /** What an upgrade has left in the inventory, to be deleted once other units have had their turn. */
+    List<ObjectId> leftovers(List<ObjectNode> manifests) {
+        Set<String> ids =
+                Manifests.ids(manifests).stream().map(ObjectId::inventoryId).collect(Collectors.toSet());
+        return unit.inventory().stream()
+                .filter(id -> unit.condition(Hold.CONDITION).isPresent()
+                        && !ids.contains(id.inventoryId())
+                        && !ApplyOrder.isCrd(id))
+                .toList();
     }
 
     /** The hooks of an action that will run. */

@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -26,6 +27,8 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Reads what Helm renders and stores. */
 final class Manifests {
+    static final String STRANGER = "it does not carry this release's annotations";
+    static final String KEPT = "its helm.sh/resource-policy is keep";
     private static final String HOOK = "helm.sh/hook";
     private static final String RELEASE_NAME = "meta.helm.sh/release-name";
     private static final String RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
@@ -140,6 +143,11 @@ final class Manifests {
 
     static boolean isKept(JsonNode object) {
         return annotation(object, "helm.sh/resource-policy").strip().equalsIgnoreCase("keep");
+    }
+
+    /** Why a live object that has left a release must stay. */
+    static Optional<String> objection(JsonNode live, Release release) {
+        return !belongsTo(live, release) ? Optional.of(STRANGER) : isKept(live) ? Optional.of(KEPT) : Optional.empty();
     }
 
     /** Where an object came from, for a message. */

@@ -1,6 +1,8 @@
 package io.millrace.reconciler.helm;
 
 import io.millrace.platform.cel.Expression;
+import io.millrace.platform.fields.Echoes;
+import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
@@ -20,6 +22,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -52,13 +55,18 @@ record Remediation(Job job, Release latest) {
         UnitLedger.Attempt run = UnitLedger.of(unit).run();
         Instant now = job.scope().clock().instant();
         CustomRules rules = new CustomRules(unit.healthExpressions());
+        Echoes echoes = new Echoes(unit);
+        Unproven unproven = Unproven.of(unit);
         List<String> unhealthy = new ArrayList<>();
         boolean stalled = false;
         for (ObjectId id : unit.healthTargets(unit.inventory())) {
+            if (run.skipped().contains(id.inventoryId())) {
+                continue;
+            }
             Health health = job.scope()
                     .api()
                     .get(job.scope().api().resolve(id, unit.ownerLabels()))
-                    .map(live -> rules.judge(live, now))
+                    .map(live -> echoes.hide(unproven.judge(live, unit, rules.judge(live, now)), live))
                     .orElse(
                             run.rendered().fleeting().contains(id.inventoryId())
                                     ? Health.current("")
@@ -86,6 +94,8 @@ record Remediation(Job job, Release latest) {
         HelmRelease unit = job.unit();
         HelmAction.Rollback settings = unit.getSpec().rollback();
         List<ObjectNode> objects = Manifests.of(target, job.scope());
+        Set<String> marks = job.secrecy().learn(target, objects, false);
+        job.secrecy().releasing(marks);
         List<ObjectId> crds = Upkeep.crdsBeside(job, Manifests.of(latest, job.scope()));
         Change change = new Change(
                 job,
@@ -99,6 +109,7 @@ record Remediation(Job job, Release latest) {
         if (Arguments.serverSide(settings.serverSideApply(), target)) {
             change.takeOver();
         }
+        change.yieldToOthers();
         List<String> arguments = Arguments.rollback(unit, target)
                 .waiting(Job.hooks(target.hookEvents(), settings, "post-rollback") > 0, settings)
                 .of(target.name(), Integer.toString(target.version()));
@@ -115,6 +126,7 @@ record Remediation(Job job, Release latest) {
                         .toList());
         Optional<Release> made = job.storage().latest().filter(release -> release.version() > latest.version());
         if (made.isPresent()) {
+            job.secrecy().made(made.get(), marks);
             // Helm leaves a rollback pending when one of its hooks fails.
             job.standing()
                     .rolledBack(

@@ -1,11 +1,7 @@
 package io.millrace.reconciler.helm;
 
-import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmRelease;
-import io.millrace.platform.resource.ObjectId;
-import io.millrace.reconciler.decide.Hold;
-import io.millrace.reconciler.decide.PruneGate;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.Arguments;
@@ -17,25 +13,16 @@ import java.util.Set;
 
 /** An uninstall: of a deleted unit's release, of one that has failed, or of one that the spec no longer names. */
 record Removal(Job job, Storage storage, Optional<Release> release, Change change) {
-    static Removal of(Job job, Storage storage) throws RunFailure, ApiException, InterruptedException {
+    static Removal of(Job job, Storage storage) throws RunFailure, IOException, InterruptedException {
         Optional<Release> release = storage.latest().filter(Release::installed);
+        if (release.isPresent()) {
+            job.secrecy().learn(release.get(), Manifests.of(release.get(), job.scope()), false);
+        }
         return new Removal(
                 job,
                 storage,
                 release,
                 new Change(job, release, List.of(), job.unit().inventory()));
-    }
-
-    /** Fails if the deletes are over the unit's limit, and otherwise says whether that took an approval. */
-    static boolean passLimit(Job job, List<ObjectId> deletes, String revision) throws RunFailure {
-        Optional<Hold> hold = deletes.isEmpty()
-                ? Optional.empty()
-                : PruneGate.overLimit(
-                        job.unit(), deletes, revision, job.scope().policy().pruneLimit());
-        if (hold.isPresent() && !PruneGate.isApproved(job.unit(), revision)) {
-            throw new RunFailure(Hold.PRUNE_HELD, hold.get().message(), Result.Retry.AT_INTERVAL);
-        }
-        return hold.isPresent();
     }
 
     /**

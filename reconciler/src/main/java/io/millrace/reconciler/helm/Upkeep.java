@@ -11,6 +11,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.ApplyOrder;
+import io.millrace.reconciler.decide.Hold;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.decide.Step;
@@ -22,6 +23,7 @@ import io.millrace.reconciler.plan.Depth;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Planner;
 import io.millrace.reconciler.plan.Wanted;
+import io.millrace.reconciler.run.PruneCheck;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -86,14 +88,21 @@ record Upkeep(Job job, Release latest, List<ObjectNode> objects) {
 
     /** Drift is found and corrected by the code that does so for every unit, and makes no revision. */
     Result keep(Step.Run step) throws RunFailure, IOException, InterruptedException {
-        boolean wrote = false;
-        if (job.unit().detectsDrift()) {
-            Plan whole = new Planner(job.scope()).plan(job.guarded(objects), Depth.of(step, true));
-            Plan plan = new Plan(whole.stages(), List.of(), whole.cutShort(), Optional.empty());
-            if (!(job.run().carryOut(plan, job.scope()) instanceof Result.Done done)) {
-                return new Result.Overtaken();
-            }
-            wrote = done.wrote();
+        boolean drifts = job.unit().detectsDrift();
+        Plan whole = drifts ? new Planner(job.scope()).plan(job.guarded(objects), Depth.of(step, true)) : Plan.NOTHING;
+        List<ObjectId> leftovers = job.leftovers(objects);
+        Plan plan = new Plan(whole.stages(), leaving(leftovers), whole.cutShort(), Optional.empty());
+        Optional<Hold> hold = job.ask(
+                plan.deletes(),
+                job.run().attempt().revision().orElse(""),
+                new PruneCheck.Children(Manifests.ids(objects), List.of()),
+                PruneCheck.Patience.DEFERS,
+                objects.isEmpty());
+        if (!(job.run().carryOut(hold.map(plan::holding).orElse(plan), job.scope()) instanceof Result.Done done)) {
+            return new Result.Overtaken();
+        }
+        job.run().check().done();
+        if (drifts) {
             job.standing()
                     .drift(plan.in(Wanted.State.TOLERATED)
                             .filter(entry -> entry.live().isPresent() || !Wanted.isFleeting(entry.rendered()))
@@ -102,7 +111,31 @@ record Upkeep(Job job, Release latest, List<ObjectNode> objects) {
         } else {
             job.watch(List.of());
         }
-        return settled(new Result.Done(job.unit().inventory(), List.of(), wrote));
+        Result.Done kept = new Result.Done(
+                        job.unit().inventory().stream()
+                                .filter(id -> !leftovers.contains(id))
+                                .toList(),
+                        List.of(),
+                        done.wrote())
+                .deferring(hold.map(Hold::objects).orElse(List.of()));
+        if (!leftovers.isEmpty()) {
+            job.standing().inventory(kept.inventory());
+        }
+        return settled(kept);
+    }
+
+    private List<Plan.Leaving> leaving(List<ObjectId> leftovers) throws IOException, InterruptedException {
+        List<Plan.Leaving> leaving = new ArrayList<>();
+        for (ObjectId id : leftovers) {
+            Plan.Leaving found = new Planner(job.scope())
+                    .look(id, Set.of())
+                    .orElse(new Plan.Leaving(id, Optional.empty(), Optional.of(Plan.Leaving.GONE)));
+            leaving.add(new Plan.Leaving(
+                    found.id(),
+                    found.live(),
+                    found.objection().or(() -> found.live().flatMap(live -> Manifests.objection(live, latest)))));
+        }
+        return leaving;
     }
 
     Result test() throws RunFailure, IOException, InterruptedException {

@@ -16,11 +16,17 @@ import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.compare.Mask;
+import io.millrace.reconciler.compare.PublicTexts;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.SetSyntax;
+import io.millrace.reconciler.render.Provenance;
 import java.util.Base64;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -32,10 +38,27 @@ final class Values {
 
     private final StringBuilder versions = new StringBuilder();
     private final Mask mask;
+    private final PublicTexts publicTexts = new PublicTexts();
+    private final JsonNode publicSpec;
 
     /** As in Flux, references are read as Millrace, in the unit's own namespace. */
-    Values(HelmRelease unit, ObjectReader home, Mask mask) throws RunFailure, InterruptedException {
+    Values(HelmRelease unit, ObjectReader home, Provenance provenance, Mask mask)
+            throws RunFailure, InterruptedException {
         this.mask = mask;
+        publicSpec = provenance
+                .scrub(
+                        Json.tree(Map.of(
+                                "apiVersion",
+                                unit.getApiVersion(),
+                                "kind",
+                                unit.getKind(),
+                                "metadata",
+                                unit.getMetadata(),
+                                "spec",
+                                unit.getSpec())),
+                        List.of("/spec/values/", "/spec/postRenderers", "/spec/commonMetadata/"))
+                .path("spec");
+        publicTexts.addLeaves(publicSpec.path("values"));
         versions.append(unit.uid()).append(' ').append(unit.generation());
         JsonNode given = unit.getSpec().values();
         if (given != null && !given.isObject() && !given.isNull()) {
@@ -45,9 +68,18 @@ final class Values {
         for (HelmParts.ValuesFrom from : unit.getSpec().valuesFrom()) {
             ObjectId id = ObjectId.of("v1", from.kind(), unit.key().namespace(), from.name());
             try {
-                Optional<byte[]> content = read(home, id, from);
+                Optional<JsonNode> object = home.get(id);
+                Optional<byte[]> content = read(object, id, from);
                 if (content.isPresent()) {
-                    add(from, content.get(), inline, Mask.isSecret(id));
+                    JsonNode part = add(from, content.get(), inline, Mask.isSecret(id));
+                    if (!Mask.isSecret(id)
+                            && provenance
+                                    .scrub(object.orElseThrow(), List.of("/data/"))
+                                    .path("data")
+                                    .path(from.key())
+                                    .equals(object.get().path("data").path(from.key()))) {
+                        publicTexts.addLeaves(part);
+                    }
                 }
             } catch (ApiException | YamlException | IllegalArgumentException e) {
                 throw new RunFailure(
@@ -72,28 +104,40 @@ final class Values {
                 : key.map(given -> Digests.keyed(given, yaml)).orElse(Digests.of(versions.toString()));
     }
 
-    /**
-     * Learns which values of an earlier revision are secret: those in the places that Secrets fill now.
-     *
-     * @param unsure whether a place that is now empty may have been filled by a Secret too
-     */
-    void learnFormer(JsonNode former, boolean unsure) {
-        learnFormer(former, secret, merged, unsure);
+    /** The spec, with stand-ins for what is not public. */
+    JsonNode publicSpec() {
+        return publicSpec;
     }
 
-    private void learnFormer(JsonNode former, JsonNode fromSecrets, JsonNode now, boolean unsure) {
-        if (former.isObject()) {
-            former.properties()
-                    .forEach(field -> learnFormer(
-                            field.getValue(), fromSecrets.path(field.getKey()), now.path(field.getKey()), unsure));
-        } else if (!fromSecrets.isMissingNode() || (unsure && now.isMissingNode())) {
-            learn(former);
+    /** The values, with {@code standIn} in the place of each that is not public; it may give a missing node to drop one. */
+    JsonNode scrubbed(UnaryOperator<JsonNode> standIn) {
+        return scrubbed(merged, secret, standIn);
+    }
+
+    private JsonNode scrubbed(JsonNode node, JsonNode fromSecrets, UnaryOperator<JsonNode> standIn) {
+        if (node.isObject()) {
+            ObjectNode copy = Json.object();
+            node.properties()
+                    .forEach(field -> Optional.of(scrubbed(field.getValue(), fromSecrets.path(field.getKey()), standIn))
+                            .filter(kept -> !kept.isMissingNode())
+                            .ifPresent(kept -> copy.set(field.getKey(), kept)));
+            return copy;
         }
+        if (node.isArray()) {
+            return Json.object()
+                    .arrayNode()
+                    .addAll(IntStream.range(0, node.size())
+                            .mapToObj(at -> scrubbed(node.path(at), fromSecrets.path(at), standIn))
+                            .filter(kept -> !kept.isMissingNode())
+                            .toList());
+        }
+        String text = Json.text(node, "");
+        return text.isEmpty() || node.isBoolean() || (fromSecrets.isMissingNode() && publicTexts.contains(text))
+                ? node
+                : standIn.apply(node);
     }
 
-    private Optional<byte[]> read(ObjectReader home, ObjectId id, HelmParts.ValuesFrom from)
-            throws ApiException, InterruptedException {
-        Optional<JsonNode> object = home.get(id);
+    private Optional<byte[]> read(Optional<JsonNode> object, ObjectId id, HelmParts.ValuesFrom from) {
         versions.append(' ')
                 .append(object.map(found -> Json.text(found, "/metadata/resourceVersion"))
                         .orElse(""));
@@ -106,7 +150,7 @@ final class Values {
     }
 
     /** A value with a path comes before the spec's own, too. */
-    private void add(HelmParts.ValuesFrom from, byte[] content, ObjectNode inline, boolean isSecret)
+    private JsonNode add(HelmParts.ValuesFrom from, byte[] content, ObjectNode inline, boolean isSecret)
             throws YamlException {
         ObjectNode part = Json.object();
         if (from.path().isEmpty()) {
@@ -127,6 +171,7 @@ final class Values {
             merge(secret, part);
             learn(part);
         }
+        return part;
     }
 
     private void learn(JsonNode node) {

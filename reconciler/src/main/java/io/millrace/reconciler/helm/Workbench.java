@@ -14,6 +14,7 @@ import io.millrace.platform.tool.Tool;
 import io.millrace.platform.work.SidePool;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.platform.yaml.YamlWriter;
+import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.Arguments;
@@ -33,6 +34,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** One run's private folder, and the programs that it runs there. helm reaches the cluster only through a gateway. */
@@ -48,6 +50,7 @@ final class Workbench implements Closeable {
     private final HelmRunner.Means means;
     private final Scope scope;
     private @Nullable Path folder;
+    private Set<String> spared = Set.of();
     private volatile long claimCheckedAt = System.nanoTime();
 
     Workbench(HelmRunner.Means means, Scope scope) {
@@ -61,6 +64,11 @@ final class Workbench implements Closeable {
             folder = Files.createTempDirectory(Files.createDirectories(means.scratch()), "");
         }
         return folder;
+    }
+
+    /** helm's writes to these paths change nothing from now on. */
+    void sparing(Set<String> paths) {
+        spared = paths;
     }
 
     boolean confined() throws RunFailure {
@@ -102,6 +110,32 @@ final class Workbench implements Closeable {
                 RENDER_TIME));
         try (InputStream in = Files.newInputStream(rendered)) {
             return Manifests.parse(in.readNBytes(YamlReader.MAX_BYTES + 1), scope.mask());
+        }
+    }
+
+    /** What the packed chart renders with other values and no cluster; empty if it fails. */
+    Optional<List<ObjectNode>> template(Storage storage, String namespace, JsonNode values, boolean upgrade)
+            throws RunFailure, IOException, InterruptedException {
+        Files.writeString(folder().resolve("public.yaml"), YamlWriter.write(values));
+        Tool.Result result = helm(
+                storage,
+                Set.of(),
+                List.of(
+                        "template",
+                        "--skip-schema-validation",
+                        "--is-upgrade=" + upgrade,
+                        "--namespace=" + namespace,
+                        "--values=public.yaml",
+                        "--",
+                        storage.release(),
+                        Arguments.CHART),
+                RENDER_TIME);
+        try {
+            return result.exitCode() == 0
+                    ? Optional.of(Manifests.parse(result.output(), new Mask()))
+                    : Optional.empty();
+        } catch (RunFailure e) {
+            return Optional.empty();
         }
     }
 
@@ -211,7 +245,7 @@ final class Workbench implements Closeable {
             throws IOException, InterruptedException {
         means.processes().increment();
         Routes routes =
-                new Routes(storage.release(), storage.namespace(), scope.unit().fieldManager(), hidden);
+                new Routes(storage.release(), storage.namespace(), scope.unit().fieldManager(), hidden, spared);
         try (Gateway gateway = new Gateway(means.vertx(), scope.api(), routes::of, guard)) {
             Files.writeString(
                     folder().resolve("kubeconfig"),

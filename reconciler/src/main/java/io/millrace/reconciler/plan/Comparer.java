@@ -14,7 +14,7 @@ import io.millrace.reconciler.compare.Differences.Difference;
 import io.millrace.reconciler.compare.IgnoredFields;
 import io.millrace.reconciler.compare.OldVersions;
 import io.millrace.reconciler.compare.PruneRule;
-import io.millrace.reconciler.compare.Takeover;
+import io.millrace.reconciler.decide.Precedence;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.drift.Applied;
@@ -34,7 +34,7 @@ final class Comparer {
 
     private final Scope scope;
     private final Applied applied;
-    private final Takeover takeover;
+
     private final IgnoredFields ignored;
     private final Set<String> inventory;
     private final Depth depth;
@@ -43,7 +43,7 @@ final class Comparer {
 
         this.scope = scope;
         this.applied = scope.applied();
-        this.takeover = scope.takeover();
+
         this.depth = depth;
         this.inventory =
                 scope.unit().inventory().stream().map(ObjectId::inventoryId).collect(Collectors.toSet());
@@ -133,7 +133,9 @@ final class Comparer {
             validated = false;
         }
         if (culprits.isEmpty()) {
-            takeover.losers(rendered, live).forEach(manager -> culprits.add(new Culprit("fields set", manager)));
+            scope.takeover(id)
+                    .losers(rendered, live)
+                    .forEach(manager -> culprits.add(new Culprit("fields set", manager)));
         }
         if (culprits.isEmpty()) {
             applied.equal(id, Wanted.digest(rendered), live, scope.clock().instant());
@@ -153,16 +155,26 @@ final class Comparer {
 
     /** Drift is corrected, unless that would start a fight or the unit only reports it. */
     private Wanted judged(Wanted entry, JsonNode result) throws InterruptedException {
-        if (entry.drift().isEmpty()) {
-            return entry;
-        }
         Unit unit = scope.unit();
         ObjectId id = entry.id();
+        Optional<Unit> keeper = entry.live().flatMap(live -> Precedence.keeper(unit, live, scope.peers()));
+        if (keeper.isPresent()) {
+            return tolerated(entry, Precedence.lost(unit, keeper.get()), result);
+        }
+        if (entry.drift().isEmpty()
+                || Precedence.outranked(unit, id, scope.peers()).stream()
+                        .anyMatch(other -> entry.live()
+                                .filter(live -> PruneRule.carries(live, other.ownerLabels()))
+                                .isPresent())) {
+            return entry;
+        }
         applied.drifted(id, Wanted.digest(entry.rendered()));
         String what = entry.drift().stream().limit(10).map(Culprit::toString).collect(joining(", "));
         Optional<Unit> holder = entry.live()
                 .flatMap(live -> scope.peers().alsoListing(unit, id).stream()
-                        .filter(other -> PruneRule.carries(live, other.ownerLabels()))
+                        .filter(other ->
+                                other.key().namespace().equals(unit.key().namespace())
+                                        && PruneRule.carries(live, other.ownerLabels()))
                         .findFirst());
         String incident;
         if (holder.isPresent()) {
@@ -180,11 +192,15 @@ final class Comparer {
         } else {
             return entry;
         }
+        return tolerated(entry, incident, result);
+    }
+
+    private Wanted tolerated(Wanted entry, String incident, JsonNode result) throws InterruptedException {
         return Wanted.left(
                 entry.rendered(),
                 entry.live(),
                 State.TOLERATED,
-                applied.hasTold(id, incident)
+                applied.hasTold(entry.id(), incident)
                         ? Optional.empty()
                         : Optional.of(new Wanted.Report(incident, incident + autoscaler(entry), result)));
     }

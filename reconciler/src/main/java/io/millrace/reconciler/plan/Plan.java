@@ -79,9 +79,11 @@ public record Plan(
     }
 
     public Result done(boolean wrote) {
-        return hold.<Result>map(held -> new Result.Held(held, inventory()))
-                .orElseGet(() -> new Result.Done(
-                        inventory(), in(Wanted.State.SKIPPED).map(Wanted::id).toList(), wrote));
+        Result.Done done = new Result.Done(
+                inventory(), in(Wanted.State.SKIPPED).map(Wanted::id).toList(), wrote);
+        return hold.<Result>map(
+                        held -> held.deferred() ? done.deferring(held.objects()) : new Result.Held(held, inventory()))
+                .orElse(done);
     }
 
     public Plan holding(Hold held) {

@@ -26,6 +26,7 @@ public record Replacement(Scope scope) {
     public Optional<RunFailure> objection(Wanted entry, String verb, ApiException error) throws InterruptedException {
         RunFailure failure = Scope.failure(Result.RECONCILIATION_FAILED, entry.id(), verb, error);
         JsonNode live = entry.live().orElse(null);
+        entry.live().ifPresent(scope.mask().disclosure()::withholdUnknown);
         boolean immutable = IMMUTABLE.matcher(Texts.describe(error)).find();
         // A definition takes all that it defines with it, and one that is to be kept may be refused for that very
         // reason.

@@ -11,6 +11,7 @@ import io.millrace.reconciler.compare.Takeover;
 import io.millrace.reconciler.compare.UnknownFields;
 import io.millrace.reconciler.decide.Peers;
 import io.millrace.reconciler.decide.Policy;
+import io.millrace.reconciler.decide.Precedence;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.drift.Applied;
@@ -18,6 +19,7 @@ import io.millrace.reconciler.drift.Tracker;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -38,9 +40,21 @@ public record Scope(Unit unit, ObjectApi api, Mask mask, Tracker tracker, Peers 
     }
 
     public Takeover takeover() {
+        return takeover(policy.overriddenManagers());
+    }
+
+    /** A unit of lower rank loses the fields that it has added, too. */
+    public Takeover takeover(ObjectId id) {
+        return takeover(Stream.concat(
+                        policy.overriddenManagers().stream(),
+                        Precedence.outranked(unit, id, peers).stream().map(Unit::fieldManager))
+                .toList());
+    }
+
+    private Takeover takeover(List<String> managers) {
         return unit.takesOverFields()
-                ? new Takeover(unit.fieldManager(), policy.overriddenManagers())
-                : Takeover.only(unit.fieldManager(), policy.overriddenManagers());
+                ? new Takeover(unit.fieldManager(), managers)
+                : Takeover.only(unit.fieldManager(), managers);
     }
 
     public JsonNode dryRun(ObjectNode object) throws ApiException, InterruptedException {

@@ -11,6 +11,7 @@ import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.compare.Mask;
+import io.millrace.reconciler.compare.PublicTexts;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.decrypt.Decryptor;
 import io.millrace.reconciler.decrypt.Format;
@@ -199,6 +200,22 @@ final class BuildInputs {
         return manifests;
     }
 
+    boolean hasEncryptedFiles() {
+        return !encrypted.isEmpty();
+    }
+
+    /** What stands in the files, where an encrypted value is of no use. {@code except} is what the spec has added to them. */
+    PublicTexts plainTexts(Set<String> except) throws RunFailure, IOException {
+        PublicTexts texts = new PublicTexts();
+        kustomizations.values().forEach(kustomization -> texts.addWritten(kustomization, except));
+        for (Path file : files) {
+            if (!generatorInputs.contains(file)) {
+                texts.addWritten(Json.tree(YamlReader.decode(bytesOf(file))), Set.of());
+            }
+        }
+        return texts;
+    }
+
     /** Changes with the name or the content of any input. */
     String digest() throws IOException {
         StringBuilder list = new StringBuilder();
@@ -248,11 +265,7 @@ final class BuildInputs {
 
     /** Written from what the walk read, so that kustomize cannot find in it a path that the walk did not. */
     private static String write(ObjectNode kustomization) {
-        // kustomize refuses a kustomization with no field at all, and Flux builds it to nothing.
-        return Json.write(
-                Fields.all(kustomization, "resources").isEmpty()
-                        ? kustomization.deepCopy().set("resources", Json.tree(List.of()))
-                        : kustomization);
+        return Json.write(kustomization);
     }
 
     private Optional<String> neighbour(Path from, String reference) throws RunFailure, IOException {

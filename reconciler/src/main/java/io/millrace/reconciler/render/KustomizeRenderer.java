@@ -3,8 +3,10 @@ package io.millrace.reconciler.render;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.platform.cluster.ObjectReader;
+import io.millrace.platform.fields.PrivateFields;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.text.Digests;
+import io.millrace.platform.text.Json;
 import io.millrace.platform.tool.Tool;
 import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.compare.Mask;
@@ -19,8 +21,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Renders a Kustomization in Flux's order: decrypt the inputs, build, and then decrypt, substitute and label each object. */
@@ -42,9 +47,11 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
 
     private final Means means;
     private final Kustomize kustomize;
+    private final Optional<Provenance> provenance;
 
     public KustomizeRenderer(Means means) throws IOException {
         this.means = means;
+        this.provenance = means.cluster().map(Provenance::new);
         this.kustomize = new Kustomize(means.kustomize(), means.scratch());
         Files.createDirectories(means.scratch());
     }
@@ -94,7 +101,18 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
     private Build prepare(Kustomization unit, Place place, Optional<Keys> keys, Finish finish, Mask mask)
             throws RunFailure, IOException, InterruptedException {
         Path start = folder(unit, place.artifact(), place.path());
-        Variables variables = new Variables(unit, means.cluster(), mask);
+        JsonNode written = Json.tree(Map.of(
+                "apiVersion",
+                unit.getApiVersion(),
+                "kind",
+                unit.getKind(),
+                "metadata",
+                unit.getMetadata(),
+                "spec",
+                unit.getSpec()));
+        JsonNode scrubbed = scrub(written, PublicBuild.SPEC, mask);
+        Variables variables =
+                new Variables(unit, scrubbed, means.cluster(), map -> scrub(map, List.of("/data/"), mask), mask);
         BuildInputs inputs = new BuildInputs(place.artifact(), mask);
         Optional<RemoteBases.Batch> remote = means.remoteBases().isPresent()
                 ? Optional.of(means.remoteBases().get().of(unit))
@@ -117,9 +135,17 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
         }
         Optional<Decryptor> decryptor = keys.map(found -> new Decryptor(means.sops(), means.scratch(), found, mask));
         return new Build() {
+            private Set<String> marks = Set.of(PrivateFields.ALL);
+
+            @Override
+            public Set<String> privateFields() {
+                return marks;
+            }
+
             @Override
             public String inputs() {
                 return Digests.of(files
+                        + scrubbed.path("spec")
                         + variables.fingerprint()
                         + keys.map(Keys::fingerprint).orElse(""));
             }
@@ -140,7 +166,9 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
                     walk.from(start, unit);
                 }
                 List<ObjectNode> objects = new ArrayList<>();
+                PublicBuild shown = new PublicBuild(written, scrubbed, variables, inputs, decryptor.isPresent(), mask);
                 for (ObjectNode built : kustomize.build(unit, start, inputs, decryptor, mask)) {
+                    shown.add(built);
                     ObjectNode plain = decryptor.isPresent() ? decryptor.get().object(built) : built;
                     mask.addSecretsIn(plain);
                     ObjectNode object = variables.apply(plain, means.strict(), mask);
@@ -148,6 +176,7 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
                     finish.apply(object);
                     objects.add(object);
                 }
+                marks = shown.judge(objects, mask);
                 return objects;
             }
 
@@ -156,6 +185,12 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
                 release(remote);
             }
         };
+    }
+
+    private JsonNode scrub(JsonNode object, List<String> paths, Mask mask) throws InterruptedException {
+        return mask.disclosure().isOpen() || provenance.isEmpty()
+                ? object
+                : provenance.get().scrub(object, paths);
     }
 
     private static Path folder(Kustomization unit, Path artifact, String path) throws RunFailure, IOException {

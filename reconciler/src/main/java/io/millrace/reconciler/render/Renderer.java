@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Turns one kind of unit into the objects that it stands for. */
@@ -33,6 +34,9 @@ public interface Renderer<T extends Unit> {
 
         /** The objects, which carry the unit's owner labels. */
         List<ObjectNode> run() throws RunFailure, IOException, InterruptedException;
+
+        /** The marks of the fields whose values are not known to be public, once it has run. */
+        Set<String> privateFields();
     }
 
     /**

@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
@@ -32,7 +33,7 @@ public final class Renders<T extends Unit> {
      * @param digest names them, and gives away no secret
      * @param formerDigest what they were named by under the artifact before
      */
-    public record Render(List<ObjectNode> objects, String digest, String formerDigest) {
+    public record Render(List<ObjectNode> objects, String digest, String formerDigest, Set<String> privateFields) {
         public boolean is(String name) {
             return name.equals(digest) || name.equals(formerDigest);
         }
@@ -44,9 +45,15 @@ public final class Renders<T extends Unit> {
      * @param open a digest of all but the secret content
      * @param complete whether it has no secret content, or that is in the digest under a key
      */
-    private record Built(String inputs, List<String> objects, String open, boolean complete, Mask secrets) {}
+    private record Built(
+            String inputs,
+            List<String> objects,
+            String open,
+            boolean complete,
+            Mask secrets,
+            Set<String> privateFields) {}
 
-    /** {@code former} holds the secrets of earlier renders, which the cluster may still have. */
+    /** {@code former} holds the secrets and the public values of earlier renders, which the cluster may still have. */
     private record Kept(
             String spec, String artifact, String digest, Built built, Mask former, Optional<Footing> footing) {}
 
@@ -105,6 +112,7 @@ public final class Renders<T extends Unit> {
                 .flatMap(Kept::footing)
                 .filter(known -> known.names().equals(contents.names()) && !known.hasChangedIn(contents))
                 .map(Footing::reads);
+        boolean opened = false;
         try (Renderer.Build build = renderer.prepare(unit, files.root(), unchanged, secrets)) {
             boolean reused = last != null
                     && last.spec().equals(spec(unit))
@@ -114,7 +122,9 @@ public final class Renders<T extends Unit> {
                     ? new Mask()
                     : reused
                             ? last.former()
-                            : new Mask().addAll(last.built().secrets()).addAll(last.former());
+                            : new Mask()
+                                    .addAll(last.former())
+                                    .addAll(last.built().secrets());
             // With no key, secret content counts by the versions of what it was made from.
             String digest = built.complete()
                     ? built.open()
@@ -127,10 +137,13 @@ public final class Renders<T extends Unit> {
                     former,
                     build.reads().map(reads -> Footing.of(reads, contents)));
             kept.put(unit.key(), next);
+            opened = true;
             return open(next, reused ? requireNonNull(last).digest() : digest, mask);
 
         } finally {
-            mask.addAll(secrets);
+            if (!opened) {
+                mask.addAll(secrets);
+            }
         }
     }
 
@@ -149,26 +162,30 @@ public final class Renders<T extends Unit> {
     private Built make(Renderer.Build build, Mask secrets) throws RunFailure, IOException, InterruptedException {
         made.increment();
         List<ObjectNode> objects = build.run();
+        List<String> texts = objects.stream().map(JsonNode::toString).toList();
+        secrets.disclosure().show(texts, build.privateFields());
         List<Optional<String>> digests = objects.stream()
                 .map(new ObjectRecords("", secrets, digestKey)::digest)
                 .toList();
         return new Built(
                 build.inputs(),
-                objects.stream().map(JsonNode::toString).toList(),
+                texts,
                 Digests.of(
                         digests.stream().map(digest -> digest.orElse("secret")).collect(joining("\n"))),
                 digests.stream().allMatch(Optional::isPresent),
-                secrets);
+                secrets,
+                build.privateFields());
     }
 
     private static Render open(Kept render, String formerDigest, Mask mask) {
-        mask.addAll(render.built().secrets()).addAll(render.former());
+        mask.addAll(render.former()).addAll(render.built().secrets());
         return new Render(
                 render.built().objects().stream()
                         .map(json -> (ObjectNode) Json.parse(json))
                         .toList(),
                 render.digest(),
-                formerDigest);
+                formerDigest,
+                render.built().privateFields());
     }
 
     private static String spec(Unit unit) {

@@ -143,6 +143,7 @@ final class Applier {
                                 .build()));
 
         Instant now = scope.clock().instant();
+        journal.trial().written(live, entry.drift().isEmpty());
         if (!entry.drift().isEmpty()) {
             scope.applied().corrected(entry.id(), entry.drift(), now);
         }
@@ -155,7 +156,7 @@ final class Applier {
         for (int tries = 1; ; tries++) {
             try {
                 Optional<ObjectNode> patch =
-                        live.flatMap(found -> scope.takeover().patch(entry.rendered(), found));
+                        live.flatMap(found -> scope.takeover(entry.id()).patch(entry.rendered(), found));
                 if (patch.isPresent()) {
                     live = Optional.of(
                             api.merge(entry.id(), patch.get(), scope.unit().fieldManager()));

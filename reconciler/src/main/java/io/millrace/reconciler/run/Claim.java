@@ -1,15 +1,12 @@
 package io.millrace.reconciler.run;
 
 import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.work.NotYetException;
-import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.Statuses;
-import io.millrace.reconciler.plan.Plan;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -27,21 +24,16 @@ public final class Claim<T extends Unit> {
     private T current;
     private long checkedAt = System.nanoTime();
 
+    /** For a run that adds nothing to the inventory. */
+    public Claim(Recorder<T> recorder, T unit, Attempt attempt) throws IOException, InterruptedException {
+        this(recorder, unit, attempt, Statuses.claimed(unit, attempt, List.of(), List.of(), false, recorder.now()));
+    }
+
     /**
-     * Takes the claim with a status write that is conditional on the unit as it was read.
+     * Takes the claim with a status that holds {@code attempt} as the open run, on condition that the unit is as it was read.
      *
      * @throws NotYetException if the unit has changed since
      */
-    public Claim(Recorder<T> recorder, T unit, Attempt attempt, Plan plan) throws IOException, InterruptedException {
-        this(
-                recorder,
-                unit,
-                attempt,
-                Statuses.claimed(
-                        unit, attempt, plan.inventory(), plan.endangered(unit), plan.writes(), recorder.now()));
-    }
-
-    /** As above, with a status that holds {@code attempt} as the open run. */
     Claim(Recorder<T> recorder, T unit, Attempt attempt, StatusEdit claimed) throws IOException, InterruptedException {
         this.recorder = recorder;
         this.before = unit;
@@ -68,11 +60,6 @@ public final class Claim<T extends Unit> {
         if (System.nanoTime() - checkedAt > LEASE.toNanos()) {
             holds();
         }
-    }
-
-    /** Writes the result, unless the claim has been lost, and returns the unit as it then is. */
-    T close(Result result, List<ObjectId> deleted, String logId) throws IOException, InterruptedException {
-        return write(unit -> Statuses.finished(before, unit, attempt, result, deleted, logId, recorder.now()));
     }
 
     /** Writes any status under the claim. {@code status} is given the unit as it then is. */

@@ -14,11 +14,17 @@ final class Journal {
     private final Recorder<?> recorder;
     private final RunEvents events;
     private final ObjectRecords records;
+    private final Trial trial;
 
-    Journal(Recorder<?> recorder, RunEvents events, ObjectRecords records) {
+    Journal(Recorder<?> recorder, RunEvents events, ObjectRecords records, Trial trial) {
+        this.trial = trial;
         this.recorder = recorder;
         this.events = events;
         this.records = records;
+    }
+
+    Trial trial() {
+        return trial;
     }
 
     ObjectRecords records() {

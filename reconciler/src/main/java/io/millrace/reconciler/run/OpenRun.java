@@ -12,6 +12,7 @@ import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.ObjectRecords;
+import io.millrace.reconciler.decide.Hold;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.decide.Statuses;
@@ -21,6 +22,7 @@ import io.millrace.reconciler.plan.Scope;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,7 @@ public final class OpenRun<T extends Unit> {
     private final Attempt attempt;
     private final RunEvents events;
     private final Journal journal;
+    private final PruneCheck<T> check;
     private @Nullable Claim<T> claim;
 
     public OpenRun(Workshop shop, Recorder<T> recorder, T unit, Step.Run step, Duration queued, Mask mask) {
@@ -49,7 +52,9 @@ public final class OpenRun<T extends Unit> {
         this.queued = queued;
         this.attempt = Statuses.attempt(unit, step.trigger().word(), step.sources(), recorder.now());
         this.events = recorder.eventsOf(unit, attempt);
-        this.journal = new Journal(recorder, events, new ObjectRecords(events.runId(), mask, shop.digestKey()));
+        this.journal = new Journal(
+                recorder, events, new ObjectRecords(events.runId(), mask, shop.digestKey()), new Trial(unit));
+        this.check = new PruneCheck<>(shop, recorder, unit);
     }
 
     public Attempt attempt() {
@@ -103,7 +108,7 @@ public final class OpenRun<T extends Unit> {
         recorder.tell(unit, true, reason, message);
     }
 
-    /** Starts the run and carries out a plan that deletes nothing, unless that has nothing to write or to tell. */
+    /** Starts the run and carries out a plan, unless that has nothing to write or to tell. */
     public Result carryOut(Plan plan, Scope scope) throws RunFailure, IOException, InterruptedException {
         Writer writer = new Writer(unit, plan, journal, true);
         if (writer.isIdle()) {
@@ -119,7 +124,14 @@ public final class OpenRun<T extends Unit> {
         if (claim == null) {
             start(List.of(), List.of(), UnaryOperator.identity());
         }
+        Optional<String> held = check.warning(result);
+        if (held.isPresent()) {
+            warn(Hold.PRUNE_HELD, held.get());
+        }
         recorder.publish(List.of(events.finished(result, unchanged, 0)));
+        if (result instanceof Result.Held waits && !Statuses.shows(unit, attempt, result)) {
+            recorder.publish(List.of(events.blocked(waits.hold().block())));
+        }
         recorder.tellOfRun(unit, requireNonNull(claim).write(status), result, events);
         if (result instanceof Result.Failed failed) {
             LOG.warn("Run {} failed: {}: {}", events.runId(), failed.reason(), Texts.message(failed.message()));
@@ -132,7 +144,16 @@ public final class OpenRun<T extends Unit> {
         }
     }
 
-    public void useUpApproval() throws IOException, InterruptedException {
-        recorder.useUpApproval(unit);
+    public PruneCheck<T> check() {
+        return check;
+    }
+
+    public Trial trial() {
+        return journal.trial();
+    }
+
+    /** Adds what every kind keeps in status between its runs. */
+    public StatusEdit noted(StatusEdit edit, Result result) {
+        return trial().note(check.note(edit, result));
     }
 }

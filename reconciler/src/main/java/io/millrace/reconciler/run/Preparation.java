@@ -4,18 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.fields.PrivateFields;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Rendered;
-import io.millrace.platform.resource.UnitLedger.Revision;
 import io.millrace.platform.rules.CustomRules;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.artifact.ArtifactCache;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.Hold;
-import io.millrace.reconciler.decide.PruneGate;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.decide.Step;
@@ -32,6 +31,9 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,12 +47,14 @@ final class Preparation<T extends Unit> {
     private final T unit;
     private final Step.Run step;
     private final Mask mask;
+    private final PruneCheck<T> check;
     private @Nullable Scope scope;
     private Rendered rendered = Rendered.NONE;
+    private Optional<Set<String>> privateFields = Optional.empty();
     private boolean namespaceEnding;
-    private boolean approved;
 
-    Preparation(Workshop shop, Renders<T> renders, T unit, Step.Run step, Mask mask) {
+    Preparation(Workshop shop, Renders<T> renders, T unit, Step.Run step, Mask mask, PruneCheck<T> check) {
+        this.check = check;
         this.shop = shop;
         this.renders = renders;
         this.unit = unit;
@@ -59,15 +63,13 @@ final class Preparation<T extends Unit> {
     }
 
     /** The plan; empty if the run is put off. */
-    Optional<Plan> plan() throws RunFailure, InterruptedException {
+    Optional<Plan> plan() throws RunFailure, IOException, InterruptedException {
         if (step.goal() instanceof Step.Stall stall) {
             throw new RunFailure(stall.reason(), stall.message(), Result.Retry.NEVER);
         }
         shop.tracker().follow(unit, Tracker.Purpose.REFERENCES, shop.home(), unit.references());
         try {
-            return step.goal() instanceof Step.Apply apply
-                    ? applying(apply.artifact())
-                    : Optional.of(removing(((Step.Remove) step.goal()).sources()));
+            return step.goal() instanceof Step.Apply apply ? applying(apply.artifact()) : Optional.of(removing());
         } catch (ApiException e) {
             if (isHopeless(e)) {
                 return Optional.of(Plan.orphaning(unit.inventory(), Texts.message(Texts.describe(e))));
@@ -83,13 +85,20 @@ final class Preparation<T extends Unit> {
         return requireNonNull(scope);
     }
 
-    Rendered rendered() {
-        return rendered;
+    /** Adds the render's private fields to those that status has. With {@code alone}, no other render's values are live. */
+    StatusEdit notePrivateFields(StatusEdit edit, boolean alone) {
+        PrivateFields known = PrivateFields.of(unit);
+        Set<String> former = alone ? Set.of() : known.form("").orElse(Set.of());
+        return privateFields
+                .map(marks -> known.with(
+                                "",
+                                Stream.concat(former.stream(), marks.stream()).collect(Collectors.toSet()))
+                        .writeTo(edit))
+                .orElse(edit);
     }
 
-    /** Whether the plan relies on an approval, which is then used up. */
-    boolean approved() {
-        return approved;
+    Rendered rendered() {
+        return rendered;
     }
 
     /** A namespace that is being deleted takes the unit's rights with it, and they cannot be given back. */
@@ -101,7 +110,7 @@ final class Preparation<T extends Unit> {
                                 .isBefore(shop.clock().instant()));
     }
 
-    private Optional<Plan> applying(Artifact artifact) throws RunFailure, ApiException, InterruptedException {
+    private Optional<Plan> applying(Artifact artifact) throws RunFailure, IOException, InterruptedException {
         try {
             CustomRules.check(unit.healthExpressions());
         } catch (Expression.Failure e) {
@@ -120,11 +129,17 @@ final class Preparation<T extends Unit> {
                         .map(ObjectId::of)
                         .toList()),
                 shop.identities().describe(unit));
+        privateFields = Optional.of(render.privateFields())
+                .filter(marks -> !marks.isEmpty()
+                        || unit.condition(PrivateFields.CONDITION).isPresent()
+                        || render.objects().stream()
+                                .map(ObjectId::of)
+                                .anyMatch(id -> id.isUnit() || id.is("", "ConfigMap")));
         Plan plan = new Planner(scope)
                 .plan(
                         render.objects(),
                         Depth.of(step, render.is(UnitLedger.of(unit).applied())));
-        return Optional.of(gated(plan, step.sources(), artifact.revision()));
+        return Optional.of(gated(plan, artifact.revision()));
     }
 
     private Optional<Renders.Render> render(Artifact artifact) throws RunFailure, InterruptedException {
@@ -157,7 +172,7 @@ final class Preparation<T extends Unit> {
         }
     }
 
-    private Plan removing(List<Revision> sources) throws RunFailure, ApiException, InterruptedException {
+    private Plan removing() throws RunFailure, IOException, InterruptedException {
         Optional<String> kept =
                 unit.suspended() ? Optional.of("the unit was deleted while suspended") : unit.keepsObjects();
         if (kept.isEmpty()) {
@@ -168,36 +183,29 @@ final class Preparation<T extends Unit> {
         if (kept.isPresent()) {
             return Plan.orphaning(unit.inventory(), kept.get());
         }
-        namespaceEnding = shop.home()
-                .get(ObjectId.of("v1", "Namespace", "", unit.key().namespace()))
-                .filter(namespace -> !namespace.path("metadata").has("deletionTimestamp"))
-                .isEmpty();
+        namespaceEnding = shop.namespaceIsEnding(unit);
         scope = shop.scope(unit, mask);
         Plan plan = new Planner(scope).plan(List.of(), Depth.FULL);
-        Plan gated = gated(
-                plan,
-                namespaceEnding ? List.of() : sources,
-                unit.lastAppliedRevision().orElse("deletion"));
+        Plan gated = gated(plan, unit.lastAppliedRevision().orElse("deletion"));
         return namespaceEnding && gated.hold().isPresent()
                 ? plan.sparing("the prune is over its limit, and the unit's namespace is being deleted")
                 : gated;
     }
 
-    private Plan gated(Plan plan, List<Revision> sources, String revision) {
-        List<ObjectId> deletes = plan.deletes();
-        if (deletes.isEmpty()) {
-            return plan;
-        }
-        Instant now = shop.clock().instant();
-        Instant until = shop.tracker()
-                .of(unit)
-                .waitingSince(unit.generation() + " " + sources, now)
-                .plus(shop.policy().pruneWait());
-        Optional<Hold> limit =
-                PruneGate.overLimit(unit, deletes, revision, shop.policy().pruneLimit());
-        Optional<Hold> hold = PruneGate.waitForSiblings(unit, deletes, sources, shop.peers(), until, now)
-                .or(() -> limit.filter(unused -> !PruneGate.isApproved(unit, revision)));
-        approved = hold.isEmpty() && limit.isPresent();
-        return hold.map(plan::holding).orElse(plan);
+    private Plan gated(Plan plan, String revision) throws IOException, InterruptedException {
+        boolean deleted = unit.isMarkedForDeletion();
+        PruneCheck.Children children = new PruneCheck.Children(
+                Stream.concat(plan.in(Wanted.State.SAME), plan.in(Wanted.State.DIFFERS))
+                        .map(Wanted::id)
+                        .toList(),
+                plan.in(Wanted.State.DIFFERS).map(Wanted::id).toList());
+        return check.ask(
+                        plan.deletes(),
+                        revision,
+                        children,
+                        deleted ? PruneCheck.Patience.BLOCKS : PruneCheck.Patience.MAY_DEFER,
+                        !deleted && plan.stages().isEmpty())
+                .map(plan::holding)
+                .orElse(plan);
     }
 }

@@ -9,6 +9,7 @@ import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.platform.cluster.KubeEvents;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.log.Publisher;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Extensions;
@@ -18,6 +19,7 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.work.NotYetException;
+import io.millrace.reconciler.decide.Backlog;
 import io.millrace.reconciler.decide.Decisions;
 import io.millrace.reconciler.decide.Hold;
 import io.millrace.reconciler.decide.Result;
@@ -72,9 +74,9 @@ public final class Recorder<T extends Unit> {
         }
     }
 
-    public void block(T unit, Step.Block block) throws IOException, InterruptedException {
+    public void block(T unit, Step.Block block, Backlog backlog) throws IOException, InterruptedException {
         Attempt attempt = Statuses.attempt(unit, "", List.of(), now());
-        T after = units.writeStatus(unit, Statuses.blocked(unit, attempt, block, now()));
+        T after = units.writeStatus(unit, backlog.writeTo(Statuses.blocked(unit, attempt, block, now())));
         publish(List.of(eventsOf(unit, attempt).blocked(block)));
         tell(
                 after,
@@ -87,7 +89,8 @@ public final class Recorder<T extends Unit> {
     }
 
     public void judge(T unit, ReadinessChanged verdict, StatusEdit judged) throws IOException, InterruptedException {
-        T after = units.writeStatus(unit, judged);
+        T after = units.writeStatus(
+                unit, verdict.getState() == Readiness.READY ? judged.remove(Unproven.CONDITION) : judged);
         if (isReady(after)) {
             tellOfSuccess(after);
         } else if (verdict.getState() != Readiness.READY) {

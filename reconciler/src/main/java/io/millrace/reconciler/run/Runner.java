@@ -2,12 +2,14 @@ package io.millrace.reconciler.run;
 
 import io.millrace.events.PlannedWrite;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.ObjectRecords;
+import io.millrace.reconciler.decide.Hold;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.decide.Statuses;
@@ -60,14 +62,21 @@ public final class Runner<T extends Unit> implements Runs<T> {
         private final Duration queued;
         private final Mask mask = new Mask();
         private final Preparation<T> preparation;
+        private final PruneCheck<T> check;
+        private final Trial trial;
         private Attempt attempt;
         private RunEvents events;
+
+        /** Whether the plan leaves no object with the values of an earlier render. */
+        private boolean whole;
 
         Run(T unit, Step.Run step, Duration queued) {
             this.unit = unit;
             this.step = step;
             this.queued = queued;
-            this.preparation = new Preparation<>(shop, renders, unit, step, mask);
+            this.check = new PruneCheck<>(shop, recorder, unit);
+            this.trial = new Trial(unit);
+            this.preparation = new Preparation<>(shop, renders, unit, step, mask, check);
             this.attempt = Statuses.attempt(unit, step.trigger().word(), step.sources(), recorder.now());
             this.events = recorder.eventsOf(unit, attempt);
         }
@@ -83,13 +92,32 @@ public final class Runner<T extends Unit> implements Runs<T> {
                 return new Result.PutOff();
             }
             Plan plan = planned.get();
-            Journal journal = new Journal(recorder, events, new ObjectRecords(events.runId(), mask, shop.digestKey()));
+            whole = plan.hold().isEmpty()
+                    && unit.ignoreRules().isEmpty()
+                    && plan.wanted()
+                            .allMatch(entry ->
+                                    entry.state() == Wanted.State.SAME || entry.state() == Wanted.State.DIFFERS);
+            Journal journal =
+                    new Journal(recorder, events, new ObjectRecords(events.runId(), mask, shop.digestKey()), trial);
+            plan.in(Wanted.State.SAME).forEach(entry -> trial.found(entry.live().orElseThrow()));
             Writer writer =
                     new Writer(unit, plan, journal, UnitLedger.of(unit).log().equals(recorder.logId()));
-            if (writer.isIdle() && (plan.hold().isEmpty() || isOldNews(plan.done(false)))) {
+            if (writer.isIdle() && (plan.done(false) instanceof Result.Done || isOldNews(plan.done(false)))) {
                 return changeNothing(plan);
             }
-            Claim<T> claim = new Claim<>(recorder, unit, attempt, plan);
+            Claim<T> claim = new Claim<>(
+                    recorder,
+                    unit,
+                    attempt,
+                    preparation.notePrivateFields(
+                            Statuses.claimed(
+                                    unit,
+                                    attempt,
+                                    plan.inventory(),
+                                    plan.endangered(unit),
+                                    plan.writes(),
+                                    recorder.now()),
+                            false));
             recorder.publish(started(writer.planned()));
             Result result;
             try {
@@ -108,7 +136,7 @@ public final class Runner<T extends Unit> implements Runs<T> {
             return result;
         }
 
-        private Optional<Plan> plan() throws RunFailure, InterruptedException {
+        private Optional<Plan> plan() throws RunFailure, IOException, InterruptedException {
             try {
                 return preparation.plan();
             } finally {
@@ -118,9 +146,24 @@ public final class Runner<T extends Unit> implements Runs<T> {
         }
 
         private boolean isOldNews(Result result) {
-            return Statuses.shows(unit, attempt, result)
+            return noted(new StatusEdit(unit, unit.generation(), recorder.now()), result)
+                            .keepsMessages()
+                    && Statuses.shows(unit, attempt, result)
                     && (step.trigger().routine()
                             || (step.trigger() == Trigger.DELETION && result instanceof Result.Held));
+        }
+
+        private StatusEdit noted(StatusEdit edit, Result result) {
+            return preparation.notePrivateFields(
+                    trial.note(check.note(edit, result)), whole && result instanceof Result.Done);
+        }
+
+        /** The events that end the run. */
+        private List<Event> ending(Plan plan, Result result) {
+            return Stream.concat(
+                            check.warning(result).map(message -> events.warned(Hold.PRUNE_HELD, message)).stream(),
+                            Stream.of(finished(plan, result)))
+                    .toList();
         }
 
         /** A failure takes the claim too, so that a crash cannot leave status with a failure that the log lacks. */
@@ -129,7 +172,7 @@ public final class Runner<T extends Unit> implements Runs<T> {
                 throw new InterruptedException();
             }
             if (!isOldNews(failure)) {
-                Claim<T> claim = new Claim<>(recorder, unit, attempt, Plan.NOTHING);
+                Claim<T> claim = new Claim<>(recorder, unit, attempt);
                 recorder.publish(started(List.of()));
                 close(claim, Plan.NOTHING, failure, UnitLedger.of(unit).log());
             }
@@ -143,9 +186,17 @@ public final class Runner<T extends Unit> implements Runs<T> {
                 T after = recorder.units()
                         .writeStatus(
                                 unit,
-                                Statuses.finished(
-                                        unit, unit, attempt, result, List.of(), recorder.logId(), recorder.now()));
-                recorder.publish(Stream.concat(started(List.of()).stream(), Stream.of(finished(plan, result)))
+                                noted(
+                                        Statuses.finished(
+                                                unit,
+                                                unit,
+                                                attempt,
+                                                result,
+                                                List.of(),
+                                                recorder.logId(),
+                                                recorder.now()),
+                                        result));
+                recorder.publish(Stream.concat(started(List.of()).stream(), ending(plan, result).stream())
                         .toList());
                 recorder.tellOfRun(unit, after, result, events);
             }
@@ -154,13 +205,14 @@ public final class Runner<T extends Unit> implements Runs<T> {
 
         private T close(Claim<T> claim, Plan plan, Result result, String logId)
                 throws IOException, InterruptedException {
-            List<Event> last = new ArrayList<>(List.of(finished(plan, result)));
+            List<Event> last = new ArrayList<>(ending(plan, result));
             if (result instanceof Result.Held held && !Statuses.shows(unit, attempt, result)) {
                 last.add(events.blocked(held.hold().block()));
             }
             recorder.publish(last);
-            T after = claim.close(
-                    result, events.deleted(), shop.tracker().of(unit).baseline(logId));
+            String log = shop.tracker().of(unit).baseline(logId);
+            T after = claim.write(current -> noted(
+                    Statuses.finished(unit, current, attempt, result, events.deleted(), log, recorder.now()), result));
             recorder.tellOfRun(unit, after, result, events);
             if (result instanceof Result.Failed failed) {
                 LOG.warn("Run {} failed: {}: {}", events.runId(), failed.reason(), Texts.message(failed.message()));
@@ -191,9 +243,7 @@ public final class Runner<T extends Unit> implements Runs<T> {
                     .forEach(leaving -> shop.peers()
                             .alsoListing(unit, leaving.id())
                             .forEach(other -> shop.tracker().doubt(other.key(), leaving.id())));
-            if (preparation.approved() && !unit.isMarkedForDeletion()) {
-                recorder.useUpApproval(unit);
-            }
+            check.done();
         }
 
         private List<Event> started(List<PlannedWrite> planned) {

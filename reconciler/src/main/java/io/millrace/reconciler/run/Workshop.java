@@ -21,6 +21,7 @@ public record Workshop(
         ArtifactCache artifacts,
         Tracker tracker,
         Peers peers,
+        Foresight foresight,
         Policy policy,
         Optional<String> digestKey,
         Clock clock) {
@@ -43,5 +44,12 @@ public record Workshop(
 
     public Scope scope(Unit unit, Mask mask) throws ApiException, InterruptedException {
         return new Scope(unit, identities.as(unit), mask, tracker, peers, policy, clock);
+    }
+
+    /** A namespace that is being deleted takes the unit's rights with it, and they cannot be given back. */
+    public boolean namespaceIsEnding(Unit unit) throws ApiException, InterruptedException {
+        return home.get(ObjectId.of("v1", "Namespace", "", unit.key().namespace()))
+                .filter(namespace -> !namespace.path("metadata").has("deletionTimestamp"))
+                .isEmpty();
     }
 }

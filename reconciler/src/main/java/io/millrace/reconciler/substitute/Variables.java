@@ -15,6 +15,7 @@ import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.platform.yaml.YamlWriter;
+import io.millrace.reconciler.compare.Disclosure;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
@@ -36,10 +37,19 @@ public final class Variables {
     private final Map<String, String> values = new TreeMap<>();
     private final Map<String, String> origins = new HashMap<>();
     private final List<String> secretVersions = new ArrayList<>();
+
+    /** The same, with a stand-in for each value that is not public. */
+    private final Map<String, String> publicValues = new TreeMap<>();
+
     private final boolean always;
 
-    /** With no {@code cluster}, {@code substituteFrom} is passed over. */
-    public Variables(Kustomization unit, Optional<ObjectReader> cluster, Mask mask)
+    /** Gives an object with stand-ins for what is not public. */
+    public interface Scrub {
+        JsonNode of(JsonNode configMap) throws InterruptedException;
+    }
+
+    /** With no {@code cluster}, {@code substituteFrom} is passed over. {@code scrubbed} is the unit with its stand-ins. */
+    public Variables(Kustomization unit, JsonNode scrubbed, Optional<ObjectReader> cluster, Scrub scrub, Mask mask)
             throws RunFailure, InterruptedException {
         PostBuild spec = requireNonNullElse(unit.getSpec().postBuild(), new PostBuild(Map.of(), List.of(), null, null));
         always = "Always".equals(spec.substituteStrategy());
@@ -48,14 +58,25 @@ public final class Variables {
                     cluster.orElseThrow(),
                     ObjectId.of("v1", from.kind(), unit.key().namespace(), from.name()),
                     Boolean.TRUE.equals(from.optional()),
+                    scrub,
                     mask);
         }
-        spec.substitute().forEach((name, value) -> put(name, value, "spec.postBuild.substitute"));
+        spec.substitute()
+                .forEach((name, value) -> put(
+                        name,
+                        value,
+                        scrubbed.at("/spec/postBuild/substitute").path(name).asString(""),
+                        "spec.postBuild.substitute"));
+        values.forEach((name, value) -> {
+            if (!value.equals(publicValues.get(name))) {
+                mask.disclosure().withhold(value);
+            }
+        });
     }
 
     /** Changes whenever the result of {@link #apply} may. It holds secrets. */
     public String fingerprint() {
-        return Json.write(List.of(values, origins));
+        return Json.write(List.of(values, origins, publicValues));
     }
 
     /** Changes whenever a secret variable may have, and holds no secret. */
@@ -102,6 +123,25 @@ public final class Variables {
         }
     }
 
+    public boolean arePublic() {
+        return values.equals(publicValues);
+    }
+
+    /** As {@link #apply}, with the public values alone; empty if that gives no YAML. */
+    public Optional<JsonNode> applyPublic(ObjectNode object) {
+        if (!object.toString().contains("$")) {
+            return Optional.empty();
+        }
+        try {
+            String text = new Envsubst(YamlWriter.write(object), publicValues, false, (name, result) -> {}).expand();
+            return YamlReader.read(text.getBytes(UTF_8), "").stream()
+                    .findFirst()
+                    .map(YamlDocument::content);
+        } catch (Envsubst.Failure | YamlException e) {
+            return Optional.empty();
+        }
+    }
+
     /** A value is read as YAML with the rest, so it may have lost its quotes or fallen into parts. */
     private static void learn(String secret, ObjectId object, Mask mask) {
         mask.addWithin(object, secret);
@@ -118,7 +158,7 @@ public final class Variables {
         node.forEach(child -> learnLeaves(child, object, mask));
     }
 
-    private void read(ObjectReader cluster, ObjectId id, boolean optional, Mask mask)
+    private void read(ObjectReader cluster, ObjectId id, boolean optional, Scrub scrub, Mask mask)
             throws RunFailure, InterruptedException {
         String origin = id.kind() + "/" + id.name();
         JsonNode object;
@@ -138,21 +178,29 @@ public final class Variables {
                     + id.namespace());
         }
         boolean secret = Mask.isSecret(id);
+        JsonNode scrubbed = secret ? Json.object() : scrub.of(object);
         object.path("data").properties().forEach(entry -> {
             String value = secret
                     ? new String(Base64.getDecoder().decode(entry.getValue().asString("")), UTF_8)
                     : entry.getValue().asString("");
-            put(entry.getKey(), value, origin);
+            put(
+                    entry.getKey(),
+                    value,
+                    value.isEmpty()
+                            ? ""
+                            : scrubbed.path("data").path(entry.getKey()).asString(Disclosure.STAND_IN),
+                    origin);
             if (secret) {
                 mask.add(value.replace("\n", ""));
             }
         });
-        if (secret) {
+        if (!scrubbed.equals(object)) {
             secretVersions.add(Json.text(object, "/metadata/resourceVersion"));
         }
     }
 
-    private void put(String name, String value, String origin) {
+    private void put(String name, String value, String shown, String origin) {
+        publicValues.put(name, shown.replace("\n", ""));
         values.put(name, value.replace("\n", ""));
         origins.put(name, origin);
     }

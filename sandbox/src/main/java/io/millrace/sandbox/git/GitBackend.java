@@ -15,7 +15,14 @@ public final class GitBackend implements HttpHandler {
     private final Path git;
     private final Path root;
 
+    private final boolean protocolV2;
+
     public GitBackend(Path git, Path root) {
+        this(git, root, true);
+    }
+
+    public GitBackend(Path git, Path root, boolean protocolV2) {
+        this.protocolV2 = protocolV2;
         this.git = git;
         this.root = root;
     }
@@ -39,6 +46,9 @@ public final class GitBackend implements HttpHandler {
                 .forEach((variable, header) -> cgi.put(
                         variable,
                         requireNonNullElse(exchange.getRequestHeaders().getFirst(header), "")));
+        if (!protocolV2) {
+            cgi.remove("GIT_PROTOCOL");
+        }
         Process process = builder.start();
         try (exchange) {
             try (OutputStream request = process.getOutputStream()) {

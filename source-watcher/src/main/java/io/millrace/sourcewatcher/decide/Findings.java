@@ -15,7 +15,6 @@ import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.Event;
 import java.time.Instant;
-import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
@@ -116,11 +115,7 @@ public final class Findings {
 
     /** A baseline is told from news by a time of first sight before its own. */
     private Instant firstSeen(Artifact artifact) {
-        try {
-            return Instant.parse(String.valueOf(artifact.lastUpdateTime()));
-        } catch (DateTimeParseException e) {
-            return now;
-        }
+        return artifact.updated().orElse(now);
     }
 
     private void recover(String message, String revision) {

@@ -8,10 +8,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.eclipse.jgit.internal.storage.file.FileRepository;
+import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.ObjectInserter;
+import org.eclipse.jgit.lib.ObjectReader;
+import org.eclipse.jgit.lib.Ref;
 import org.eclipse.jgit.lib.Repository;
+import org.eclipse.jgit.revwalk.RevWalk;
 import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
 import org.eclipse.jgit.transport.PackParser;
 
@@ -50,8 +57,8 @@ final class ObjectCache {
         }
     }
 
-    /** It is closed with the attempt. */
-    Repository open(Origin origin) throws IOException {
+    /** It is closed with the attempt. To a reader that is made for {@code negotiating}, history ends at the refs. */
+    Repository open(Origin origin, BooleanSupplier negotiating) throws IOException {
         Path gitDir = folder.resolve(Digests.of(origin.toString()).replace(':', '-'));
         boolean exists = Files.exists(gitDir.resolve("config"));
         if (!exists) {
@@ -66,6 +73,13 @@ final class ObjectCache {
                     public ObjectInserter newObjectInserter() {
                         return guarded(super.newObjectInserter());
                     }
+
+                    @Override
+                    public ObjectReader newObjectReader() {
+                        return negotiating.getAsBoolean()
+                                ? tipsOnly(this, super.newObjectReader())
+                                : super.newObjectReader();
+                    }
                 });
         if (!exists) {
             repository.create(true);
@@ -75,6 +89,32 @@ final class ObjectCache {
 
     void clear() throws IOException {
         Folders.delete(folder);
+    }
+
+    /**
+     * Without protocol v2, JGit misreads the answer to a shallow fetch that offers 32 commits or more. The tips tell the
+     * server as much, since it is told where the cache's history really ends.
+     */
+    private static ObjectReader tipsOnly(Repository repository, ObjectReader reader) {
+        return new ObjectReader.Filter() {
+            @Override
+            protected ObjectReader delegate() {
+                return reader;
+            }
+
+            @Override
+            public Set<ObjectId> getShallowCommits() throws IOException {
+                Set<ObjectId> ends = new HashSet<>(reader.getShallowCommits());
+                try (RevWalk walk = new RevWalk(reader)) {
+                    for (Ref ref : repository.getRefDatabase().getRefs()) {
+                        if (ref.getObjectId() != null && reader.has(ref.getObjectId())) {
+                            ends.add(walk.peel(walk.parseAny(ref.getObjectId())).copy());
+                        }
+                    }
+                }
+                return ends;
+            }
+        };
     }
 
     /** Every transport hands its pack to an inserter. */

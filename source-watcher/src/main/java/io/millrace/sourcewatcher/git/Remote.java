@@ -6,6 +6,7 @@ import io.millrace.sourcewatcher.fetch.Failure;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.eclipse.jgit.errors.TransportException;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.NullProgressMonitor;
@@ -25,13 +26,17 @@ import org.jspecify.annotations.Nullable;
 final class Remote {
     private static final int USUAL_DEPTH = History.MAX_COMMITS + 1;
     private static final String LOCAL_REF = "refs/millrace/fetched";
-    private static final String ALL_HEADS = "+refs/heads/*:refs/millrace/heads/*";
+    private static final String HEADS = "refs/millrace/heads/";
+    private static final String ALL_HEADS = "+refs/heads/*:" + HEADS + "*";
 
     private final Origin origin;
     private final Access access;
     private final ObjectCache cache;
     private final Repository repository;
     private @Nullable Transport transport;
+
+    /** The first reader that a connection makes is the one that finds the commits to offer. */
+    private final AtomicBoolean connecting = new AtomicBoolean();
 
     /** The connection that last listed refs. A fetch of one of them goes on with it, which saves two round trips. */
     private @Nullable FetchConnection listing;
@@ -40,7 +45,7 @@ final class Remote {
         this.origin = origin;
         this.access = access;
         this.cache = cache;
-        this.repository = cache.open(origin);
+        this.repository = cache.open(origin, () -> connecting.getAndSet(false));
     }
 
     Repository repository() {
@@ -70,6 +75,7 @@ final class Remote {
     List<Ref> list(String pattern) throws IOException {
         endListing();
         try {
+            connecting.set(true);
             transport().setDepth(USUAL_DEPTH);
             listing = transport().openFetch(List.of(new RefSpec(pattern + ":" + pattern)));
             return listing.getRefs().stream()
@@ -77,6 +83,8 @@ final class Remote {
                     .toList();
         } catch (TransportException e) {
             throw explain(e);
+        } finally {
+            connecting.set(false);
         }
     }
 
@@ -103,6 +111,7 @@ final class Remote {
             // Some servers give out only what a ref points at.
             try {
                 fetch(ALL_HEADS, Constants.INFINITE_DEPTH);
+                forgetHeads();
             } catch (IOException e) {
                 throw refused;
             }
@@ -121,6 +130,15 @@ final class Remote {
                 throw Failure.retrying(
                         Reason.GIT, "the branch '" + branch + "' of " + origin + " has no commit " + commit.name());
             }
+        }
+    }
+
+    /** The next fetch would offer each of them. */
+    private void forgetHeads() throws IOException {
+        for (Ref head : repository.getRefDatabase().getRefsByPrefix(HEADS)) {
+            RefUpdate removal = repository.updateRef(head.getName());
+            removal.setForceUpdate(true);
+            removal.delete();
         }
     }
 
@@ -162,10 +180,13 @@ final class Remote {
     private void fetch(String refSpec, int depth) throws IOException {
         endListing();
         try {
+            connecting.set(true);
             transport().setDepth(depth);
             transport().fetch(NullProgressMonitor.INSTANCE, List.of(new RefSpec(refSpec)));
         } catch (TransportException e) {
             throw explain(e);
+        } finally {
+            connecting.set(false);
         }
     }
 

@@ -225,4 +225,25 @@ class GitRefsTest extends WithGit {
             return files.filter(file -> file.toString().endsWith(".pack")).toList();
         }
     }
+
+    @Test
+    void aServerWithoutProtocolV2GivesEachPushAtTheFirstTry() throws Exception {
+        origin.commit("First");
+        for (int i = 0; i < 30; i++) {
+            origin.run("checkout", "--quiet", "-b", "topic" + i);
+            origin.write(i + ".txt", "x").commit("Topic");
+            origin.run("checkout", "--quiet", "main");
+            origin.run("merge", "--quiet", "--no-ff", "--message=Merge", "topic" + i);
+        }
+        GitRepository source = at(
+                bench.serve(new GitBackend(Bench.TOOLBOX.install(Program.GIT), bench.folder.resolve("origin"), false))
+                        + "/app");
+        bench.stored(source);
+        for (int push = 0; push < 3; push++) {
+            String revision = origin.write("next.txt", "x" + push).commit("Next");
+            Fetched.Stored stored = bench.stored(source);
+            assertThat(stored.revision()).isEqualTo(revision);
+            assertThat(stored.commits()).hasSize(1);
+        }
+    }
 }

@@ -39,13 +39,16 @@ public final class HelmStatuses {
                         .having(attempt)
                         .sized(
                                 result instanceof Result.Done done
-                                        ? done.inventory().size()
+                                        ? done.sizeAfter(before)
                                         : UnitLedger.of(before).sizeOf(before)));
         if (result instanceof Result.Failed failed) {
             return (failed.retry() == Result.Retry.NEVER
                             ? edit.stalled(failed.reason(), failed.message())
                             : edit.retrying(failed.reason(), failed.message()))
                     .handled(before.openRequest());
+        }
+        if (result instanceof Result.Held held) {
+            return Statuses.held(edit, held.hold()).handled(before.openRequest());
         }
         if (!(result instanceof Result.Done)) {
             return edit;
@@ -72,10 +75,14 @@ public final class HelmStatuses {
     }
 
     /** The phase in which a run ends. One that changes nothing leaves health where it stood, so that Ready does not flap. */
-    public static Attempt closed(HelmRelease before, Attempt attempt, Result result, Move move, Instant now) {
-        if (!(result instanceof Result.Done done)) {
-            return attempt.in(result instanceof Result.Failed ? Phase.FAILED : Phase.INTERRUPTED);
+    public static Attempt closed(HelmRelease before, Attempt run, Result result, Move move, Instant now) {
+        if (result instanceof Result.Held held) {
+            return run.in(Statuses.phaseOf(held));
         }
+        if (!(result instanceof Result.Done done)) {
+            return run.in(result instanceof Result.Failed ? Phase.FAILED : Phase.INTERRUPTED);
+        }
+        Attempt attempt = run.skipping(done.skipped());
         if (before.isMarkedForDeletion()) {
             return attempt.in(done.inventory().isEmpty() ? Phase.READY : Phase.TERMINATING);
         }

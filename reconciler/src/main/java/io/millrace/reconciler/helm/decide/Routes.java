@@ -14,8 +14,10 @@ import org.jspecify.annotations.Nullable;
  * storage, and its field manager.
  *
  * @param hidden the paths of objects that have passed to others, and that helm must therefore not delete
+ * @param spared the paths of objects that others keep, and that helm may only dry-run
  */
-public record Routes(String release, String storageNamespace, String fieldManager, Set<String> hidden) {
+public record Routes(
+        String release, String storageNamespace, String fieldManager, Set<String> hidden, Set<String> spared) {
     private static final Pattern SECRETS = Pattern.compile("/api/v1/namespaces/[^/]+(/secrets(?:/(.+))?)");
     private static final Pattern OF_HELM = Pattern.compile("labelSelector=(.*%2C)?owner%3Dhelm(%2C.*)?");
 
@@ -29,6 +31,9 @@ public record Routes(String release, String storageNamespace, String fieldManage
         if (method.matches("POST|PUT|PATCH")) {
             query.removeIf(part -> part.startsWith("fieldManager="));
             query.add("fieldManager=" + fieldManager);
+            if (spared.contains(parts[0].replace(":", "%3A"))) {
+                query.add("dryRun=All");
+            }
         }
         Matcher secrets = SECRETS.matcher(parts[0]);
         String path = secrets.matches() && isStorage(method, secrets.group(2), query, body)

@@ -1,0 +1,104 @@
+package io.millrace.reconciler.decide;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.HelmChart;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.resource.UnitLedger.Phase;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The units that may be about to take over what a unit would delete. */
+public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Peers peers) {
+    /** Where another unit stands with the change. */
+    public enum Stand {
+        /** It has applied, is on its way out, or has nothing to do with the change. */
+        CLEAR,
+        /** It has yet to have its turn. */
+        PENDING,
+        /** The change has created or broken it, and it has not applied since. */
+        BROKEN,
+        /** It does not apply, and did not before the change either. */
+        IDLE
+    }
+
+    public Stand standOf(Unit other) {
+        Lineage lineage = new Lineage(peers);
+        List<Lineage.Mark> marks = lineage.marks(other);
+        if (other.key().equals(unit.key()) || !isRelated(other, marks) || isLeaving(lineage.line(other))) {
+            return Stand.CLEAR;
+        }
+        UnitLedger.Attempt run = UnitLedger.of(other).run();
+        if (other.suspended()) {
+            Instant created = Instant.parse(other.getMetadata().getCreationTimestamp());
+            return run.phase() == Phase.NONE && backlog.explains(created.plusSeconds(1), List.of())
+                    ? Stand.BROKEN
+                    : Stand.IDLE;
+        }
+        Optional<Backlog> broken = Backlog.stored(other).filter(found -> found.brokenSince() != null);
+        if (broken.filter(found -> backlog.explains(requireNonNull(found.brokenSince()), found.brokenAt()))
+                .isPresent()) {
+            return Stand.BROKEN;
+        }
+        Optional<HelmChart> chart = lineage.laggingChart(other);
+        Optional<Instant> chartBroke = chart.flatMap(found -> found.condition(Conditions.READY))
+                .filter(ready -> "False".equals(ready.getStatus()))
+                .map(ready -> Instant.parse(ready.getLastTransitionTime()));
+        if (chartBroke.isPresent()) {
+            return backlog.explains(chartBroke.get().plusSeconds(1), List.of()) ? Stand.BROKEN : Stand.IDLE;
+        }
+        // A unit that has stalled on its spec has no revision.
+        boolean behind = run.generation() != other.generation()
+                || List.of(Phase.NONE, Phase.OPEN, Phase.INTERRUPTED).contains(run.phase())
+                || (run.phase() != Phase.BLOCKED
+                        && (chart.isPresent()
+                                || (!run.sources().isEmpty()
+                                        && !run.sources()
+                                                .equals(Decisions.sources(other, peers.source(other.sourceKey()))))));
+        return behind ? Stand.PENDING : broken.isPresent() ? Stand.IDLE : Stand.CLEAR;
+    }
+
+    /** Whether it may have to wait until the pruning unit is ready. */
+    public boolean mayNeedReadiness(Unit other) {
+        return other.dependencies().stream().anyMatch(peers::covers);
+    }
+
+    /** Whether a render holds one of the objects. kustomize gives a namespace to each kind that it does not know. */
+    public boolean takes(List<ObjectId> rendered) {
+        Set<String> ids = rendered.stream()
+                .flatMap(id -> Stream.of(id, id.inNamespace("")))
+                .map(ObjectId::inventoryId)
+                .collect(Collectors.toSet());
+        return deletes.stream().map(ObjectId::inventoryId).anyMatch(ids::contains);
+    }
+
+    private boolean isRelated(Unit other, List<Lineage.Mark> marks) {
+        return other.sourceKey().equals(unit.sourceKey())
+                || marks.stream()
+                        .anyMatch(mark -> backlog.causes().stream()
+                                .anyMatch(cause -> cause.source().equals(mark.source())));
+    }
+
+    /** Whether it goes with this prune or with another, itself or through a unit above it. */
+    private boolean isLeaving(List<Unit> line) {
+        for (int at = 0; at < line.size(); at++) {
+            ObjectId id = Lineage.idOf(line.get(at));
+            if (line.get(at).isMarkedForDeletion()
+                    || deletes.stream()
+                            .anyMatch(doomed -> doomed.atVersion(id.version()).equals(id))
+                    || (at + 1 < line.size()
+                            && !line.get(at + 1).key().equals(unit.key())
+                            && Hold.listedBy(line.get(at + 1)).contains(id.toString()))) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
