@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -86,5 +87,22 @@ class ApiFaultTest {
         team.awaitReady("app", revision);
         assertThat(new Invariants(team).contents()).containsExactly("edited=1", "kept=1");
         Invariants.await(team);
+    }
+
+    @Test
+    void aWriteAndADeleteThatLandWithNoAnswerAreRecorded(Replicas replicas) throws Exception {
+        Team team = replicas.deployed(FILES, "");
+        replicas.inject(
+                "reconciler",
+                call -> call.writesIn(team.namespace)
+                        && call.line().contains("/configmaps/")
+                        && !call.land().isEmpty()
+                        && call.answer(504));
+
+        team.git.write("edited.yaml", configMap("edited", "2")).delete("removed.yaml");
+        team.awaitReady("app", team.push("Edit and remove"));
+        replicas.inject("reconciler", ApiRelay.Fault.NONE);
+
+        eventually(() -> assertThat(team.changes()).contains("CONFIGURED edited", "DELETED removed"));
     }
 }

@@ -157,7 +157,7 @@ class CommitToAlertTest {
         eventually(() -> assertThat(team.changes()).containsExactly("CREATED a", "DRIFT_CORRECTED a"));
         assertThat(team.value("a")).isEqualTo("git");
         assertThat(team.events(ObjectChanged.class).get(1).getFields())
-                .containsExactly(new FieldChange("data.key", "\"by hand\"", "\"git\"", false, false, "tester"));
+                .containsExactly(new FieldChange("data.key", null, "\"git\"", true, false, "tester"));
         assertThat(team.events(RunStarted.class)).hasSize(2);
     }
 

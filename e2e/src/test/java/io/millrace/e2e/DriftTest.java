@@ -28,8 +28,8 @@ class DriftTest {
         eventually(() -> assertThat(team.changes()).containsExactly("CREATED a", "DRIFT_CORRECTED a"));
         assertThat(team.events(ObjectChanged.class).get(1).getFields())
                 .containsExactly(
-                        new FieldChange("data.extra", "\"hand\"", null, false, false, "kubectl-edit"),
-                        new FieldChange("data.key", "\"hand\"", "\"git\"", false, false, "kubectl-edit"));
+                        new FieldChange("data.extra", null, null, true, false, "kubectl-edit"),
+                        new FieldChange("data.key", null, "\"git\"", true, false, "kubectl-edit"));
         team.delete("ConfigMap", "a");
         eventually(() -> assertThat(team.changes()).hasSize(3).endsWith("DRIFT_CORRECTED a"));
         assertThat(team.get("ConfigMap", "a").path("data")).hasToString("{\"key\":\"git\"}");

@@ -105,6 +105,17 @@ class HealthTest {
     }
 
     @Test
+    void aJobThatFailsAndIsGoneAtOnceHasFailed(Team team) throws Exception {
+        team.git
+                .write("job.yaml", job("once", "broken", "ttlSecondsAfterFinished: 0,"))
+                .commit("First");
+        team.source();
+        team.unit("app", "wait: true");
+
+        team.awaitFailure("Kustomization", "app", "HealthCheckFailed", "Job/" + team.namespace + "/once");
+    }
+
+    @Test
     void aJobThatDeletesItselfCountsAsDoneAndRunsAgainOnlyWhenAsked(Team team) throws Exception {
         team.git.write("job.yaml", job("once", "1", "ttlSecondsAfterFinished: 0,"));
         team.deploy("wait: true");
@@ -114,7 +125,10 @@ class HealthTest {
         team.reconcile("app");
         eventually(() -> assertThat(team.changes()).containsExactly("CREATED once", "CREATED once"));
         eventually(() -> assertThat(team.find("Job", "once")).isEmpty());
-        team.git.delete("job.yaml").commit("Remove");
+        team.git
+                .delete("job.yaml")
+                .write("stays.yaml", Team.configMap("stays", "1"))
+                .commit("Remove");
         eventually(() -> assertThat(team.changes()).endsWith("DELETED once"));
     }
 }

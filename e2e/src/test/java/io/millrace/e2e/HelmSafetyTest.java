@@ -60,4 +60,24 @@ class HelmSafetyTest {
             assertThat(team.find("Deployment", "web")).isPresent();
         }
     }
+
+    @Test
+    void anObjectThatPassesOnWhileAHookRunsStays(Rig rig, Team team) throws Exception {
+        try (Charts charts = new Charts(rig, team)) {
+            charts.publish("1.0.0", "templates/passed.yaml", configMap("passed", "1"));
+            charts.release("web", "");
+            charts.awaitReady("web", "InstallSucceeded");
+            charts.publish(
+                    "1.1.0",
+                    "templates/hook.yaml",
+                    Charts.hook("hook", "pre-upgrade", "1").replace("backoffLimit", "suspend: true, backoffLimit"));
+
+            eventually(() -> team.get("Job", "hook"));
+            team.edit("ConfigMap", "passed", "other", "{metadata: {annotations: {meta.helm.sh/release-name: other}}}");
+            team.edit("Job", "hook", "other", "{spec: {suspend: false}}");
+
+            charts.awaitReady("web", "UpgradeSucceeded");
+            assertThat(team.find("ConfigMap", "passed")).isPresent();
+        }
+    }
 }

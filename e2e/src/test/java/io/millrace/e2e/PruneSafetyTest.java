@@ -24,7 +24,7 @@ class PruneSafetyTest {
         team.git
                 .write("a/moves.yaml", configMap("moves", "1"))
                 .write("a/goes.yaml", configMap("goes", "1"))
-                .write("a/.keep", "")
+                .write("a/stays.yaml", configMap("stays", "1"))
                 .write("b/.keep", "")
                 .write("c/.keep", "");
         String first = team.deploy("path: a");
@@ -72,7 +72,9 @@ class PruneSafetyTest {
 
     @Test
     void aNamespaceThatCameWithAnInvalidDeploymentIsPrunedByTheRevert(Team team) throws Exception {
-        team.git.write("README.md", "");
+        team.git.write(
+                "stays.yaml",
+                "{apiVersion: v1, kind: ConfigMap, metadata: {name: stays, namespace: " + team.namespace + "}}");
         team.deploy("targetNamespace: ''");
         String name = team.namespace + "-new";
         team.git
@@ -130,7 +132,7 @@ class PruneSafetyTest {
 
     @Test
     void anObjectThatTwoUnitsDropInOneCommitIsDeleted(Team team) throws Exception {
-        team.git.write("a.yaml", configMap("a", "1"));
+        team.git.write("a.yaml", configMap("a", "1")).write("stays.yaml", configMap("stays", "1"));
         String first = team.deploy("");
         team.unit("other", "");
         team.awaitReady("other", first);

@@ -35,7 +35,7 @@ class PruneTest {
 
         String empty = team.git.delete("deploy").write("deploy/README.md", "").commit("Remove all");
         team.awaitAlert("NewArtifact", empty);
-        team.unit("app", "path: deploy");
+        team.unit("app", "millrace.io/prune-limit: 100%", "path: deploy");
         team.awaitReady("app", empty);
 
         assertThat(team.find("ConfigMap", "plain")).isEmpty();
@@ -61,7 +61,9 @@ class PruneTest {
 
     @Test
     void anObjectThatCannotBeDeletedStaysInTheInventoryAndKeepsNoOther(Team team) throws Exception {
-        team.git.write("maps.yaml", configMap("a", "1") + "---\n" + configMap("guarded", "1"));
+        team.git
+                .write("maps.yaml", configMap("a", "1") + "---\n" + configMap("guarded", "1"))
+                .write("stays.yaml", configMap("stays", "1"));
         team.deploy("retryInterval: 1s");
         String policy = "{apiVersion: admissionregistration.k8s.io/v1, kind: %s, metadata: {name: guard}, spec: {%s}}";
         team.apply(

@@ -287,4 +287,32 @@ final class Team implements AutoCloseable {
         delete("GitRepository", "app");
         webhook.close();
     }
+
+    /** A Kustomization on the source {@code app}, as a manifest. {@code spec} is in flow style. */
+    String child(String name, String spec) {
+        return "{apiVersion: %s, kind: Kustomization, metadata: {name: %s}, spec: {sourceRef: {kind: GitRepository, name: app}, interval: 1h, prune: true, targetNamespace: %s, %s}}\n"
+                .formatted(API_VERSIONS.get("Kustomization"), name, namespace, spec);
+    }
+
+    /** A HelmRelease of the chart in the folder of that name, as a manifest. */
+    String childRelease(String name, String spec) {
+        return "{apiVersion: %s, kind: HelmRelease, metadata: {name: %s}, spec: {interval: 1h, chart: {spec: {chart: %2$s, reconcileStrategy: Revision, sourceRef: {kind: GitRepository, name: app}}}, %s}}\n"
+                .formatted(API_VERSIONS.get("HelmRelease"), name, spec);
+    }
+
+    /** Writes a chart with one template into the folder of that name. */
+    GitFolder chart(String name, String template) throws Exception {
+        return git.write(name + "/Chart.yaml", "{apiVersion: v2, name: " + name + ", version: 1.0.0}")
+                .write(name + "/templates/all.yaml", template);
+    }
+
+    void awaitRelease(String name, String revision) {
+        eventually(() -> assertThat(ready("HelmRelease", name))
+                .startsWith("True")
+                .contains(revision.substring(revision.indexOf(':') + 1).substring(0, 12)));
+    }
+
+    String uid(String kind, String name) throws Exception {
+        return text(kind, name, "/metadata/uid");
+    }
 }

@@ -139,7 +139,7 @@ class TenancyTest {
             team.unit("checked", "path: app, namePrefix: c-, wait: true, prune: false");
             eventually(() -> assertThat(team.events(ReadinessChanged.class).toString())
                     .contains("give the health-checker the reconciler's --default-service-account"));
-            team.unit("late", "millrace.io/depends-on: ConfigMap/never", "");
+
             team.awaitFailure("Kustomization", "outside", "ReconciliationFailed", ":tenant", "forbidden");
             team.awaitFailure(
                     "Kustomization", "stranger", "AccessDenied", "cross-namespace references have been blocked");

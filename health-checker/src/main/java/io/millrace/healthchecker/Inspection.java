@@ -87,10 +87,11 @@ final class Inspection {
                         Optional.empty(),
                         false);
             }
-            Health health =
-                    Controls.ignored(live) && !unit.healthTargets(List.of()).contains(target)
-                            ? Health.current("Skipped")
-                            : unproven.judge(live, unit, rules.judge(live, clock.instant()));
+            Health health = Controls.ignored(live)
+                            && !unproven.covers(id)
+                            && !unit.healthTargets(List.of()).contains(target)
+                    ? Health.current("Skipped")
+                    : unproven.judge(live, unit, rules.judge(live, clock.instant()), reader);
             health = echoes.hide(health, live);
             if (id.is("batch", "Job")
                     && live.path("metadata") instanceof ObjectNode metadata

@@ -9,11 +9,11 @@ import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ObjectWatches;
+import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
-import io.millrace.platform.rules.Health;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
 import java.time.Clock;
@@ -29,7 +29,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** Watches each unit's workloads, so that a look reads only those that have changed or are not healthy. */
 final class Workloads implements AutoCloseable {
@@ -67,9 +66,12 @@ final class Workloads implements AutoCloseable {
      */
     Look look(Unit unit, boolean explain, boolean told) throws ApiException, InterruptedException {
         Attempt run = UnitLedger.of(unit).run();
+        Unproven unproven = Unproven.of(unit);
         List<ObjectId> named = unit.healthTargets(List.of());
         List<ObjectId> targets = unit.healthTargets(unit.inventory()).stream()
-                .filter(target -> !run.skipped().contains(target.inventoryId()) || named.contains(target))
+                .filter(target -> !run.skipped().contains(target.inventoryId())
+                        || named.contains(target)
+                        || unproven.covers(target))
                 .distinct()
                 .toList();
         Known last = Optional.ofNullable(known.remove(unit.key()))
@@ -106,7 +108,9 @@ final class Workloads implements AutoCloseable {
                         : inspection.at(target, explain);
                 findings.put(
                         target,
-                        run.rendered().fleeting().contains(target.inventoryId()) ? fleeting(found, old, run) : found);
+                        run.rendered().fleeting().contains(target.inventoryId())
+                                ? FleetingJobs.judge(found, old, run, api)
+                                : found);
             }
         } catch (ApiException | Expression.Failure e) {
             if (e instanceof ApiException refused && unit.kubeConfig().isEmpty() && refused.passing()) {
@@ -136,28 +140,6 @@ final class Workloads implements AutoCloseable {
         synchronized (this) {
             hints.keySet().removeIf(units);
         }
-    }
-
-    /** A Job that deletes itself had completed, unless it was seen to fail, or the unit failed before this instance had it. */
-    private static Finding fleeting(Finding found, @Nullable Finding last, Attempt run) {
-        Health.Status status = found.health().status();
-        if (status != Health.Status.NOT_FOUND && status != Health.Status.TERMINATING) {
-            return found;
-        }
-        if (last == null
-                ? run.phase() == UnitLedger.Phase.UNHEALTHY
-                : last.health().status() == Health.Status.FAILED) {
-            return requireNonNullElse(
-                    last,
-                    new Finding(
-                            found.id(),
-                            new Health(Health.Status.FAILED, "Job is gone, and may have failed"),
-                            Optional.empty(),
-                            false));
-        }
-        return status == Health.Status.TERMINATING
-                ? found
-                : new Finding(found.id(), Health.current("Job has ended and is gone"), Optional.empty(), false);
     }
 
     private static Look look(Collection<Finding> findings, boolean watched) {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.events.SourceFailed;
 import io.millrace.events.Subject;
+import io.millrace.platform.fields.PrivateFields;
+import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Aftermath;
 import io.millrace.platform.resource.ObjectId;
@@ -14,6 +16,7 @@ import io.millrace.schemas.Event;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** What a release has written to status and to changelogs. Each later release must read these very texts. */
@@ -90,5 +93,23 @@ class StoredFormatsTest {
         assertThat(StoredEvent.read(StoredEvent.write(event))).contains(event);
         assertThat(StoredEvent.read("0000000000000000:AAAA")).isEmpty();
         assertThat(StoredEvent.read("damaged")).isEmpty();
+    }
+
+    @Test
+    void aUnitsPrivateFields() {
+        PrivateFields fields = Json.parse("{\"forms\":{\"\":\"fSJUOzPb\",\"next\":\"*\"}}", PrivateFields.class);
+        ObjectId map = ObjectId.of("v1", "ConfigMap", "a", "b");
+
+        assertThat(fields.form("")).contains(Set.of(PrivateFields.mark(map, "/data/key")));
+        assertThat(PrivateFields.holds(fields.form("").orElseThrow(), map, "/data/other"))
+                .isFalse();
+        assertThat(PrivateFields.holds(fields.marks(), map, "/data/other")).isTrue();
+    }
+
+    @Test
+    void aUnitsUnprovenForms() {
+        assertThat(Json.parse("{\"forms\":{\"cNBTbiKt\":\"12345678\"}}", Unproven.class)
+                        .forms())
+                .containsOnlyKeys(Unproven.nameOf(ObjectId.of("v1", "ConfigMap", "a", "b")));
     }
 }

@@ -15,6 +15,7 @@ import io.millrace.platform.rules.Health;
 import io.millrace.reconciler.run.Workshop;
 import java.util.List;
 import java.util.Set;
+import tools.jackson.databind.JsonNode;
 
 /** A unit that turns ready lets its dependents apply, so an event alone must not make it so. */
 record Confirmation(Workshop shop, Unit unit) {
@@ -42,22 +43,24 @@ record Confirmation(Workshop shop, Unit unit) {
         try {
             CustomRules rules = new CustomRules(unit.healthExpressions());
             for (ObjectId id : unit.healthTargets(unit.inventory())) {
-                boolean asked = named.contains(id);
+                boolean asked = named.contains(id) || (unproven.covers(id) && !isInert(id));
                 if (!asked && (run.skipped().contains(id.inventoryId()) || isInert(id))) {
                     continue;
                 }
                 ObjectApi api = shop.identities().as(unit);
-                boolean healthy = api.get(api.resolve(id, unit.ownerLabels()))
-                        .map(live -> (!asked && Controls.ignored(live))
+                JsonNode live = api.get(api.resolve(id, unit.ownerLabels())).orElse(null);
+                boolean healthy = live == null
+                        ? run.rendered().fleeting().contains(id.inventoryId())
+                        : (!asked && Controls.ignored(live))
                                 || unproven.judge(
                                                         live,
                                                         unit,
                                                         rules.judge(
                                                                 live,
-                                                                shop.clock().instant()))
+                                                                shop.clock().instant()),
+                                                        api)
                                                 .status()
-                                        == Health.Status.CURRENT)
-                        .orElse(run.rendered().fleeting().contains(id.inventoryId()));
+                                        == Health.Status.CURRENT;
                 if (!healthy) {
                     return true;
                 }

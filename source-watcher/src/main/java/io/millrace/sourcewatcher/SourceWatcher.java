@@ -169,7 +169,14 @@ public final class SourceWatcher implements Service {
             Clock clock) {
         <T extends Polled> void add(Class<T> type, ResourceCache<T> cache, Fetcher<T> fetcher) {
             lookup.add(cache);
-            SourceWorker<T> worker = new SourceWorker<>(cache, fetcher, fetching, servers, announcer, clock);
+            SourceWorker<T> worker = new SourceWorker<>(
+                    cache,
+                    fetcher,
+                    fetching,
+                    servers,
+                    announcer,
+                    session.cluster().asMillrace(),
+                    clock);
             kinds.add(type, cache, worker);
             cache.onChange(source -> {
                 if (!ownership.owns(source.key())) {

@@ -1,6 +1,8 @@
 package io.millrace.sourcewatcher;
 
+import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.fields.Echoes;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Artifact;
@@ -11,6 +13,7 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.schemas.Topic;
+import io.millrace.sourcewatcher.decide.Fetched;
 import io.millrace.sourcewatcher.decide.Schedule;
 import io.millrace.sourcewatcher.decide.Standing;
 import io.millrace.sourcewatcher.fetch.Fetcher;
@@ -40,6 +43,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
     private final Fetching fetching;
     private final Servers servers;
     private final Announcer announcer;
+    private final ObjectReader home;
     private final Clock clock;
     private final Map<SubjectKey, Schedule> schedules = new ConcurrentHashMap<>();
 
@@ -49,7 +53,9 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             Fetching fetching,
             Servers servers,
             Announcer announcer,
+            ObjectReader home,
             Clock clock) {
+        this.home = home;
         this.sources = sources;
         this.fetcher = fetcher;
         this.fetching = fetching;
@@ -96,7 +102,8 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             Instant now = clock.instant();
             if (!schedule.overlooks(outcome.fetched())) {
                 source = sources.writeStatus(
-                        latest(source), announcer.findings(source, now).edit(outcome.fetched(), outcome.restored()));
+                        latest(source),
+                        announcer.findings(source, now).edit(masked(source, outcome.fetched()), outcome.restored()));
             }
             schedule = schedule.after(
                     source, state, outcome.fetched(), outcome.restored().isPresent(), now);
@@ -105,6 +112,19 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             fetching.store().collect(key, source.artifact(), now);
         }
         return Optional.of(Duration.between(clock.instant(), schedule.next()));
+    }
+
+    /** A failure may quote the source's spec, or that of the source which it is made from. */
+    private Fetched masked(T source, Fetched fetched) throws InterruptedException {
+        if (!(fetched instanceof Fetched.Failed failed)) {
+            return fetched;
+        }
+        String message = Echoes.hideInherited(failed.message(), source, home);
+        for (SubjectKey key : source.upstream()) {
+            Optional<Polled> upstream = fetching.lookup().source(key);
+            message = upstream.isPresent() ? Echoes.hideInherited(message, upstream.get(), home) : message;
+        }
+        return new Fetched.Failed(failed.reason(), message, failed.retry());
     }
 
     /** Whether an artifact that this instance held is gone from its store, or status sends readers to a former owner. */

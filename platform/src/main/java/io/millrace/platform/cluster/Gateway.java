@@ -37,8 +37,8 @@ public final class Gateway implements AutoCloseable {
 
     /** Asked before each write, on a thread that may block. */
     public interface Guard {
-        /** Throws to refuse the write. */
-        void check(String method) throws IOException, InterruptedException;
+        /** Throws to refuse the write, and returns false to answer that there is no such object. */
+        boolean admits(String method, String path) throws IOException, InterruptedException;
     }
 
     private final Rest rest;
@@ -102,11 +102,14 @@ public final class Gateway implements AutoCloseable {
         request.body()
                 .onSuccess(body -> route.of(request.method().name(), uri.substring(secret.length()), body.getBytes())
                         .ifPresentOrElse(
-                                target -> admit(request, target, body.getBytes(), context),
-                                () -> request.response()
-                                        .setStatusCode(404)
-                                        .putHeader("Content-Type", Rest.JSON)
-                                        .end(NOT_FOUND)));
+                                target -> admit(request, target, body.getBytes(), context), () -> notFound(request)));
+    }
+
+    private static void notFound(HttpServerRequest request) {
+        request.response()
+                .setStatusCode(404)
+                .putHeader("Content-Type", Rest.JSON)
+                .end(NOT_FOUND);
     }
 
     private void admit(HttpServerRequest request, String target, byte[] body, Context context) {
@@ -114,11 +117,14 @@ public final class Gateway implements AutoCloseable {
             forward(request, target, body, context);
             return;
         }
-        context.executeBlocking(() -> {
-                    guard.check(request.method().name());
-                    return true;
+        context.executeBlocking(() -> guard.admits(request.method().name(), target.split("\\?", 2)[0]))
+                .onSuccess(admitted -> {
+                    if (admitted) {
+                        forward(request, target, body, context);
+                    } else {
+                        notFound(request);
+                    }
                 })
-                .onSuccess(unused -> forward(request, target, body, context))
                 .onFailure(error -> request.response().setStatusCode(503).end(Texts.describe(error)));
     }
 

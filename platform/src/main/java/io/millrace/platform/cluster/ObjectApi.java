@@ -89,6 +89,18 @@ public final class ObjectApi implements ObjectReader {
         return found;
     }
 
+    /** The Kubernetes Events about objects of this kind and name. */
+    public List<JsonNode> eventsAbout(ObjectId id) throws ApiException, InterruptedException {
+        String about = "involvedObject.kind=" + id.kind() + ",involvedObject.name=" + id.name();
+        return rest.get(
+                        collection(ObjectId.of("v1", "Event", id.namespace(), "")) + "?fieldSelector="
+                                + URLEncoder.encode(about, UTF_8),
+                        Rest.JSON)
+                .path("items")
+                .valueStream()
+                .toList();
+    }
+
     /** The metadata of every such object in the id's namespace. */
     public List<JsonNode> listMetadata(ObjectId kind, String labelSelector) throws ApiException, InterruptedException {
         return rest.get(

@@ -2,9 +2,14 @@ package io.millrace.platform.fields;
 
 import static java.util.stream.Collectors.joining;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.millrace.platform.cluster.ObjectReader;
+import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.rules.Health;
+import io.millrace.platform.text.Json;
+import io.millrace.schemas.SubjectKey;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -46,6 +51,22 @@ public final class Echoes {
                                 || PrivateFields.holds(marks, id, leaf.path())
                                 || !(leaf.owners().all().isEmpty()
                                         || leaf.owners().all().contains(unit.fieldManager()))));
+    }
+
+    /** Hides what the unit that renders a resource has put into it from private inputs, such as a token in a URL. */
+    public static String hideInherited(String message, HasMetadata resource, ObjectReader home)
+            throws InterruptedException {
+        String hidden = message;
+        JsonNode object = Json.tree(resource);
+        for (SubjectKey owner : Owners.in(resource.getMetadata().getLabels())) {
+            Set<String> marks = Owners.read(owner, home)
+                    .map(PrivateFields::of)
+                    .filter(known -> !known.forms().isEmpty() && !(resource instanceof HelmChart))
+                    .map(PrivateFields::marks)
+                    .orElse(Set.of());
+            hidden = hide(hidden, object, leaf -> PrivateFields.holds(marks, ObjectId.of(object), leaf.path()));
+        }
+        return hidden;
     }
 
     /** Hides each word of a message that is also in a private value of the object, unless it is part of its name. */

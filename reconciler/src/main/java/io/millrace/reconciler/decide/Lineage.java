@@ -1,8 +1,9 @@
 package io.millrace.reconciler.decide;
 
+import io.millrace.platform.fields.Owners;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.HelmChart;
-import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Source;
@@ -11,8 +12,8 @@ import io.millrace.schemas.SubjectKey;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Which units render which, and so which sources can change a unit. */
 public record Lineage(Peers peers) {
@@ -23,17 +24,6 @@ public record Lineage(Peers peers) {
                     source.key().toString(),
                     source.artifact().map(Artifact::revision).orElse(""));
         }
-    }
-
-    /** The units that an object's owner labels name. */
-    public static List<SubjectKey> owners(Map<String, String> labels) {
-        return Stream.of(Map.entry("Kustomization", Kustomization.GROUP), Map.entry("HelmRelease", HelmRelease.GROUP))
-                .filter(kind -> labels.containsKey(kind.getValue() + "/name"))
-                .map(kind -> new SubjectKey(
-                        kind.getKey(),
-                        labels.getOrDefault(kind.getValue() + "/namespace", ""),
-                        labels.getOrDefault(kind.getValue() + "/name", "")))
-                .toList();
     }
 
     public static SubjectKey keyOf(ObjectId unit) {
@@ -49,10 +39,10 @@ public record Lineage(Peers peers) {
     }
 
     /** The unit, its parent, and so on. */
-    List<Unit> line(Unit unit) {
+    public List<Unit> line(Unit unit) {
         Map<SubjectKey, Unit> line = new LinkedHashMap<>();
         for (Unit at = unit; at != null && line.putIfAbsent(at.key(), at) == null; ) {
-            at = owners(at.getMetadata().getLabels()).stream()
+            at = Owners.in(at.getMetadata().getLabels()).stream()
                     .flatMap(key -> peers.find(key).stream())
                     .findFirst()
                     .orElse(null);
@@ -61,7 +51,7 @@ public record Lineage(Peers peers) {
     }
 
     /** The unit's source, or the one that its chart is taken from. */
-    Optional<Source> origin(Unit unit) {
+    public Optional<Source> origin(Unit unit) {
         Optional<Source> source = peers.source(unit.sourceKey());
         return chart(unit).flatMap(chart -> peers.source(chart.sourceKey())).or(() -> source);
     }
@@ -86,6 +76,37 @@ public record Lineage(Peers peers) {
                                                 .map(HelmChart.Status::observedSourceArtifactRevision)
                                                 .orElse("")))
                                 .isPresent());
+    }
+
+    /** Whether its parent would delete it, were the prune not held. */
+    public boolean isOnItsWayOut(Unit unit) {
+        return line(unit).stream()
+                .skip(1)
+                .limit(1)
+                .anyMatch(parent -> Hold.listedBy(parent).contains(idOf(unit).toString()));
+    }
+
+    /** The folder of its origin that the unit's manifests or its chart are in. */
+    public Optional<String> folder(Unit unit) {
+        return unit instanceof Kustomization kustomization
+                ? Optional.of(kustomization.path())
+                : chart(unit)
+                        .filter(chart -> !chart.sourceKey().kind().equals("HelmRepository"))
+                        .map(chart -> chart.getSpec().chart());
+    }
+
+    /** Whether both read the same files, though one may have fetched them later. */
+    public boolean shareFiles(Unit one, Unit other) {
+        Source a = origin(one).orElse(null);
+        Source b = origin(other).orElse(null);
+        return a != null
+                && b != null
+                && (a.key().equals(b.key())
+                        || (a instanceof GitRepository first
+                                && b instanceof GitRepository second
+                                && first.getSpec().url().equals(second.getSpec().url())
+                                && Objects.equals(
+                                        first.getSpec().ref(), second.getSpec().ref())));
     }
 
     private Optional<HelmChart> chart(Unit unit) {

@@ -47,10 +47,10 @@ public final class Precedence {
                 .filter(other -> !other.key().namespace().equals(unit.key().namespace()));
     }
 
-    private static boolean outranks(Unit unit, Unit other, ObjectId id, Peers peers) {
+    private static boolean outranks(Unit first, Unit second, ObjectId id, Peers peers) {
         Function<Unit, Boolean> isBelowTheOther = each -> new Lineage(peers)
                 .line(each).stream()
-                        .anyMatch(above -> above.key().equals((each.key().equals(unit.key()) ? other : unit).key()));
+                        .anyMatch(above -> above.key().equals((each.key().equals(first.key()) ? second : first).key()));
         return Comparator.<Unit, Boolean>comparing(
                                 each -> !each.key().namespace().equals(PLATFORM))
                         .thenComparing(isBelowTheOther)
@@ -58,7 +58,7 @@ public final class Precedence {
                         .thenComparing(each -> each.serviceAccount().isPresent())
                         .thenComparing(each -> each.getMetadata().getCreationTimestamp())
                         .thenComparing(each -> each.key().toString())
-                        .compare(unit, other)
+                        .compare(first, second)
                 < 0;
     }
 }

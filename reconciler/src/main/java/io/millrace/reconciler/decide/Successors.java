@@ -2,16 +2,23 @@ package io.millrace.reconciler.decide;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Phase;
+import io.millrace.reconciler.compare.ApplyOrder;
+import io.millrace.schemas.SubjectKey;
 import java.time.Instant;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -37,10 +44,7 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
         }
         UnitLedger.Attempt run = UnitLedger.of(other).run();
         if (other.suspended()) {
-            Instant created = Instant.parse(other.getMetadata().getCreationTimestamp());
-            return run.phase() == Phase.NONE && backlog.explains(created.plusSeconds(1), List.of())
-                    ? Stand.BROKEN
-                    : Stand.IDLE;
+            return run.phase() == Phase.NONE && isNew(other) ? Stand.BROKEN : Stand.IDLE;
         }
         Optional<Backlog> broken = Backlog.stored(other).filter(found -> found.brokenSince() != null);
         if (broken.filter(found -> backlog.explains(requireNonNull(found.brokenSince()), found.brokenAt()))
@@ -62,12 +66,65 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
                                 || (!run.sources().isEmpty()
                                         && !run.sources()
                                                 .equals(Decisions.sources(other, peers.source(other.sourceKey()))))));
-        return behind ? Stand.PENDING : broken.isPresent() ? Stand.IDLE : Stand.CLEAR;
+        return behind
+                ? Stand.PENDING
+                : isStillborn(other) ? Stand.BROKEN : broken.isPresent() ? Stand.IDLE : Stand.CLEAR;
     }
 
-    /** Whether it may have to wait until the pruning unit is ready. */
+    /** Whether it, or the unit that would mend it, may have to wait until the pruning unit is ready. */
     public boolean mayNeedReadiness(Unit other) {
-        return other.dependencies().stream().anyMatch(peers::covers);
+        Lineage lineage = new Lineage(peers);
+        Set<SubjectKey> above = lineage.line(unit).stream().map(Unit::key).collect(Collectors.toSet());
+        return lineage.line(other).stream()
+                .filter(each -> !above.contains(each.key()) || each.key().equals(other.key()))
+                .flatMap(each -> each.dependencies().stream())
+                .anyMatch(peers::covers);
+    }
+
+    /** Whether a parent has just made it, and it renders nothing, as when a file of the new folder was saved empty. */
+    public boolean isStillborn(Unit other) {
+        return other.inventory().isEmpty() && new Lineage(peers).line(other).size() > 1 && isNew(other);
+    }
+
+    /** Whether it has objects that would go with a Namespace or a CRD among the deletes. A unit in such a Namespace goes too. */
+    public boolean wouldLose(Unit other, List<ObjectId> objects) {
+        List<ObjectId> holders = deletes.stream()
+                .filter(id -> id.is("", "Namespace") || ApplyOrder.isCrd(id))
+                .toList();
+        Predicate<ObjectId> isInside = id -> !deletes.contains(id)
+                && holders.stream()
+                        .anyMatch(holder -> ApplyOrder.isCrd(holder)
+                                ? holder.name()
+                                        .matches(Pattern.quote(id.kind()
+                                                        .toLowerCase(Locale.ROOT)
+                                                        .replaceFirst("y$", ""))
+                                                + "(s|es|ys|ies)?\\." + Pattern.quote(id.group()))
+                                : holder.name().equals(id.namespace()));
+        Lineage lineage = new Lineage(peers);
+        return !holders.isEmpty()
+                && other.sharesCluster(unit)
+                && objects.stream().anyMatch(isInside)
+                && !isLeaving(lineage.line(other))
+                && (other.key().equals(unit.key())
+                        || (isRelated(other, lineage.marks(other))
+                                && (other.kubeConfig().isPresent() || !isInside.test(Lineage.idOf(other)))));
+    }
+
+    /** Whether the change may have made it. Kubernetes keeps whole seconds. */
+    private boolean isNew(Unit other) {
+        Instant arrived = new Lineage(peers)
+                .origin(unit)
+                .flatMap(Source::artifact)
+                .flatMap(Artifact::updated)
+                .filter(time -> time.isAfter(backlog.since().minusSeconds(1)) && time.isBefore(backlog.opened()))
+                .orElse(backlog.opened());
+        return Instant.parse(other.getMetadata().getCreationTimestamp())
+                .plusSeconds(1)
+                .isAfter(arrived);
+    }
+
+    public boolean isLeaving(Unit other) {
+        return isLeaving(new Lineage(peers).line(other));
     }
 
     /** Whether a render holds one of the objects. kustomize gives a namespace to each kind that it does not know. */

@@ -8,10 +8,10 @@ import io.millrace.events.PlannedWrite;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.Differences;
 import io.millrace.reconciler.compare.ObjectRecords;
-import io.millrace.reconciler.compare.OldVersions;
 import io.millrace.reconciler.compare.PruneRule;
 import io.millrace.reconciler.compare.Takeover;
 import io.millrace.reconciler.decide.Precedence;
@@ -19,10 +19,11 @@ import io.millrace.reconciler.decide.PruneGate;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.Release;
+import io.millrace.reconciler.plan.OldVersions;
 import io.millrace.reconciler.plan.Scope;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -49,6 +51,7 @@ final class Change {
     private final Map<String, JsonNode> before;
     private final Set<String> leftovers = new LinkedHashSet<>();
     private final Set<String> deferred = new HashSet<>();
+    private Instant sparedBefore = Instant.MIN;
 
     /** The release goes from a revision to {@code objects}. Whatever else is in {@code inventory} leaves the unit. */
     Change(Job job, Optional<Release> from, List<ObjectNode> objects, List<ObjectId> inventory)
@@ -73,6 +76,13 @@ final class Change {
     /** Keeps helm from deleting these, and keeps them in the inventory. */
     Change defer(List<ObjectId> objects) {
         objects.forEach(id -> deferred.add(id.inventoryId()));
+        job.run().trial().drop(objects);
+        return this;
+    }
+
+    /** A remedy takes back what a revision has made, and not what it has only taken over. */
+    Change sparingOlderThan(Optional<Instant> time) {
+        sparedBefore = time.orElse(Instant.MIN);
         return this;
     }
 
@@ -117,17 +127,26 @@ final class Change {
                 .toList();
     }
 
-    /** The paths of the objects that Helm would delete, and that are no longer the release's. */
+    /** The paths of the objects that Helm would delete, and that must stay. The others are looked at again as it deletes them. */
     Set<String> strangers() throws ApiException, InterruptedException {
         Set<String> paths = new HashSet<>();
-        for (String id : leaving()
-                .filter(id -> deferred.contains(id) || passedOn(id).isPresent())
-                .toList()) {
-            if (scope.api().namespaced(id(id)).isPresent()) {
-                paths.add(scope.api().path(id(id)));
+        for (String id : leaving().toList()) {
+            if (scope.api().namespaced(id(id)).isEmpty()) {
+                continue;
+            }
+            String path = scope.api().path(id(id));
+            if (deferred.contains(id) || passedOn(id).isPresent()) {
+                paths.add(path);
+            } else {
+                job.bench().beforeDeleting(path, () -> isStillOurs(id));
             }
         }
         return paths;
+    }
+
+    private boolean isStillOurs(String id) throws ApiException, InterruptedException {
+        scope.api().get(id(id)).ifPresent(live -> before.put(id, live));
+        return objection(id).isEmpty();
     }
 
     /** Refuses an object that does not fit the schema of one of Kubernetes's own kinds, which no hook can mend. */
@@ -284,6 +303,10 @@ final class Change {
                 && from.filter(release -> Manifests.belongsTo(live, release)).isEmpty()) {
             return Optional.of(Manifests.STRANGER);
         }
+        if (live != null
+                && Instant.parse(Json.text(live, "/metadata/creationTimestamp")).isBefore(sparedBefore)) {
+            return Optional.of("it is older than the revision that failed");
+        }
         if (live != null && PruneRule.holdsOurResources(live)) {
             return Optional.of(PruneRule.OUR_RESOURCES);
         }
@@ -295,7 +318,7 @@ final class Change {
     }
 
     private Map<String, JsonNode> read() throws ApiException, InterruptedException {
-        Map<String, JsonNode> live = new HashMap<>();
+        Map<String, JsonNode> live = new ConcurrentHashMap<>();
         for (ObjectId id : all.values()) {
             (wanted.containsKey(id.inventoryId())
                             ? scope.api().get(id)

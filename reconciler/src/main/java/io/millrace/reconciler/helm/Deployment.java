@@ -14,6 +14,7 @@ import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.decide.Hold;
+import io.millrace.reconciler.decide.Lineage;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.Arguments;
@@ -91,18 +92,25 @@ final class Deployment {
         if (serverSide) {
             change.checkTypes();
         }
+        if (new Lineage(job.scope().peers()).isOnItsWayOut(unit)) {
+            return new Result.PutOff();
+        }
         String revision = job.run().attempt().revision().orElse("");
         Optional<Hold> hold = displaced.isPresent()
                 ? job.ask(
                         displaced.get().change().deletes(),
                         revision,
-                        PruneCheck.Children.NONE,
+                        PruneCheck.Kept.NONE,
                         PruneCheck.Patience.BLOCKS,
                         false)
                 : job.ask(
-                        change.deletes(),
+                        Stream.concat(
+                                        change.deletes().stream(),
+                                        sinceDeployed().stream().flatMap(earlier -> earlier.deletes().stream()))
+                                .distinct()
+                                .toList(),
                         revision,
-                        new PruneCheck.Children(Manifests.ids(objects), change.writes()),
+                        new PruneCheck.Kept(Manifests.ids(objects), change.writes()),
                         PruneCheck.Patience.DEFERS,
                         objects.isEmpty());
         if (hold.isPresent() && displaced.isPresent()) {
@@ -165,11 +173,9 @@ final class Deployment {
             change.takeOver();
         }
         Set<String> strangers = new HashSet<>(change.strangers());
-        Optional<Release> deployed = latest.isPresent() ? job.storage().deployedBefore(latest.get()) : Optional.empty();
-        if (deployed.isPresent()) {
-            strangers.addAll(new Change(job, deployed, objects, List.of())
-                    .defer(deferred)
-                    .strangers());
+        Optional<Change> earlier = sinceDeployed();
+        if (earlier.isPresent()) {
+            strangers.addAll(earlier.get().strangers());
         }
         change.yieldToOthers();
         Instant start = job.scope().clock().instant();
@@ -203,6 +209,14 @@ final class Deployment {
         }
         job.guard(objects);
         return new Result.Done(inventory, List.of(), true).deferring(deferred);
+    }
+
+    /** After a failed upgrade, helm deletes by the last revision that was deployed. */
+    private Optional<Change> sinceDeployed() throws RunFailure, ApiException, InterruptedException {
+        Optional<Release> deployed = latest.isPresent() ? job.storage().deployedBefore(latest.get()) : Optional.empty();
+        return deployed.isPresent()
+                ? Optional.of(new Change(job, deployed, objects, List.of()).defer(deferred))
+                : Optional.empty();
     }
 
     private void lay(Chart chart) throws RunFailure, IOException {

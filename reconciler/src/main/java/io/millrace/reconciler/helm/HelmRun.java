@@ -253,7 +253,7 @@ final class HelmRun {
                 Optional<Hold> hold = job.ask(
                         deletes,
                         unit.lastAppliedRevision().orElse("deletion"),
-                        PruneCheck.Children.NONE,
+                        PruneCheck.Kept.NONE,
                         PruneCheck.Patience.BLOCKS,
                         false);
                 if (hold.isPresent()) {

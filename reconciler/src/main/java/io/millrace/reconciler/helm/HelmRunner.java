@@ -8,9 +8,11 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.tool.Tool;
 import io.millrace.platform.work.SidePool;
 import io.millrace.reconciler.compare.Mask;
+import io.millrace.reconciler.decide.Lineage;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.Snapshot;
 import io.millrace.reconciler.decide.Step;
+import io.millrace.reconciler.decide.Trigger;
 import io.millrace.reconciler.helm.decide.HelmStatuses;
 import io.millrace.reconciler.render.Provenance;
 import io.millrace.reconciler.run.OpenRun;
@@ -23,6 +25,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -43,6 +46,8 @@ public final class HelmRunner implements Runs<HelmRelease> {
             Counter processes,
             Provenance provenance) {}
 
+    private static final Duration RETRY = Duration.ofSeconds(2);
+
     private final Workshop shop;
     private final Recorder<HelmRelease> recorder;
     private final Means means;
@@ -57,6 +62,12 @@ public final class HelmRunner implements Runs<HelmRelease> {
 
     @Override
     public Step review(HelmRelease unit, Snapshot snapshot, Step step) throws IOException, InterruptedException {
+        // Its successor may be taking the release or its objects over.
+        if (step instanceof Step.Run run
+                && List.of(Trigger.SPEC, Trigger.REVISION).contains(run.trigger())
+                && new Lineage(shop.peers()).isOnItsWayOut(unit)) {
+            return new Step.Wait(Optional.of(shop.clock().instant().plus(RETRY)));
+        }
         return charts.review(unit, snapshot, step);
     }
 

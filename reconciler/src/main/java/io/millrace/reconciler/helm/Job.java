@@ -69,11 +69,11 @@ record Job(
     Optional<Hold> ask(
             List<ObjectId> deletes,
             String revision,
-            PruneCheck.Children children,
+            PruneCheck.Kept kept,
             PruneCheck.Patience patience,
             boolean emptied)
             throws RunFailure, IOException, InterruptedException {
-        Optional<Hold> hold = run.check().ask(deletes, revision, children, patience, emptied);
+        Optional<Hold> hold = run.check().ask(deletes, revision, kept, patience, emptied);
         if (hold.isPresent() && hold.get().siblings().isEmpty()) {
             throw new RunFailure(Hold.PRUNE_HELD, hold.get().message(), Result.Retry.AT_INTERVAL);
         }

@@ -33,7 +33,7 @@ final class Manifests {
     private static final String RELEASE_NAME = "meta.helm.sh/release-name";
     private static final String RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
     /** Helm tells a post-renderer which template an object came from. */
-    private static final String TEMPLATE = "postrenderer.helm.sh/postrender-filename";
+    static final String TEMPLATE = "postrenderer.helm.sh/postrender-filename";
 
     private static final Pattern SOURCE = Pattern.compile("(?m)^---\\n# Source: ");
 

@@ -31,12 +31,22 @@ final class PublicChart {
     private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}]+");
     private static final Pattern LITERAL =
             Pattern.compile("(?m)^ *(?:- +)?(?:[\\w./-]+: +)?[\"']?([^{}\\n]*?)[\"']? *$");
-    private static final Pattern ABOUT_TEMPLATES = Pattern.compile("templates/|template:|values don't meet");
+    private static final Pattern FORBIDDEN =
+            Pattern.compile("User \"[^\"]*\" cannot \\w+ resource \"[^\"]*\" in API group \"[^\"]*\"");
+    private static final Pattern ABOUT_TEMPLATES =
+            Pattern.compile("(?s)templates/|template:|values don't meet(?!.*\\nfailing loading)");
 
     /** The words of Helm's and Go's own complaints about a chart. */
-    private static final Set<String> HELM_WORDS = Set.of(
-            ("a additional address allowed an anchor and any are argument array at be bool boolean calling can cannot character chart colon context converting could data defined dereference did document don end error escape evaluate evaluating executing execution expected failed field find float64 following for found function got hexdecimal in include indentation index int int64 integer interface invalid is json key line map mapping match maximum meet minimum missing must nil no not null number object of on one or parse pattern pointer properties property range referenced required s scanning schema specifications start stream string t template templates that the this to token tpl type unexpected unknown unmarshal validation value values want while with wrong yaml")
-                    .split(" ", -1));
+    private static final Set<String> HELM_WORDS = Set.of("""
+            a additional address allowed an anchor and any are argument array at be bool boolean calling can cannot
+            character chart cluster colon context converting could data defined dereference did document don end
+            error escape evaluate evaluating executing execution expected failed field find float64 following for
+            forbidden found function got hexdecimal in include indentation index int int64 integer interface invalid
+            is json key line map mapping match maximum meet minimum missing must namespace nil no not null number
+            object of on one or parse pattern pointer properties property range referenced required s scanning schema
+            scope specifications start stream string t template templates that the this to token tpl type unexpected
+            unknown unmarshal validation value values want while with wrong yaml
+            """.strip().split("\\s+", -1));
 
     private final HelmRelease unit;
     private final Values values;
@@ -91,7 +101,9 @@ final class PublicChart {
         return mask.disclosure()
                 .judge(
                         objects,
-                        (id, leaf) -> (known || texts.contains(leaf.text()))
+                        (id, leaf) -> (known
+                                        || texts.contains(leaf.text())
+                                        || leaf.key().equals(Manifests.TEMPLATE))
                                 && !mask.touches(id, leaf.value().toString()),
                         key -> known
                                 || !own
@@ -106,11 +118,18 @@ final class PublicChart {
         if (allPublic || !ABOUT_TEMPLATES.matcher(error).find()) {
             return error;
         }
+        Set<String> denial = FORBIDDEN
+                .matcher(error)
+                .results()
+                .flatMap(found -> WORD.matcher(found.group()).results())
+                .map(word -> word.group())
+                .collect(Collectors.toSet());
         return WORD.matcher(error).replaceAll(word -> {
             boolean position = word.group().matches("[0-9]{1,4}")
                     && error.substring(Math.max(0, word.start() - 12), word.start())
                             .matches("(?s).*(\\.(yaml|yml|tpl|txt):([0-9]+:)?|line )");
             return position
+                            || denial.contains(word.group())
                             || words().contains(word.group())
                             || HELM_WORDS.contains(word.group().toLowerCase(Locale.ROOT))
                     ? word.group()

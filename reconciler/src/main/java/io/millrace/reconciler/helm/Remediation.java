@@ -1,6 +1,7 @@
 package io.millrace.reconciler.helm;
 
 import io.millrace.platform.cel.Expression;
+import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.fields.Echoes;
 import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.HelmAction;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** What is done about a revision that has failed, or may have. */
@@ -63,14 +65,13 @@ record Remediation(Job job, Release latest) {
             if (run.skipped().contains(id.inventoryId())) {
                 continue;
             }
-            Health health = job.scope()
-                    .api()
-                    .get(job.scope().api().resolve(id, unit.ownerLabels()))
-                    .map(live -> echoes.hide(unproven.judge(live, unit, rules.judge(live, now)), live))
-                    .orElse(
-                            run.rendered().fleeting().contains(id.inventoryId())
-                                    ? Health.current("")
-                                    : new Health(Health.Status.NOT_FOUND, "Resource not found"));
+            ObjectApi api = job.scope().api();
+            JsonNode live = api.get(api.resolve(id, unit.ownerLabels())).orElse(null);
+            Health health = live != null
+                    ? echoes.hide(unproven.judge(live, unit, rules.judge(live, now), api), live)
+                    : run.rendered().fleeting().contains(id.inventoryId())
+                            ? Health.current("")
+                            : new Health(Health.Status.NOT_FOUND, "Resource not found");
             stalled |= health.status() == Health.Status.FAILED;
             if (health.status() != Health.Status.CURRENT) {
                 unhealthy.add(id + " status: '" + health.status().word() + "': " + health.message());
@@ -98,10 +99,13 @@ record Remediation(Job job, Release latest) {
         job.secrecy().releasing(marks);
         List<ObjectId> crds = Upkeep.crdsBeside(job, Manifests.of(latest, job.scope()));
         Change change = new Change(
-                job,
-                Optional.of(latest),
-                objects,
-                unit.inventory().stream().filter(id -> !crds.contains(id)).toList());
+                        job,
+                        Optional.of(latest),
+                        objects,
+                        unit.inventory().stream()
+                                .filter(id -> !crds.contains(id))
+                                .toList())
+                .sparingOlderThan(latest.deployed());
         job.start(
                 Manifests.ids(objects),
                 change.planned(),
@@ -140,6 +144,7 @@ record Remediation(Job job, Release latest) {
 
     Result uninstall() throws RunFailure, IOException, InterruptedException {
         Removal removal = Removal.of(job, job.storage());
+        removal.change().sparingOlderThan(latest.firstDeployed());
         job.standing().uninstalling(latest);
         job.start(
                 List.of(),

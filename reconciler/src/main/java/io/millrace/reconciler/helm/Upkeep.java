@@ -95,7 +95,7 @@ record Upkeep(Job job, Release latest, List<ObjectNode> objects) {
         Optional<Hold> hold = job.ask(
                 plan.deletes(),
                 job.run().attempt().revision().orElse(""),
-                new PruneCheck.Children(Manifests.ids(objects), List.of()),
+                new PruneCheck.Kept(Manifests.ids(objects), List.of()),
                 PruneCheck.Patience.DEFERS,
                 objects.isEmpty());
         if (!(job.run().carryOut(hold.map(plan::holding).orElse(plan), job.scope()) instanceof Result.Done done)) {

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +42,8 @@ import tools.jackson.databind.node.ObjectNode;
 final class Workbench implements Closeable {
     private static final Duration RENDER_TIME = Duration.ofMinutes(5);
     private static final Duration SLACK = Duration.ofMinutes(1);
-    private static final Pattern REFUSED_OBJECTS = Pattern.compile("unable to (build|continue)");
+    private static final Pattern REFUSED_OBJECTS =
+            Pattern.compile("unable to (build|continue|recognize|decode)|no matches for kind|error validating");
     private static final Path CAT = Path.of("/bin/cat");
     /** A hook, since helm neither checks nor looks up those in a dry run. */
     private static final String PLACEHOLDER =
@@ -49,6 +51,7 @@ final class Workbench implements Closeable {
 
     private final HelmRunner.Means means;
     private final Scope scope;
+    private final Map<String, SidePool.Task<Boolean>> deletable = new ConcurrentHashMap<>();
     private @Nullable Path folder;
     private Set<String> spared = Set.of();
     private volatile long claimCheckedAt = System.nanoTime();
@@ -69,6 +72,11 @@ final class Workbench implements Closeable {
     /** helm's writes to these paths change nothing from now on. */
     void sparing(Set<String> paths) {
         spared = paths;
+    }
+
+    /** Is asked just before helm deletes the object at this path, since a hook may have taken long. */
+    void beforeDeleting(String path, SidePool.Task<Boolean> mayGo) {
+        deletable.put(path, mayGo);
     }
 
     boolean confined() throws RunFailure {
@@ -206,8 +214,13 @@ final class Workbench implements Closeable {
             if (!go.call()) {
                 return Optional.of("the spec changed before helm could start");
             }
-            Tool.Result result =
-                    helm(program, storage, hidden, arguments, deadline, method -> requireClaim(method, go));
+            Tool.Result result = helm(program, storage, hidden, arguments, deadline, (method, path) -> {
+                requireClaim(method, go);
+                return !method.equals("DELETE")
+                        || deletable
+                                .getOrDefault(path.replace(":", "%3A"), () -> true)
+                                .call();
+            });
             return result.exitCode() == 0 ? Optional.empty() : Optional.of(said(result.error()));
         };
         return waits == 0 ? action.call() : means.waiting().run(action);
@@ -232,7 +245,7 @@ final class Workbench implements Closeable {
 
     private Tool.Result helm(Storage storage, Set<String> hidden, List<String> arguments, Duration deadline)
             throws RunFailure, IOException, InterruptedException {
-        return helm(program(), storage, hidden, arguments, deadline, method -> {});
+        return helm(program(), storage, hidden, arguments, deadline, (method, path) -> true);
     }
 
     private Tool.Result helm(

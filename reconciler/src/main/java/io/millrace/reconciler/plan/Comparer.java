@@ -12,7 +12,6 @@ import io.millrace.platform.text.Json;
 import io.millrace.reconciler.compare.Differences;
 import io.millrace.reconciler.compare.Differences.Difference;
 import io.millrace.reconciler.compare.IgnoredFields;
-import io.millrace.reconciler.compare.OldVersions;
 import io.millrace.reconciler.compare.PruneRule;
 import io.millrace.reconciler.decide.Precedence;
 import io.millrace.reconciler.decide.Result;

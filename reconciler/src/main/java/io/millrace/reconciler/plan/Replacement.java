@@ -5,11 +5,11 @@ import io.millrace.platform.fields.FieldOwners;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
-import io.millrace.reconciler.compare.ApplyOrder;
 import io.millrace.reconciler.compare.PruneRule;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -22,17 +22,18 @@ public record Replacement(Scope scope) {
     private static final Pattern IMMUTABLE = Pattern.compile(
             "(?i)is immutable|are immutable|immutable field|may not change once set|cannot change roleRef|updates to .* are forbidden|updates may not change|cannot be changed|may not be changed");
 
+    /** Their data goes with them, so a size or a version that is mistyped must not be enough. */
+    private static final Set<String> HOLD_DATA =
+            Set.of("CustomResourceDefinition", "Namespace", "PersistentVolume", "PersistentVolumeClaim");
+
     /** The failure that an error stands for; empty if force is on, the source has changed the object, and a new one would be taken. */
     public Optional<RunFailure> objection(Wanted entry, String verb, ApiException error) throws InterruptedException {
         RunFailure failure = Scope.failure(Result.RECONCILIATION_FAILED, entry.id(), verb, error);
         JsonNode live = entry.live().orElse(null);
         entry.live().ifPresent(scope.mask().disclosure()::withholdUnknown);
         boolean immutable = IMMUTABLE.matcher(Texts.describe(error)).find();
-        // A definition takes all that it defines with it, and one that is to be kept may be refused for that very
-        // reason.
-        boolean invalid = error.status() == 422
-                && !ApplyOrder.isCrd(entry.id())
-                && !entry.id().is("", "Namespace");
+        boolean invalid =
+                error.status() == 422 && !HOLD_DATA.contains(entry.id().kind());
         if (live == null
                 || PruneRule.holdsOurResources(live)
                 || error.passing()

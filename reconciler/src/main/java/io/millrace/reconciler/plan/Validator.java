@@ -4,7 +4,6 @@ import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.ApplyOrder;
-import io.millrace.reconciler.compare.OldVersions;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import java.util.ArrayList;

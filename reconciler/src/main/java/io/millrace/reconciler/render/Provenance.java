@@ -2,18 +2,15 @@ package io.millrace.reconciler.render;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.fields.Leaf;
+import io.millrace.platform.fields.Owners;
 import io.millrace.platform.fields.PrivateFields;
-import io.millrace.platform.resource.HelmRelease;
-import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.compare.Disclosure;
-import io.millrace.reconciler.decide.Lineage;
 import io.millrace.schemas.SubjectKey;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +18,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -80,9 +76,9 @@ public final class Provenance {
                 .propertyStream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, label -> label.getValue().asString("")));
-        List<SubjectKey> owners = Lineage.owners(labels);
+        List<SubjectKey> owners = Owners.in(labels);
         try {
-            Optional<Unit> parent = owners.size() == 1 ? read(owners.get(0)) : Optional.empty();
+            Optional<Unit> parent = owners.size() == 1 ? Owners.read(owners.get(0), home) : Optional.empty();
             if (parent.filter(unit -> unit.kubeConfig().isEmpty()
                             && unit.inventory().stream()
                                     .anyMatch(listed -> listed.inventoryId().equals(id.inventoryId())))
@@ -95,14 +91,8 @@ public final class Provenance {
                     .filter(leaf -> leaf.owners().all().contains(parent.get().fieldManager())
                             && !PrivateFields.holds(marks, id, leaf.path()))
                     .collect(Collectors.toMap(Leaf::path, Leaf::text, (first, second) -> first));
-        } catch (ApiException | JacksonException e) {
+        } catch (ApiException e) {
             return Map.of();
         }
-    }
-
-    private Optional<Unit> read(SubjectKey key) throws ApiException, InterruptedException {
-        Class<? extends Unit> type = key.kind().equals("HelmRelease") ? HelmRelease.class : Kustomization.class;
-        return home.get(ObjectId.of(HasMetadata.getApiVersion(type), key.kind(), key.namespace(), key.name()))
-                .map(found -> Json.parse(found.toString(), type));
     }
 }

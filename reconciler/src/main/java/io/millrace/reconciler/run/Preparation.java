@@ -194,7 +194,7 @@ final class Preparation<T extends Unit> {
 
     private Plan gated(Plan plan, String revision) throws IOException, InterruptedException {
         boolean deleted = unit.isMarkedForDeletion();
-        PruneCheck.Children children = new PruneCheck.Children(
+        PruneCheck.Kept kept = new PruneCheck.Kept(
                 Stream.concat(plan.in(Wanted.State.SAME), plan.in(Wanted.State.DIFFERS))
                         .map(Wanted::id)
                         .toList(),
@@ -202,7 +202,7 @@ final class Preparation<T extends Unit> {
         return check.ask(
                         plan.deletes(),
                         revision,
-                        children,
+                        kept,
                         deleted ? PruneCheck.Patience.BLOCKS : PruneCheck.Patience.MAY_DEFER,
                         !deleted && plan.stages().isEmpty())
                 .map(plan::holding)

@@ -1,7 +1,10 @@
 package io.millrace.reconciler.run;
 
 import io.millrace.platform.resource.Dependency;
+import io.millrace.platform.resource.HelmRelease;
+import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
@@ -23,7 +26,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** Asks the gates whether one run may delete, and keeps in status what is left to do. */
 public final class PruneCheck<T extends Unit> {
@@ -36,17 +41,12 @@ public final class PruneCheck<T extends Unit> {
     private boolean approved;
 
     /**
-     * The units among the objects of a render.
+     * The objects of a render.
      *
      * @param written those that the run is about to write
      */
-    public record Children(List<ObjectId> all, List<ObjectId> written) {
-        public static final Children NONE = new Children(List.of(), List.of());
-
-        public Children {
-            all = all.stream().filter(ObjectId::isUnit).toList();
-            written = written.stream().filter(ObjectId::isUnit).toList();
-        }
+    public record Kept(List<ObjectId> all, List<ObjectId> written) {
+        public static final Kept NONE = new Kept(List.of(), List.of());
     }
 
     /** What a unit can do while it waits for others. */
@@ -67,8 +67,7 @@ public final class PruneCheck<T extends Unit> {
     }
 
     /** Why the deletes must wait; empty if they may go ahead. {@code emptied} says that the unit renders nothing else. */
-    public Optional<Hold> ask(
-            List<ObjectId> deletes, String revision, Children children, Patience patience, boolean emptied)
+    public Optional<Hold> ask(List<ObjectId> deletes, String revision, Kept kept, Patience patience, boolean emptied)
             throws IOException, InterruptedException {
         asked = true;
         hold = Optional.empty();
@@ -78,7 +77,7 @@ public final class PruneCheck<T extends Unit> {
             return hold;
         }
         if (!unit.isMarkedForDeletion() || !shop.namespaceIsEnding(unit)) {
-            hold = forSuccessors(deletes, revision, children, patience);
+            hold = forSuccessors(deletes, revision, kept, patience);
         }
         hold = hold.or(
                 () -> PruneGate.overLimit(unit, deletes, revision, shop.policy().pruneLimit(), emptied));
@@ -124,7 +123,7 @@ public final class PruneCheck<T extends Unit> {
                 : edit.remove(Hold.CONDITION).remove(Backlog.CONDITION);
     }
 
-    private Optional<Hold> forSuccessors(List<ObjectId> deletes, String revision, Children children, Patience patience)
+    private Optional<Hold> forSuccessors(List<ObjectId> deletes, String revision, Kept kept, Patience patience)
             throws InterruptedException {
         Instant now = recorder.now();
         Peers peers = shop.peers();
@@ -133,19 +132,40 @@ public final class PruneCheck<T extends Unit> {
         Map<SubjectKey, BooleanSupplier> deferring = new HashMap<>();
         for (Unit other : peers.all()) {
             Successors.Stand stand = successors.standOf(other);
+            Map<SubjectKey, BooleanSupplier> group =
+                    patience != Patience.BLOCKS && successors.mayNeedReadiness(other) ? deferring : blocking;
+            Supplier<Optional<Unit>> latest = () -> peers.find(other.key());
             if (stand != Successors.Stand.CLEAR && mayTake(successors, other, stand, patience)) {
-                (patience != Patience.BLOCKS && successors.mayNeedReadiness(other) ? deferring : blocking)
-                        .put(
-                                other.key(),
-                                () -> peers.find(other.key())
-                                        .map(successors::standOf)
-                                        .filter(stand::equals)
-                                        .isEmpty());
+                group.put(
+                        other.key(),
+                        () -> latest.get()
+                                .map(successors::standOf)
+                                .filter(stand::equals)
+                                .isEmpty());
+            } else if (!other.key().equals(unit.key())
+                    && (successors.wouldLose(other, other.inventory()) || declares(successors, other))) {
+                group.put(
+                        other.key(),
+                        () -> latest.get()
+                                .filter(found -> !successors.isLeaving(found)
+                                        && found.inventory().equals(other.inventory())
+                                        && UnitLedger.of(found)
+                                                .run()
+                                                .sources()
+                                                .equals(UnitLedger.of(other)
+                                                        .run()
+                                                        .sources()))
+                                .isEmpty());
             }
         }
-        for (ObjectId child : unit.kubeConfig().isEmpty() ? children.all() : List.<ObjectId>of()) {
+        if (successors.wouldLose(unit, kept.all())) {
+            blocking.put(unit.key(), () -> false);
+        }
+        for (ObjectId child : unit.kubeConfig().isEmpty()
+                ? kept.all().stream().filter(ObjectId::isUnit).toList()
+                : List.<ObjectId>of()) {
             if (peers.covers(new Dependency(child.group(), Lineage.keyOf(child), ""))
-                    && (children.written().contains(child) || !isCached(child))) {
+                    && (kept.written().contains(child) || !isCached(child))) {
                 blocking.put(Lineage.keyOf(child), () -> isCached(child));
             }
         }
@@ -176,24 +196,59 @@ public final class PruneCheck<T extends Unit> {
         UnitLedger.Phase phase = UnitLedger.of(other).run().phase();
         if (!idle
                 && (phase == UnitLedger.Phase.FAILED
+                        || successors.isStillborn(other)
                         || !(phase == UnitLedger.Phase.BLOCKED
                                 || other.suspended()
                                 || successors.mayNeedReadiness(other)))) {
             return true;
         }
-        Optional<List<ObjectId>> wanted = shop.policy().objection(other).isPresent()
+        Optional<Foresight.Sight> sight = shop.policy().objection(other).isPresent()
                 ? Optional.empty()
-                : shop.foresight().objectsOf(other);
-        if (wanted.filter(successors::takes).isPresent()) {
+                : shop.foresight().of(other);
+        if (sight.filter(seen -> successors.takes(seen.objects())).isPresent()) {
             return true;
         }
         // Neither could ever go first.
         boolean deadlocked = patience == Patience.BLOCKS
                 && DependencyRules.needs(other, shop.peers()).contains(unit.key());
-        return !idle
-                && !deadlocked
-                && wanted.map(objects -> objects.stream().anyMatch(ObjectId::isUnit))
-                        .orElse(true);
+        return !deadlocked && sight.map(Foresight.Sight::editsUnits).orElse(!idle);
+    }
+
+    /**
+     * Whether the unit's folder spells out one of the objects, though the unit does not hold it: its chart may lack a new
+     * version, its files may not build, or its own source may have yet to fetch them.
+     */
+    private boolean declares(Successors successors, Unit other) throws InterruptedException {
+        Lineage lineage = new Lineage(shop.peers());
+        Optional<String> folder = lineage.folder(other);
+        boolean hasBuilt = other instanceof Kustomization
+                && other.sourceKey().equals(unit.sourceKey())
+                && UnitLedger.of(other).run().phase() != UnitLedger.Phase.FAILED;
+        if (hasBuilt
+                || folder.isEmpty()
+                || !other.key().namespace().equals(unit.key().namespace())
+                || !other.sharesCluster(unit)
+                || !lineage.shareFiles(unit, other)
+                || successors.isLeaving(other)) {
+            return false;
+        }
+        Source source = lineage.origin(unit).orElseThrow();
+        Set<String> theirs = shop.foresight().declaredIn(source, folder.get());
+        Optional<String> target = other instanceof HelmRelease release
+                ? Optional.of(release.targetNamespace())
+                : ((Kustomization) other).targetNamespace();
+        List<String> named = successors.deletes().stream()
+                .filter(id -> (id.namespace().isEmpty()
+                                || target.orElse(id.namespace()).equals(id.namespace()))
+                        && !other.inventory().contains(id))
+                .map(id -> id.kind() + "/" + id.name())
+                .filter(theirs::contains)
+                .toList();
+        // A file that the unit's own folder still has has not moved, and may only have left a list.
+        return !named.isEmpty()
+                && !shop.foresight()
+                        .declaredIn(source, lineage.folder(unit).orElse("/.."))
+                        .containsAll(named);
     }
 
     /** Whether the watch has shown the child as this unit has last read or written it. */

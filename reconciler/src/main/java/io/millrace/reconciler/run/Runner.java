@@ -1,6 +1,7 @@
 package io.millrace.reconciler.run;
 
 import io.millrace.events.PlannedWrite;
+import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
@@ -100,6 +101,11 @@ public final class Runner<T extends Unit> implements Runs<T> {
             Journal journal =
                     new Journal(recorder, events, new ObjectRecords(events.runId(), mask, shop.digestKey()), trial);
             plan.in(Wanted.State.SAME).forEach(entry -> trial.found(entry.live().orElseThrow()));
+            trial.drop(plan.wanted()
+                    .filter(entry -> Controls.ignored(entry.rendered()))
+                    .map(Wanted::id)
+                    .toList());
+            plan.hold().map(Hold::objects).ifPresent(trial::drop);
             Writer writer =
                     new Writer(unit, plan, journal, UnitLedger.of(unit).log().equals(recorder.logId()));
             if (writer.isIdle() && (plan.done(false) instanceof Result.Done || isOldNews(plan.done(false)))) {

@@ -23,12 +23,14 @@ public final class Trial {
 
     /** The run has applied an object, in a form that is {@code fresh} or as it was before. */
     public void written(JsonNode live, boolean fresh) {
-        String name = Unproven.nameOf(live);
+        String name = Unproven.nameOf(ObjectId.of(live));
         if (forms.containsKey(name)
                 || (fresh
                         && forms.size() < Unproven.MAX_FORMS
                         && !unit.healthTargets(List.of(ObjectId.of(live))).isEmpty())) {
-            forms.put(name, Unproven.formOf(live, unit));
+            forms.put(
+                    name,
+                    fresh ? Unproven.formOf(live, unit) : Unproven.formOf(live, unit, forms.getOrDefault(name, "")));
         }
     }
 
@@ -39,9 +41,14 @@ public final class Trial {
         }
     }
 
+    /** The source no longer asks for these to be healthy. */
+    public void drop(List<ObjectId> objects) {
+        objects.stream().map(Unproven::nameOf).forEach(forms::remove);
+    }
+
     StatusEdit note(StatusEdit edit) {
         return forms.isEmpty()
-                ? edit
+                ? edit.remove(Unproven.CONDITION)
                 : edit.put(Unproven.CONDITION, "True", "Recorded", Json.write(Map.of("forms", forms)));
     }
 }

@@ -8,7 +8,9 @@ import io.millrace.events.Action;
 import io.millrace.events.FieldChange;
 import io.millrace.events.ObjectChanged;
 import io.millrace.platform.text.Json;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -84,6 +86,7 @@ class ObjectRecordsTest {
 
     private ObjectChanged change(String before, String after, Optional<String> key) {
         JsonNode live = Json.parse(after.replace('\'', '"'));
+        mask.disclosure().learn(List.of(Json.parse(before.replace('\'', '"')), live), Set.of());
         return new ObjectRecords("u.1", mask, key)
                 .present(Action.CONFIGURED, live, Optional.of(Json.parse(before.replace('\'', '"'))), live);
     }

@@ -206,4 +206,17 @@ class DecisionsTest {
                         Map.of(Artifact.EVENT_ID, "event-" + revision))));
         return Optional.of(repository);
     }
+
+    @Test
+    void aSourceThatDoesNotExistAlertsAfterFiveMinutes() {
+        source = Optional.empty();
+        Step.Block first = (Step.Block) next();
+        write(Statuses.blocked(unit, Statuses.attempt(unit, "", List.of(), now), first, now));
+        memory = memory.waiting();
+
+        assertThat(first.reason()).isEqualTo("ArtifactFailed");
+        assertThat(next()).isEqualTo(new Step.Wait(Optional.of(now.plusSeconds(300))));
+        now = now.plusSeconds(300);
+        assertThat(((Step.Block) next()).reason()).isEqualTo("SourceNotFound");
+    }
 }

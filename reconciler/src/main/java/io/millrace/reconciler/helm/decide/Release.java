@@ -86,6 +86,14 @@ public record Release(JsonNode secret, ObjectNode body) {
         return Json.text(body, "/info/description").endsWith("stale 'uninstalling' state");
     }
 
+    public Optional<Instant> firstDeployed() {
+        return time(body, "/info/first_deployed").map(Instant::parse);
+    }
+
+    public Optional<Instant> deployed() {
+        return time(body, "/info/last_deployed").map(Instant::parse);
+    }
+
     /** When an uninstall began that has not ended. */
     public Optional<Instant> uninstallingSince() {
         return time(body, "/info/deleted").map(Instant::parse).filter(unused -> status().equals("uninstalling"));

@@ -1,4 +1,4 @@
-package io.millrace.reconciler.compare;
+package io.millrace.reconciler.plan;
 
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.ObjectId;

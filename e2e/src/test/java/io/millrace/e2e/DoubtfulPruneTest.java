@@ -1,0 +1,253 @@
+package io.millrace.e2e;
+
+import static io.millrace.e2e.Launched.eventually;
+import static io.millrace.e2e.Team.configMap;
+import static io.millrace.e2e.Team.deployment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.events.RunBlocked;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** Deletes that may be an accident. */
+@ExtendWith(Rig.Shared.class)
+class DoubtfulPruneTest {
+
+    @Test
+    void aKustomizationFileThatIsSavedEmptyPrunesNothing(Team team) throws Exception {
+        team.git.write("a.yaml", configMap("a", "1")).write("kustomization.yaml", "resources: [a.yaml]");
+        team.deploy("");
+
+        team.git.write("kustomization.yaml", "").commit("Oops");
+
+        eventually(() ->
+                assertThat(team.alerts("PruneHeld")).singleElement().asString().contains("renders nothing", "/a"));
+        assertThat(team.value("a")).isEqualTo("1");
+    }
+
+    @Test
+    void aRenameWithATypoWaitsForTheFixAndAParentDoesNotWaitForTheChildThatItDeletes(Team team) throws Exception {
+        team.git
+                .write("root/unit.yaml", team.child("old", "path: db"))
+                .write("root/keep.yaml", configMap("keep", "1"))
+                .write("db/a.yaml", configMap("a", "1"));
+        team.awaitReady("old", team.deploy("path: root"));
+        String uid = team.uid("ConfigMap", "a");
+
+        team.git
+                .write("root/unit.yaml", team.child("new", "path: stroe"))
+                .delete("db")
+                .write("store/a.yaml", configMap("a", "1"))
+                .commit("Rename");
+        team.awaitFailure("Kustomization", "new", "ArtifactFailed");
+        team.reconcile("app");
+        assertThat(team.events(RunBlocked.class))
+                .map(RunBlocked::getMessage)
+                .anyMatch(message -> message.matches("Pruning waits .*/new"));
+        assertThat(team.get("Kustomization", "old").path("metadata").has("deletionTimestamp"))
+                .isFalse();
+
+        team.awaitReady(
+                "app",
+                team.git
+                        .write("root/unit.yaml", team.child("new", "path: store"))
+                        .commit("Fix"));
+        eventually(() -> assertThat(team.find("Kustomization", "old")).isEmpty());
+        assertThat(team.uid("ConfigMap", "a")).isEqualTo(uid);
+
+        team.awaitReady("app", team.git.delete("root/unit.yaml").delete("store").commit("Retire"));
+        eventually(() -> assertThat(team.find("ConfigMap", "a")).isEmpty());
+    }
+
+    @Test
+    void aUnitThatWasFailingBeforeHoldsUpNoPrune(Team team) throws Exception {
+        team.git.write("a/a.yaml", configMap("a", "1")).write("a/b.yaml", configMap("b", "1"));
+        team.deploy("path: a");
+        team.unit("broken", "path: nowhere");
+        team.awaitFailure("Kustomization", "broken", "ArtifactFailed");
+
+        team.awaitReady("app", team.git.delete("a/b.yaml").commit("Drop"));
+
+        assertThat(team.find("ConfigMap", "b")).isEmpty();
+    }
+
+    @Test
+    void anObjectThatMovesToADependentKeepsItsUid(Team team) throws Exception {
+        team.git
+                .write("a/a.yaml", configMap("a", "1"))
+                .write("a/moves.yaml", configMap("moves", "1"))
+                .write("a/goes.yaml", configMap("goes", "1"))
+                .write("b/b.yaml", configMap("b", "1"));
+        String first = team.deploy("path: a");
+        team.unit("dependent", "path: b, dependsOn: [{name: app}]");
+        team.awaitReady("dependent", first);
+        String uid = team.uid("ConfigMap", "moves");
+
+        team.awaitReady(
+                "dependent",
+                team.git
+                        .delete("a/moves.yaml")
+                        .delete("a/goes.yaml")
+                        .write("b/moves.yaml", configMap("moves", "2"))
+                        .commit("Move"));
+
+        eventually(() -> assertThat(team.find("ConfigMap", "goes")).isEmpty());
+        assertThat(team.uid("ConfigMap", "moves")).isEqualTo(uid);
+    }
+
+    @Test
+    void anObjectThatMovesToABrokenReleaseWaitsForItsFix(Team team) throws Exception {
+        team.chart("one", configMap("a", "1") + "---\n" + configMap("moves", "1") + "---\n" + configMap("goes", "1"));
+        team.chart("two", configMap("b", "1"))
+                .write("root/units.yaml", team.childRelease("one", "") + "---\n" + team.childRelease("two", ""));
+        team.deploy("path: root, wait: true");
+        String uid = team.uid("ConfigMap", "moves");
+
+        team.chart("one", configMap("a", "2"));
+        team.awaitRelease(
+                "one", team.chart("two", configMap("moves", "2") + "{{ typo }}").commit("Move"));
+        team.awaitFailure("HelmRelease", "two", "UpgradeFailed");
+        assertThat(List.of(team.value("a"), team.value("moves"), team.value("goes")))
+                .containsExactly("2", "1", "1");
+
+        team.awaitRelease("two", team.chart("two", configMap("moves", "2")).commit("Fix"));
+        eventually(() -> assertThat(team.find("ConfigMap", "goes")).isEmpty());
+        assertThat(team.uid("ConfigMap", "moves")).isEqualTo(uid);
+    }
+
+    @Test
+    void anApprovalOfOtherDeletesIsRemoved(Team team) throws Exception {
+        String revision = team.git
+                .write("all/most/one/a.yaml", configMap("a", "1"))
+                .write("all/most/b.yaml", configMap("b", "1"))
+                .write("all/c.yaml", configMap("c", "1"))
+                .commit("First");
+        team.source();
+        team.unit("app", "millrace.io/prune-limit: '0'", "path: all");
+        team.awaitReady("app", revision);
+        team.unit("app", "millrace.io/prune-limit: '0'", "path: all/most");
+        team.awaitFailure("Kustomization", "app", "PruneHeld", "1 of 3");
+
+        team.unit(
+                "app",
+                "millrace.io/prune-limit: '0', millrace.io/approve-prune: '" + revision + "'",
+                "path: all/most/one");
+
+        team.awaitFailure("Kustomization", "app", "PruneHeld", "2 of 3");
+        team.reconcile("app");
+        assertThat(List.of(team.value("b"), team.value("c"))).containsOnly("1");
+    }
+
+    @Test
+    void forceLeavesWhatAControllerHasSet(Team team) throws Exception {
+        String claim =
+                "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {volumeName: '%s', storageClassName: none, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
+        team.git.write("claim.yaml", claim.formatted(""));
+        team.deploy("force: true");
+        team.edit("PersistentVolumeClaim", "data", "binder", "{spec: {volumeName: bound}}");
+
+        team.reconcile("app");
+        assertThat(team.ready("Kustomization", "app")).startsWith("True");
+        team.git.write("claim.yaml", claim.formatted("another")).commit("Name a volume");
+        team.awaitFailure("Kustomization", "app", "ReconciliationFailed", "not to undo what others have set");
+
+        assertThat(team.changes()).containsExactly("CREATED data");
+    }
+
+    @Test
+    void anUninstallThatOthersBeganIsNotFinished(Rig rig, Team team) throws Exception {
+        try (Charts charts = new Charts(rig, team)) {
+            charts.publish("1.0.0", "templates/hook.yaml", Charts.hook("hook", "pre-delete", "broken"));
+            charts.release("web", "");
+            charts.awaitReady("web", "InstallSucceeded");
+            String uid = team.uid("ConfigMap", "web");
+            assertThatThrownBy(() -> charts.helm("uninstall", "web")).isInstanceOf(IOException.class);
+            assertThat(charts.history("web")).containsExactly("uninstalling");
+
+            charts.reconcile("web", "");
+            team.awaitFailure("HelmRelease", "web", "PendingRelease", "Somebody else began");
+            charts.release("web", "uninstall: {timeout: 1s}");
+
+            charts.awaitReady("web", "UpgradeSucceeded");
+            assertThat(team.uid("ConfigMap", "web")).isEqualTo(uid);
+        }
+    }
+
+    @Test
+    void aBrokenReleaseUnderADependentCanStillBeMended(Team team) throws Exception {
+        team.chart("web", configMap("web", "1"))
+                .write("infra/a.yaml", configMap("a", "1"))
+                .write("infra/b.yaml", configMap("b", "1"))
+                .write("apps/web.yaml", team.childRelease("web", ""));
+        String first = team.deploy("path: infra");
+        team.unit("apps", "path: apps, dependsOn: [{name: app}]");
+        team.awaitRelease("web", first);
+
+        team.awaitReady(
+                "apps",
+                team.git
+                        .delete("infra/b.yaml")
+                        .write(
+                                "apps/web.yaml",
+                                team.childRelease("web", "values: {a: b}").replace("chart: web", "chart: wbe"))
+                        .commit("Typo"));
+        team.awaitFailure("HelmRelease", "web", "SourceNotReady");
+        team.awaitRelease(
+                "web",
+                team.git.write("apps/web.yaml", team.childRelease("web", "")).commit("Fix"));
+
+        eventually(() -> assertThat(team.find("ConfigMap", "b")).isEmpty());
+    }
+
+    /** The receiver is suspended, and so has no turn to wait for. */
+    @Test
+    void anObjectThatAnotherFolderSpellsOutIsKept(Team team) throws Exception {
+        team.chart("web", configMap("web", "1"))
+                .write("a/release.yaml", team.childRelease("web", ""))
+                .write("a/moves.yaml", configMap("moves", "1"));
+        team.deploy("path: a, wait: true");
+        team.edit("HelmRelease", "web", "flux", "{spec: {suspend: true}}");
+        String uid = team.uid("ConfigMap", "moves");
+
+        String revision = team.chart("web", configMap("moves", "2"))
+                .delete("a/moves.yaml")
+                .commit("Move");
+        eventually(() -> assertThat(team.events(RunBlocked.class).toString()).contains("Pruning waits"));
+        team.edit("HelmRelease", "web", "flux", "{spec: {suspend: false}}");
+
+        team.awaitReady("app", revision);
+        assertThat(team.uid("ConfigMap", "moves")).isEqualTo(uid);
+    }
+
+    @Test
+    void aNamespaceIsNotPrunedFromUnderItsObjects(Team team) throws Exception {
+        String name = team.namespace + "-data";
+        team.git
+                .write("namespace.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: " + name + "}}")
+                .write("a.yaml", configMap("a", "1"));
+        team.deploy("targetNamespace: " + name);
+
+        team.git.delete("namespace.yaml").commit("Oops");
+
+        eventually(() -> assertThat(team.events(RunBlocked.class).toString()).contains("Pruning waits"));
+        assertThat(team.changes()).containsExactly("CREATED " + name, "CREATED a");
+    }
+
+    @Test
+    void aRemedyLeavesWhatTheFailedReleaseOnlyTookOver(Team team) throws Exception {
+        team.apply(configMap("data", "precious"));
+        Instant created = Instant.parse(team.text("ConfigMap", "data", "/metadata/creationTimestamp"));
+        eventually(() -> assertThat(Instant.now()).isAfter(created.plusSeconds(1)));
+
+        new GitChart(team, Map.of("data.yaml", configMap("data", "precious"), "web.yaml", deployment("broken")))
+                .release("timeout: 2s, install: {remediation: {remediateLastFailure: true}}");
+
+        eventually(() -> assertThat(team.changes()).contains("DELETED web", "ORPHANED data"));
+        assertThat(team.value("data")).isEqualTo("precious");
+    }
+}
