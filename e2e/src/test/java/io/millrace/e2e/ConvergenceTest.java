@@ -12,8 +12,11 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.Tenancy;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.rules.Health;
+import io.millrace.platform.rules.HealthRules;
 import io.millrace.platform.text.Json;
 import java.nio.file.Files;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -47,8 +50,9 @@ class ConvergenceTest {
 
         team.edit("Deployment", "web", "person", patch);
 
-        eventually(() -> assertThat(team.text("Deployment", "web", "/status/unavailableReplicas"))
-                .isEmpty());
+        eventually(() -> assertThat(HealthRules.of(team.get("Deployment", "web"), Instant.now())
+                        .status())
+                .isEqualTo(Health.Status.CURRENT));
         team.reconcile("app");
         eventually(() -> assertThat(team.events(ReadinessChanged.class))
                 .last()

@@ -44,7 +44,7 @@ class DoubtfulPruneTest {
                 .delete("db")
                 .write("store/a.yaml", configMap("a", "1"))
                 .commit("Rename");
-        team.awaitFailure("Kustomization", "new", "ArtifactFailed");
+        team.awaitFailure("Kustomization", "new", "ArtifactFailed", "stroe");
         team.reconcile("app");
         assertThat(team.events(RunBlocked.class))
                 .map(RunBlocked::getMessage)
@@ -69,7 +69,7 @@ class DoubtfulPruneTest {
         team.git.write("a/a.yaml", configMap("a", "1")).write("a/b.yaml", configMap("b", "1"));
         team.deploy("path: a");
         team.unit("broken", "path: nowhere");
-        team.awaitFailure("Kustomization", "broken", "ArtifactFailed");
+        team.awaitFailure("Kustomization", "broken", "ArtifactFailed", "nowhere");
 
         team.awaitReady("app", team.git.delete("a/b.yaml").commit("Drop"));
 
@@ -111,7 +111,7 @@ class DoubtfulPruneTest {
         team.chart("one", configMap("a", "2"));
         team.awaitRelease(
                 "one", team.chart("two", configMap("moves", "2") + "{{ typo }}").commit("Move"));
-        team.awaitFailure("HelmRelease", "two", "UpgradeFailed");
+        team.awaitFailure("HelmRelease", "two", "UpgradeFailed", "typo");
         assertThat(List.of(team.value("a"), team.value("moves"), team.value("goes")))
                 .containsExactly("2", "1", "1");
 
@@ -196,7 +196,7 @@ class DoubtfulPruneTest {
                                 "apps/web.yaml",
                                 team.childRelease("web", "values: {a: b}").replace("chart: web", "chart: wbe"))
                         .commit("Typo"));
-        team.awaitFailure("HelmRelease", "web", "SourceNotReady");
+        team.awaitFailure("HelmRelease", "web", "SourceNotReady", "wbe");
         team.awaitRelease(
                 "web",
                 team.git.write("apps/web.yaml", team.childRelease("web", "")).commit("Fix"));

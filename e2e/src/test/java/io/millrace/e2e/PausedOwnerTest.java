@@ -25,6 +25,7 @@ class PausedOwnerTest {
     @Test
     void aReconcilersLateWritesDeleteNothingWantedAndLeaveNothingBehind(Replicas replicas) throws Exception {
         Team deleting = replicas.deployed(FIRST, "");
+        deleting.edit("Kustomization", "app", "tester", "{metadata: {annotations: {millrace.io/prune-limit: 100%}}}");
         Replica owner = replicas.owner("reconciler", deleting.key("Kustomization"));
         Team creating = teamOf(replicas, owner);
         Team updating = teamOf(replicas, owner);

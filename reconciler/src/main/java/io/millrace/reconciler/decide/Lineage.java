@@ -56,11 +56,11 @@ public record Lineage(Peers peers) {
         return chart(unit).flatMap(chart -> peers.source(chart.sourceKey())).or(() -> source);
     }
 
-    /** Where the origins of the unit and of those above it stand. */
+    /** Where the origins of the unit and of those above it stand. One that is gone has no revision, and still ties its units together. */
     List<Mark> marks(Unit unit) {
         return line(unit).stream()
-                .flatMap(each -> origin(each).stream())
-                .map(Mark::of)
+                .map(each -> chart(each).map(HelmChart::sourceKey).orElse(each.sourceKey()))
+                .map(key -> peers.source(key).map(Mark::of).orElse(new Mark(key.toString(), "")))
                 .distinct()
                 .toList();
     }
