@@ -1,5 +1,6 @@
 package io.millrace.platform.cluster;
 
+import io.millrace.platform.fields.Owners;
 import io.millrace.platform.resource.ObjectId;
 import java.util.List;
 import java.util.Map;
@@ -30,12 +31,7 @@ public interface ObjectReader {
         Optional<ObjectId> first = Optional.empty();
         for (ObjectId id : names.size() == 1 ? List.<ObjectId>of() : names) {
             Optional<JsonNode> live = get(id);
-            if (live.filter(found -> labels.entrySet().stream()
-                            .allMatch(label -> label.getValue()
-                                    .equals(found.at("/metadata/labels")
-                                            .path(label.getKey())
-                                            .asString(""))))
-                    .isPresent()) {
+            if (live.filter(found -> Owners.carries(found, labels)).isPresent()) {
                 return id;
             }
             first = first.or(() -> live.map(unused -> id));

@@ -39,9 +39,7 @@ public final class Echoes {
                 || List.of("apps", "batch").contains(id.group())) {
             return health;
         }
-        boolean ours = unit.ownerLabels().entrySet().stream()
-                .allMatch(label -> label.getValue()
-                        .equals(live.at("/metadata/labels").path(label.getKey()).asString("")));
+        boolean ours = Owners.carries(live, unit.ownerLabels());
         return new Health(
                 health.status(),
                 hide(

@@ -1,5 +1,6 @@
 package io.millrace.reconciler.compare;
 
+import io.millrace.platform.fields.Owners;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
 import java.util.Map;
@@ -13,9 +14,7 @@ public final class PruneRule {
     private PruneRule() {}
 
     public static boolean carries(JsonNode live, Map<String, String> ownerLabels) {
-        return ownerLabels.entrySet().stream()
-                .allMatch(label -> label.getValue()
-                        .equals(live.at("/metadata/labels").path(label.getKey()).asString("")));
+        return Owners.carries(live, ownerLabels);
     }
 
     /** Whether the object is one of Flux's CRDs, or the Bundle's. Deleting it would delete every such resource. */

@@ -23,7 +23,6 @@ import io.millrace.reconciler.helm.decide.SetSyntax;
 import io.millrace.reconciler.render.Provenance;
 import java.util.Base64;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -47,15 +46,7 @@ final class Values {
         this.mask = mask;
         publicSpec = provenance
                 .scrub(
-                        Json.tree(Map.of(
-                                "apiVersion",
-                                unit.getApiVersion(),
-                                "kind",
-                                unit.getKind(),
-                                "metadata",
-                                unit.getMetadata(),
-                                "spec",
-                                unit.getSpec())),
+                        Provenance.written(unit),
                         List.of("/spec/values/", "/spec/postRenderers", "/spec/commonMetadata/"))
                 .path("spec");
         publicTexts.addLeaves(publicSpec.path("values"));

@@ -6,7 +6,6 @@ import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.fields.PrivateFields;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.text.Digests;
-import io.millrace.platform.text.Json;
 import io.millrace.platform.tool.Tool;
 import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.compare.Mask;
@@ -21,7 +20,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -101,15 +99,7 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
     private Build prepare(Kustomization unit, Place place, Optional<Keys> keys, Finish finish, Mask mask)
             throws RunFailure, IOException, InterruptedException {
         Path start = folder(unit, place.artifact(), place.path());
-        JsonNode written = Json.tree(Map.of(
-                "apiVersion",
-                unit.getApiVersion(),
-                "kind",
-                unit.getKind(),
-                "metadata",
-                unit.getMetadata(),
-                "spec",
-                unit.getSpec()));
+        JsonNode written = Provenance.written(unit);
         JsonNode scrubbed = scrub(written, PublicBuild.SPEC, mask);
         Variables variables =
                 new Variables(unit, scrubbed, means.cluster(), map -> scrub(map, List.of("/data/"), mask), mask);

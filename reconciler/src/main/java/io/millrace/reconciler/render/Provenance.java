@@ -2,6 +2,7 @@ package io.millrace.reconciler.render;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import io.fabric8.kubernetes.client.CustomResource;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.fields.Leaf;
@@ -60,6 +61,19 @@ public final class Provenance {
             cleared.put(state, true);
         }
         return scrubbed;
+    }
+
+    /** A unit without its status, which can be large. */
+    public static JsonNode written(CustomResource<?, ?> unit) {
+        return Json.tree(Map.of(
+                "apiVersion",
+                unit.getApiVersion(),
+                "kind",
+                unit.getKind(),
+                "metadata",
+                unit.getMetadata(),
+                "spec",
+                unit.getSpec()));
     }
 
     public static JsonNode standIn(JsonNode value) {

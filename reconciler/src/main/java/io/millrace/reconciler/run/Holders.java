@@ -1,0 +1,162 @@
+package io.millrace.reconciler.run;
+
+import io.millrace.platform.resource.Dependency;
+import io.millrace.platform.resource.HelmRelease;
+import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Source;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.reconciler.decide.DependencyRules;
+import io.millrace.reconciler.decide.Lineage;
+import io.millrace.reconciler.decide.Peers;
+import io.millrace.reconciler.decide.Successors;
+import io.millrace.reconciler.run.PruneCheck.Kept;
+import io.millrace.reconciler.run.PruneCheck.Patience;
+import io.millrace.schemas.SubjectKey;
+import java.math.BigInteger;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/** The units that one prune must wait for, each with the test of whether it has moved on. */
+final class Holders {
+    private final Workshop shop;
+    private final Unit unit;
+    private final Map<SubjectKey, BooleanSupplier> blocking = new HashMap<>();
+
+    /** Those that may need the pruning unit to be ready before they can run. */
+    private final Map<SubjectKey, BooleanSupplier> deferring = new HashMap<>();
+
+    Holders(Workshop shop, Successors successors, Kept kept, Patience patience) throws InterruptedException {
+        this.shop = shop;
+        this.unit = successors.unit();
+        Peers peers = shop.peers();
+        for (Unit other : peers.all()) {
+            Successors.Stand stand = successors.standOf(other);
+            Map<SubjectKey, BooleanSupplier> group =
+                    patience != Patience.BLOCKS && successors.mayNeedReadiness(other) ? deferring : blocking;
+            Supplier<Optional<Unit>> latest = () -> peers.find(other.key());
+            if (stand != Successors.Stand.CLEAR && mayTake(successors, other, stand, patience)) {
+                group.put(
+                        other.key(),
+                        () -> latest.get()
+                                .map(successors::standOf)
+                                .filter(stand::equals)
+                                .isEmpty());
+            } else if (!other.key().equals(unit.key())
+                    && (successors.wouldLose(other, other.inventory()) || declares(successors, other))) {
+                group.put(
+                        other.key(),
+                        () -> latest.get()
+                                .filter(found -> !successors.isLeaving(found)
+                                        && found.inventory().equals(other.inventory())
+                                        && UnitLedger.of(found)
+                                                .run()
+                                                .sources()
+                                                .equals(UnitLedger.of(other)
+                                                        .run()
+                                                        .sources()))
+                                .isEmpty());
+            }
+        }
+        if (successors.wouldLose(unit, kept.all())) {
+            blocking.put(unit.key(), () -> false);
+        }
+        for (ObjectId child : unit.kubeConfig().isEmpty()
+                ? kept.all().stream().filter(ObjectId::isUnit).toList()
+                : List.<ObjectId>of()) {
+            if (peers.covers(new Dependency(child.group(), Lineage.keyOf(child), ""))
+                    && (kept.written().contains(child) || !isCached(child))) {
+                blocking.put(Lineage.keyOf(child), () -> isCached(child));
+            }
+        }
+    }
+
+    /** Whether the pruning unit stays short of ready meanwhile. */
+    boolean block() {
+        return !blocking.isEmpty();
+    }
+
+    Map<SubjectKey, BooleanSupplier> awaited() {
+        return block() ? blocking : deferring;
+    }
+
+    /** A unit that cannot run yet is asked, where its files can tell. */
+    private boolean mayTake(Successors successors, Unit other, Successors.Stand stand, Patience patience)
+            throws InterruptedException {
+        boolean idle = stand == Successors.Stand.IDLE;
+        if (idle && !other.key().namespace().equals(unit.key().namespace())) {
+            return false;
+        }
+        UnitLedger.Phase phase = UnitLedger.of(other).run().phase();
+        if (!idle
+                && (phase == UnitLedger.Phase.FAILED
+                        || successors.isStillborn(other)
+                        || !(phase == UnitLedger.Phase.BLOCKED
+                                || other.suspended()
+                                || successors.mayNeedReadiness(other)))) {
+            return true;
+        }
+        Optional<Foresight.Sight> sight = shop.policy().objection(other).isPresent()
+                ? Optional.empty()
+                : shop.foresight().of(other);
+        if (sight.filter(seen -> successors.takes(seen.objects())).isPresent()) {
+            return true;
+        }
+        // Neither could ever go first.
+        boolean deadlocked = patience == Patience.BLOCKS
+                && DependencyRules.needs(other, shop.peers()).contains(unit.key());
+        return !deadlocked && sight.map(Foresight.Sight::editsUnits).orElse(!idle);
+    }
+
+    /**
+     * Whether the unit's folder spells out one of the objects, though the unit does not hold it: its chart may lack a new
+     * version, its files may not build, or its own source may have yet to fetch them.
+     */
+    private boolean declares(Successors successors, Unit other) throws InterruptedException {
+        Lineage lineage = new Lineage(shop.peers());
+        Optional<String> folder = lineage.folder(other);
+        boolean hasBuilt = other instanceof Kustomization
+                && other.sourceKey().equals(unit.sourceKey())
+                && UnitLedger.of(other).run().phase() != UnitLedger.Phase.FAILED;
+        if (hasBuilt
+                || folder.isEmpty()
+                || !other.key().namespace().equals(unit.key().namespace())
+                || !other.sharesCluster(unit)
+                || !lineage.shareFiles(unit, other)
+                || successors.isLeaving(other)) {
+            return false;
+        }
+        Source source = lineage.origin(unit).orElseThrow();
+        Set<String> theirs = shop.foresight().declaredIn(source, folder.get());
+        Optional<String> target = other instanceof HelmRelease release
+                ? Optional.of(release.targetNamespace())
+                : ((Kustomization) other).targetNamespace();
+        List<String> named = successors.deletes().stream()
+                .filter(id -> (id.namespace().isEmpty()
+                                || target.orElse(id.namespace()).equals(id.namespace()))
+                        && !other.inventory().contains(id))
+                .map(id -> id.kind() + "/" + id.name())
+                .filter(theirs::contains)
+                .toList();
+        // A file that the unit's own folder still has has not moved, and may only have left a list.
+        return !named.isEmpty()
+                && !shop.foresight()
+                        .declaredIn(source, lineage.folder(unit).orElse("/.."))
+                        .containsAll(named);
+    }
+
+    /** Whether the watch has shown the child as this unit has last read or written it. */
+    private boolean isCached(ObjectId child) {
+        BigInteger read = shop.tracker().of(unit).versionOf(child);
+        return shop.peers()
+                .find(Lineage.keyOf(child))
+                .filter(found -> new BigInteger(found.getMetadata().getResourceVersion()).compareTo(read) >= 0)
+                .isPresent();
+    }
+}
