@@ -20,6 +20,9 @@ import tools.jackson.databind.JsonNode;
 public final class Echoes {
     private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}]{4,}");
 
+    /** A part of a URL or of a sentence, which may be made of words too short to be hidden alone. */
+    private static final Pattern TOKEN = Pattern.compile("[^\\s/?&=@:\"]{4,}");
+
     private final Unit unit;
     private final Set<String> marks;
 
@@ -74,7 +77,16 @@ public final class Echoes {
                 .filter(leaf -> isPrivate.test(leaf) && !SafeFields.cannotBeSecret(id, leaf))
                 .map(Leaf::text)
                 .collect(joining(" "));
-        return WORD.matcher(message)
+        String hidden = message;
+        for (String token : TOKEN.matcher(values)
+                .results()
+                .map(found -> found.group())
+                .filter(found ->
+                        !WORD.matcher(found).matches() && !id.toString().contains(found))
+                .toList()) {
+            hidden = hidden.replace(token, "***");
+        }
+        return WORD.matcher(hidden)
                 .replaceAll(word ->
                         values.contains(word.group()) && !id.toString().contains(word.group()) ? "***" : word.group());
     }

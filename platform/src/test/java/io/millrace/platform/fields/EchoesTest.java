@@ -14,4 +14,12 @@ class EchoesTest {
         assertThat(Echoes.hide("password \"hunter2\" was refused by orders", database, leaf -> true))
                 .isEqualTo("password \"***\" was refused by orders");
     }
+
+    @Test
+    void aTokenOfShortWordsIsHiddenWhole() {
+        JsonNode source = Json.parse("{\"spec\": {\"url\": \"oci://r/Qx7-k2P-9zW/app\"}}");
+
+        assertThat(Echoes.hide("GET r/Qx7-k2P-9zW/app: 404", source, leaf -> true))
+                .isEqualTo("GET r/***/app: 404");
+    }
 }

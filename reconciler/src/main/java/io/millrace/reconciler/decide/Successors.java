@@ -106,7 +106,8 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
                 && objects.stream().anyMatch(isInside)
                 && !isLeaving(lineage.line(other))
                 && (other.key().equals(unit.key())
-                        || (isRelated(other, lineage.marks(other))
+                        || ((other.key().namespace().equals(unit.key().namespace())
+                                        || isRelated(other, lineage.marks(other)))
                                 && (other.kubeConfig().isPresent() || !isInside.test(Lineage.idOf(other)))));
     }
 

@@ -1,7 +1,5 @@
 package io.millrace.reconciler.run;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.millrace.platform.fields.Leaf;
@@ -11,43 +9,32 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;
-import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.artifact.ArtifactCache;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.decide.Lineage;
 import io.millrace.reconciler.decide.Peers;
 import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.render.Declared;
 import io.millrace.reconciler.render.Renderer;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Reads another unit's files, to learn which objects it will want once it can run. */
 public final class Foresight {
     private static final Duration MEMORY = Duration.ofMinutes(1);
-    private static final int MAX_FILE_BYTES = 1 << 20;
-    private static final Pattern DOCUMENT = Pattern.compile("(?m)^---");
-    private static final Pattern KIND = Pattern.compile("(?m)(?:^|[{,] *)kind: *[\"']?(\\w+)");
-    private static final Pattern NAME =
-            Pattern.compile("(?m)(?:^ {1,4}|metadata: *\\{ *)name: *[\"']?([\\w.:-]+)[\"']? *(?:$|[,}])");
 
     private final Renderer<Kustomization> renderer;
     private final ArtifactCache artifacts;
     private final Peers peers;
     private final Cache<String, Sight> sights =
             CacheBuilder.newBuilder().expireAfterWrite(MEMORY).build();
-    private final Cache<String, Set<String>> declared =
+    private final Cache<String, Declared> declared =
             CacheBuilder.newBuilder().expireAfterWrite(MEMORY).build();
 
     /** What a unit will render. {@code editsUnits} says that it will make or change other units, whose objects cannot be told. */
@@ -84,42 +71,21 @@ public final class Foresight {
         return Optional.of(sight);
     }
 
-    /** Each {@code Kind/name} that is spelt out in a folder of a source. It needs no build, so it reads charts and broken files too. */
-    Set<String> declaredIn(Source source, String folder) throws InterruptedException {
+    Declared declaredIn(Source source, String folder) throws InterruptedException {
         Artifact artifact = source.artifact().orElse(null);
-        Set<String> names = artifact == null ? Set.of() : declared.getIfPresent(artifact.digest() + folder);
-        if (names != null || artifact == null) {
-            return requireNonNullElse(names, Set.of());
+        if (artifact == null) {
+            return Declared.NOTHING;
         }
-        Set<String> found = new HashSet<>();
-        try (ArtifactCache.Lease lease = artifacts.lease(source.key(), artifact)) {
-            Path start = lease.root()
-                    .resolve(folder.replaceFirst("^/+", "").replace('\0', '?'))
-                    .normalize();
-            try (Stream<Path> paths =
-                    start.startsWith(lease.root()) && Files.isDirectory(start) ? Files.walk(start) : Stream.empty()) {
-                for (Path file : paths.filter(
-                                path -> path.toString().matches(".*\\.ya?ml") && Files.isRegularFile(path))
-                        .toList()) {
-                    if (Files.size(file) <= MAX_FILE_BYTES) {
-                        DOCUMENT.splitAsStream(YamlReader.decode(Files.readAllBytes(file)))
-                                .forEach(document -> nameIn(document).ifPresent(found::add));
-                    }
-                }
+        Declared found = declared.getIfPresent(artifact.digest() + folder);
+        if (found == null) {
+            try (ArtifactCache.Lease lease = artifacts.lease(source.key(), artifact)) {
+                found = Declared.in(lease.root(), folder);
+            } catch (IOException e) {
+                return Declared.NOTHING;
             }
-        } catch (IOException e) {
-            return found;
+            declared.put(artifact.digest() + folder, found);
         }
-        declared.put(artifact.digest() + folder, found);
         return found;
-    }
-
-    private static Optional<String> nameIn(String document) {
-        return KIND.matcher(document)
-                .results()
-                .findFirst()
-                .flatMap(kind ->
-                        NAME.matcher(document).results().findFirst().map(name -> kind.group(1) + "/" + name.group(1)));
     }
 
     private boolean editsAUnit(JsonNode object) {

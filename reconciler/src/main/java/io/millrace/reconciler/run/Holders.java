@@ -11,6 +11,7 @@ import io.millrace.reconciler.decide.DependencyRules;
 import io.millrace.reconciler.decide.Lineage;
 import io.millrace.reconciler.decide.Peers;
 import io.millrace.reconciler.decide.Successors;
+import io.millrace.reconciler.render.Declared;
 import io.millrace.reconciler.run.PruneCheck.Kept;
 import io.millrace.reconciler.run.PruneCheck.Patience;
 import io.millrace.schemas.SubjectKey;
@@ -19,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -133,22 +133,23 @@ final class Holders {
             return false;
         }
         Source source = lineage.origin(unit).orElseThrow();
-        Set<String> theirs = shop.foresight().declaredIn(source, folder.get());
+        Declared theirs = shop.foresight().declaredIn(source, folder.get());
         Optional<String> target = other instanceof HelmRelease release
                 ? Optional.of(release.targetNamespace())
-                : ((Kustomization) other).targetNamespace();
-        List<String> named = successors.deletes().stream()
+                : ((Kustomization) other).targetNamespace().or(theirs::namespace);
+        List<ObjectId> named = successors.deletes().stream()
                 .filter(id -> (id.namespace().isEmpty()
                                 || target.orElse(id.namespace()).equals(id.namespace()))
                         && !other.inventory().contains(id))
-                .map(id -> id.kind() + "/" + id.name())
-                .filter(theirs::contains)
+                .filter(id -> theirs.spells(id)
+                        || (other instanceof HelmRelease release
+                                && theirs.mayTemplate(id, release.releaseName(), other.inventory())))
                 .toList();
+        Optional<String> own = lineage.folder(unit);
         // A file that the unit's own folder still has has not moved, and may only have left a list.
         return !named.isEmpty()
-                && !shop.foresight()
-                        .declaredIn(source, lineage.folder(unit).orElse("/.."))
-                        .containsAll(named);
+                && !(own.isPresent()
+                        && named.stream().allMatch(shop.foresight().declaredIn(source, own.get())::spells));
     }
 
     /** Whether the watch has shown the child as this unit has last read or written it. */
