@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -26,6 +27,7 @@ public record Declared(Set<String> names, Optional<String> namespace) {
 
     private static final int MAX_FILE_BYTES = 1 << 20;
     private static final String ACTION = "\\{\\{[^}\\n]*+}}";
+    private static final String RELEASE_NAME = "\\{\\{-? *\\$?\\.Release\\.Name *(\\| *quote *)?-?}}";
     private static final Pattern DOCUMENT = Pattern.compile("(?m)^---");
     private static final Pattern KIND = Pattern.compile("(?m)(?:^|[{,] *)kind: *[\"']?(\\w+)");
     private static final Pattern NAME = Pattern.compile(
@@ -78,15 +80,18 @@ public record Declared(Set<String> names, Optional<String> namespace) {
         return id.name().contains(release)
                 && names.stream()
                         .filter(name -> name.startsWith(id.kind() + "/") && name.contains("{{"))
-                        .map(name -> List.of(name.split(ACTION, -1)))
+                        .map(name -> List.of(name.replaceAll(RELEASE_NAME, Matcher.quoteReplacement(release))
+                                .split(ACTION, -1)))
                         .anyMatch(parts -> fits(id, parts) && made.stream().noneMatch(other -> fits(other, parts)));
     }
 
     private static boolean fits(ObjectId id, List<String> parts) {
         String name = id.kind() + "/" + id.name();
-        return name.startsWith(parts.get(0))
-                && name.endsWith(parts.get(parts.size() - 1))
-                && parts.stream().allMatch(name::contains);
+        return parts.size() == 1
+                ? name.equals(parts.get(0))
+                : name.startsWith(parts.get(0))
+                        && name.endsWith(parts.get(parts.size() - 1))
+                        && parts.stream().allMatch(name::contains);
     }
 
     private static Optional<String> first(Pattern pattern, String text) {

@@ -36,13 +36,15 @@ class DeclaredTest {
         "web-data, other, true",
         "web-data, web-x-data, false",
         "web-logs, other, false",
-        "db-data, other, false"
+        "db-data, other, false",
+        "web, web-other, true"
     })
     void aTemplateMayGiveANameThatHoldsTheReleases(String name, String made, boolean may) throws Exception {
         Programs.write(
                 folder,
                 "templates/map.yaml",
                 "kind: ConfigMap\nmetadata:\n  name: {{ include \"web.fullname\" . }}-data\n");
+        Programs.write(folder, "templates/own.yaml", "kind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\n");
 
         assertThat(Declared.in(folder, ".").mayTemplate(map(name), "web", List.of(map(made))))
                 .isEqualTo(may);
