@@ -131,6 +131,16 @@ class SecrecyTest {
     }
 
     @Test
+    void aTokenThatIsTypedIntoASourcesUrlStaysOutOfItsFailure(Rig rig, Team team) throws Exception {
+        team.apply(
+                "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: paid}, spec: {interval: 1h, url: '"
+                        + rig.gitUrl + "/t0kenInPath/charts'}}");
+
+        eventually(() -> assertThat(team.events(SourceFailed.class)).isNotEmpty());
+        assertThat(team.events().toString()).contains("/***/").doesNotContain("t0kenInPath");
+    }
+
+    @Test
     void aTokenThatAParentPutsIntoASourcesUrlStaysOutOfItsFailure(Rig rig, Team team) throws Exception {
         team.apply("{apiVersion: v1, kind: Secret, metadata: {name: pw}, stringData: {PW: t0kenInPath}}");
         team.git.write(

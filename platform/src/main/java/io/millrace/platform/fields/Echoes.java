@@ -54,7 +54,7 @@ public final class Echoes {
                                         || leaf.owners().all().contains(unit.fieldManager()))));
     }
 
-    /** Hides what the unit that renders a resource has put into it from private inputs, such as a token in a URL. */
+    /** Hides what the unit that renders a resource has put into it from private inputs, and the path of a URL that was typed by hand. */
     public static String hideInherited(String message, HasMetadata resource, ObjectReader home)
             throws InterruptedException {
         String hidden = message;
@@ -66,6 +66,25 @@ public final class Echoes {
                     .map(PrivateFields::marks)
                     .orElse(Set.of());
             hidden = hide(hidden, object, leaf -> PrivateFields.holds(marks, ObjectId.of(object), leaf.path()));
+        }
+        return isTypedByHand(object) ? hidePath(hidden, Json.text(object, "/spec/url")) : hidden;
+    }
+
+    private static boolean isTypedByHand(JsonNode object) {
+        return object.at("/metadata/managedFields")
+                .valueStream()
+                .filter(entry -> entry.path("fieldsV1").has("f:spec"))
+                .anyMatch(entry -> !Json.text(entry, "/manager").matches("(kustomize|helm)-controller"));
+    }
+
+    /** Some hosts take a token in a URL's path or query. The host stays, since a failure is mostly about it. */
+    static String hidePath(String message, String url) {
+        String hidden = message;
+        for (String part : TOKEN.matcher(url.replaceFirst("^\\w+://[^/?]*", ""))
+                .results()
+                .map(found -> found.group())
+                .toList()) {
+            hidden = hidden.replaceAll("(?<=[/?&=])(?<!//)" + Pattern.quote(part) + "(?![\\w-])", "***");
         }
         return hidden;
     }

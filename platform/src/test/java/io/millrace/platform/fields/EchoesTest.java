@@ -16,6 +16,14 @@ class EchoesTest {
     }
 
     @Test
+    void aUrlKeepsItsHostAndLosesItsPathAndQuery() {
+        assertThat(Echoes.hidePath(
+                        "GET https://charts.example.com/s3cr3t/charts/index.yaml?sig=abcd12: no charts at /s3cr3t",
+                        "https://charts.example.com/s3cr3t/charts?sig=abcd12"))
+                .isEqualTo("GET https://charts.example.com/***/***/index.yaml?sig=***: no charts at /***");
+    }
+
+    @Test
     void aTokenOfShortWordsIsHiddenWhole() {
         JsonNode source = Json.parse("{\"spec\": {\"url\": \"oci://r/Qx7-k2P-9zW/app\"}}");
 
