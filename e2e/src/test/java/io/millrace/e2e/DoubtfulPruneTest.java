@@ -225,6 +225,68 @@ class DoubtfulPruneTest {
     }
 
     @Test
+    void anObjectThatASuspendedReleasesValuesNameIsKeptAndOthersArePruned(Rig rig, Team team) throws Exception {
+        try (Charts charts = new Charts(rig, team)) {
+            charts.publish(
+                    "1.0.0",
+                    "templates/extra.yaml",
+                    "{{ range .Values.extra }}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ . }} } }\n{{ end }}");
+            charts.release("web", "values: {}");
+            charts.awaitReady("web", "InstallSucceeded");
+            team.git
+                    .write("stays.yaml", configMap("stays", "1"))
+                    .write("goes.yaml", configMap("goes", "1"))
+                    .write("moves.yaml", configMap("moves", "1"));
+            team.deploy("");
+            String uid = team.uid("ConfigMap", "moves");
+            charts.release("web", "suspend: true, values: {extra: [moves]}");
+
+            team.awaitReady("app", team.git.delete("goes.yaml").commit("Remove"));
+            assertThat(team.find("ConfigMap", "goes")).isEmpty();
+
+            String revision = team.git.delete("moves.yaml").commit("Move");
+            eventually(
+                    () -> assertThat(team.events(RunBlocked.class).toString()).contains("Pruning waits"));
+            charts.release("web", "values: {extra: [moves]}");
+
+            charts.awaitReady("web", "UpgradeSucceeded");
+            team.awaitReady("app", revision);
+            assertThat(team.uid("ConfigMap", "moves")).isEqualTo(uid);
+        }
+    }
+
+    @Test
+    void anObjectThatMovesToASuspendedReleasesNextChartIsKept(Rig rig, Team team) throws Exception {
+        try (Charts charts = new Charts(rig, team)) {
+            charts.publish("1.0.0");
+            charts.publish("2.0.0", "templates/moves.yaml", configMap("moves", "2"));
+            String release =
+                    "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}, spec: {interval: 1h, %s}}";
+            team.git
+                    .write("release.yaml", release.formatted(charts.chart("1.0.0")))
+                    .write("moves.yaml", configMap("moves", "1"));
+            team.deploy("");
+            charts.awaitReady("web", "InstallSucceeded");
+            team.edit("HelmRelease", "web", "flux", "{spec: {suspend: true}}");
+            String uid = team.uid("ConfigMap", "moves");
+
+            String revision = team.git
+                    .write("release.yaml", release.formatted(charts.chart("2.0.0")))
+                    .delete("moves.yaml")
+                    .commit("Move");
+            eventually(() -> assertThat(team.text("HelmRelease", "web", "/spec/chart/spec/version"))
+                    .isEqualTo("2.0.0"));
+            eventually(
+                    () -> assertThat(team.events(RunBlocked.class).toString()).contains("Pruning waits"));
+            team.edit("HelmRelease", "web", "flux", "{spec: {suspend: false}}");
+
+            charts.awaitReady("web", "UpgradeSucceeded");
+            team.awaitReady("app", revision);
+            assertThat(team.uid("ConfigMap", "moves")).isEqualTo(uid);
+        }
+    }
+
+    @Test
     void aNamespaceIsNotPrunedFromUnderItsObjects(Team team) throws Exception {
         String name = team.namespace + "-data";
         team.git

@@ -2,6 +2,7 @@ package io.millrace.reconciler;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.log.Follower;
 import io.millrace.platform.log.Ownership;
@@ -28,6 +29,7 @@ import io.millrace.reconciler.bundle.BundleOptions;
 import io.millrace.reconciler.bundle.Bundles;
 import io.millrace.reconciler.bundle.decide.TrustPolicy;
 import io.millrace.reconciler.drift.Tracker;
+import io.millrace.reconciler.helm.DryRuns;
 import io.millrace.reconciler.helm.HelmRunner;
 import io.millrace.reconciler.remote.RemoteBases;
 import io.millrace.reconciler.render.KustomizeRenderer;
@@ -151,13 +153,23 @@ public final class Reconciler implements Service {
         Sources known = new Sources(sources);
         CachedPeers peers = new CachedPeers(known);
         ArtifactCache artifacts = new ArtifactCache(scratch.resolve("artifacts"));
+        ObjectApi home = session.cluster().asMillrace();
+        SidePool waiting = new SidePool(Settings.positive("--hook-workers", hookWorkers));
+        HelmRunner.Means means = new HelmRunner.Means(
+                Tool.find(helm, searchPath()),
+                kustomize(),
+                session.vertx(),
+                waiting,
+                scratch.resolve("helm"),
+                session.meters().counter("millrace.helm.processes"),
+                new Provenance(home));
         Workshop shop = new Workshop(
                 tenancy.identities(session),
-                session.cluster().asMillrace(),
+                home,
                 artifacts,
                 session.own(new Tracker()),
                 peers,
-                new Foresight(renderer, artifacts, peers),
+                new Foresight(renderer, new DryRuns(means), artifacts, peers),
                 rules.policy(),
                 key,
                 Clock.systemUTC());
@@ -173,15 +185,6 @@ public final class Reconciler implements Service {
                         units,
                         "kustomize-controller",
                         recorder -> new Runner<>(shop, recorder, renders)));
-        SidePool waiting = new SidePool(Settings.positive("--hook-workers", hookWorkers));
-        HelmRunner.Means means = new HelmRunner.Means(
-                Tool.find(helm, searchPath()),
-                kustomize(),
-                session.vertx(),
-                waiting,
-                scratch.resolve("helm"),
-                session.meters().counter("millrace.helm.processes"),
-                new Provenance(shop.home()));
         session.watchIfServed(HelmRelease.class)
                 .ifPresent(releases -> kinds.add(
                         HelmRelease.class,

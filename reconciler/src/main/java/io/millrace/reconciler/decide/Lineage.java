@@ -4,16 +4,20 @@ import io.millrace.platform.fields.Owners;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.HelmChart;
+import io.millrace.platform.resource.HelmParts;
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.text.Json;
 import io.millrace.schemas.SubjectKey;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
 
 /** Which units render which, and so which sources can change a unit. */
 public record Lineage(Peers peers) {
@@ -76,6 +80,23 @@ public record Lineage(Peers peers) {
                                                 .map(HelmChart.Status::observedSourceArtifactRevision)
                                                 .orElse("")))
                                 .isPresent());
+    }
+
+    /** Whether a release's spec names another chart or version than its HelmChart has been told. */
+    boolean asksForAnotherChart(Unit unit) {
+        HelmParts.ChartTemplate template =
+                unit instanceof HelmRelease release ? release.getSpec().chart() : null;
+        return template != null
+                && chart(unit)
+                        .filter(chart -> !chartName(chart.getSpec()).equals(chartName(template.spec())))
+                        .isPresent();
+    }
+
+    private static String chartName(Object spec) {
+        JsonNode tree = Json.tree(spec);
+        String version = Json.text(tree, "/version");
+        return Json.text(tree, "/sourceRef/name") + "/" + Json.text(tree, "/chart") + "@"
+                + (version.isEmpty() ? "*" : version);
     }
 
     /** Whether its parent would delete it, were the prune not held. */

@@ -44,7 +44,11 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
         }
         UnitLedger.Attempt run = UnitLedger.of(other).run();
         if (other.suspended()) {
-            return run.phase() == Phase.NONE && isNew(other) ? Stand.BROKEN : Stand.IDLE;
+            // Nothing fetches the chart that a suspended release has been given, so nobody can tell what it holds.
+            return (run.phase() == Phase.NONE && isNew(other))
+                            || (lineage.asksForAnotherChart(other) && isEdited(other))
+                    ? Stand.BROKEN
+                    : Stand.IDLE;
         }
         Optional<Backlog> broken = Backlog.stored(other).filter(found -> found.brokenSince() != null);
         if (broken.filter(found -> backlog.explains(requireNonNull(found.brokenSince()), found.brokenAt()))
@@ -111,17 +115,28 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
                                 && (other.kubeConfig().isPresent() || !isInside.test(Lineage.idOf(other)))));
     }
 
-    /** Whether the change may have made it. Kubernetes keeps whole seconds. */
     private boolean isNew(Unit other) {
+        return mayBeOfTheChange(other.getMetadata().getCreationTimestamp());
+    }
+
+    private boolean isEdited(Unit other) {
+        return other.getMetadata().getManagedFields().stream()
+                .filter(entry ->
+                        entry.getManager().matches("(kustomize|helm)-controller") && entry.getSubresource() == null)
+                .filter(entry -> entry.getFieldsV1() != null
+                        && entry.getFieldsV1().getAdditionalProperties().containsKey("f:spec"))
+                .anyMatch(entry -> entry.getTime() != null && mayBeOfTheChange(entry.getTime()));
+    }
+
+    /** Kubernetes keeps whole seconds. */
+    private boolean mayBeOfTheChange(String timestamp) {
         Instant arrived = new Lineage(peers)
                 .origin(unit)
                 .flatMap(Source::artifact)
                 .flatMap(Artifact::updated)
                 .filter(time -> time.isAfter(backlog.since().minusSeconds(1)) && time.isBefore(backlog.opened()))
                 .orElse(backlog.opened());
-        return Instant.parse(other.getMetadata().getCreationTimestamp())
-                .plusSeconds(1)
-                .isAfter(arrived);
+        return Instant.parse(timestamp).plusSeconds(1).isAfter(arrived);
     }
 
     public boolean isLeaving(Unit other) {
@@ -130,6 +145,10 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
 
     /** Whether a render holds one of the objects. kustomize gives a namespace to each kind that it does not know. */
     public boolean takes(List<ObjectId> rendered) {
+        return overlap(rendered, deletes);
+    }
+
+    public static boolean overlap(List<ObjectId> rendered, List<ObjectId> deletes) {
         Set<String> ids = rendered.stream()
                 .flatMap(id -> Stream.of(id, id.inNamespace("")))
                 .map(ObjectId::inventoryId)

@@ -12,7 +12,6 @@ import io.millrace.platform.resource.HelmSpec;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Texts;
-import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.decide.Hold;
 import io.millrace.reconciler.decide.Lineage;
 import io.millrace.reconciler.decide.Result;
@@ -24,7 +23,6 @@ import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.helm.decide.Standing;
 import io.millrace.reconciler.run.PruneCheck;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -228,8 +226,7 @@ final class Deployment {
                     open.get()
                             + " refers to something outside itself, and this system has no Landlock to confine helm; set disableSchemaValidation to do without the schema");
         }
-        chart.pack(job.bench().folder().resolve(Arguments.CHART), desired.chartVersion());
-        Files.writeString(job.bench().folder().resolve(Arguments.VALUES), YamlWriter.write(desired.values()));
+        job.bench().lay(chart, desired);
     }
 
     private void render(boolean kindsAreServed) throws RunFailure, IOException, InterruptedException {

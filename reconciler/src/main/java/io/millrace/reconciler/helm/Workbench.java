@@ -18,6 +18,7 @@ import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.decide.Result;
 import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.Arguments;
+import io.millrace.reconciler.helm.decide.Desired;
 import io.millrace.reconciler.helm.decide.Routes;
 import io.millrace.reconciler.plan.Scope;
 import io.millrace.reconciler.run.Claim;
@@ -67,6 +68,12 @@ final class Workbench implements Closeable {
             folder = Files.createTempDirectory(Files.createDirectories(means.scratch()), "");
         }
         return folder;
+    }
+
+    /** Puts the packed chart and its values where helm's arguments name them. */
+    void lay(Chart chart, Desired desired) throws RunFailure, IOException {
+        chart.pack(folder().resolve(Arguments.CHART), desired.chartVersion());
+        Files.writeString(folder().resolve(Arguments.VALUES), YamlWriter.write(desired.values()));
     }
 
     /** helm's writes to these paths change nothing from now on. */

@@ -4,6 +4,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.millrace.platform.fields.Leaf;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Source;
@@ -14,6 +15,7 @@ import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.decide.Lineage;
 import io.millrace.reconciler.decide.Peers;
 import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.decide.Successors;
 import io.millrace.reconciler.render.Declared;
 import io.millrace.reconciler.render.Renderer;
 import java.io.IOException;
@@ -30,6 +32,7 @@ public final class Foresight {
     private static final Duration MEMORY = Duration.ofMinutes(1);
 
     private final Renderer<Kustomization> renderer;
+    private final Releases releases;
     private final ArtifactCache artifacts;
     private final Peers peers;
     private final Cache<String, Sight> sights =
@@ -40,8 +43,16 @@ public final class Foresight {
     /** What a unit will render. {@code editsUnits} says that it will make or change other units, whose objects cannot be told. */
     record Sight(List<ObjectId> objects, boolean editsUnits) {}
 
-    public Foresight(Renderer<Kustomization> renderer, ArtifactCache artifacts, Peers peers) {
+    /** Renders releases without installing them. */
+    public interface Releases {
+        /** Empty if the chart does not render. */
+        Optional<List<ObjectId>> objectsOf(Workshop shop, HelmRelease unit, Artifact artifact)
+                throws InterruptedException;
+    }
+
+    public Foresight(Renderer<Kustomization> renderer, Releases releases, ArtifactCache artifacts, Peers peers) {
         this.renderer = renderer;
+        this.releases = releases;
         this.artifacts = artifacts;
         this.peers = peers;
     }
@@ -69,6 +80,23 @@ public final class Foresight {
             sights.put(inputs, sight);
         }
         return Optional.of(sight);
+    }
+
+    /** Whether the release's chart gives one of these objects. One that does not render is judged by its text. */
+    boolean wants(Workshop shop, HelmRelease release, List<ObjectId> objects) throws InterruptedException {
+        Source chart = peers.source(release.sourceKey()).orElse(null);
+        if (objects.isEmpty() || chart == null || chart.artifact().isEmpty()) {
+            return false;
+        }
+        Optional<List<ObjectId>> rendered =
+                releases.objectsOf(shop, release, chart.artifact().get());
+        if (rendered.isPresent()) {
+            return Successors.overlap(rendered.get(), objects);
+        }
+        Declared text = declaredIn(chart, "");
+        return objects.stream()
+                .filter(id -> id.namespace().isEmpty() || id.namespace().equals(release.targetNamespace()))
+                .anyMatch(id -> text.spells(id) || text.mayTemplate(id, release.releaseName(), release.inventory()));
     }
 
     Declared declaredIn(Source source, String folder) throws InterruptedException {

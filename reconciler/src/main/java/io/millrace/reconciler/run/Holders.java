@@ -25,6 +25,9 @@ import java.util.function.Supplier;
 
 /** The units that one prune must wait for, each with the test of whether it has moved on. */
 final class Holders {
+    private static final List<UnitLedger.Phase> APPLIED = List.of(
+            UnitLedger.Phase.CHECKING, UnitLedger.Phase.READY, UnitLedger.Phase.UNHEALTHY, UnitLedger.Phase.DEGRADED);
+
     private final Workshop shop;
     private final Unit unit;
     private final Map<SubjectKey, BooleanSupplier> blocking = new HashMap<>();
@@ -49,11 +52,14 @@ final class Holders {
                                 .filter(stand::equals)
                                 .isEmpty());
             } else if (!other.key().equals(unit.key())
-                    && (successors.wouldLose(other, other.inventory()) || declares(successors, other))) {
+                    && (successors.wouldLose(other, other.inventory())
+                            || declares(successors, other)
+                            || renders(successors, other))) {
                 group.put(
                         other.key(),
                         () -> latest.get()
                                 .filter(found -> !successors.isLeaving(found)
+                                        && found.generation() == other.generation()
                                         && found.inventory().equals(other.inventory())
                                         && UnitLedger.of(found)
                                                 .run()
@@ -150,6 +156,26 @@ final class Holders {
         return !named.isEmpty()
                 && !(own.isPresent()
                         && named.stream().allMatch(shop.foresight().declaredIn(source, own.get())::spells));
+    }
+
+    /** Whether it is a release that has yet to apply what it is given, and that holds one of the objects. */
+    private boolean renders(Successors successors, Unit other) throws InterruptedException {
+        UnitLedger.Attempt run = UnitLedger.of(other).run();
+        boolean upToDate =
+                !other.suspended() && run.generation() == other.generation() && APPLIED.contains(run.phase());
+        return other instanceof HelmRelease release
+                && !upToDate
+                && other.key().namespace().equals(unit.key().namespace())
+                && other.sharesCluster(unit)
+                && !successors.isLeaving(other)
+                && shop.policy().objection(other).isEmpty()
+                && shop.foresight()
+                        .wants(
+                                shop,
+                                release,
+                                successors.deletes().stream()
+                                        .filter(id -> !other.inventory().contains(id))
+                                        .toList());
     }
 
     /** Whether the watch has shown the child as this unit has last read or written it. */
