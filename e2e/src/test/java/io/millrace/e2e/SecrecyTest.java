@@ -137,7 +137,7 @@ class SecrecyTest {
                         + rig.gitUrl + "/t0kenInPath/charts'}}");
 
         eventually(() -> assertThat(team.events(SourceFailed.class)).isNotEmpty());
-        assertThat(team.events().toString()).contains("/***/").doesNotContain("t0kenInPath");
+        assertThat(team.events().toString()).contains("/***").doesNotContain("t0kenInPath");
     }
 
     @Test

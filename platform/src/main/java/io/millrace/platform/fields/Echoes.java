@@ -23,6 +23,9 @@ public final class Echoes {
     /** A part of a URL or of a sentence, which may be made of words too short to be hidden alone. */
     private static final Pattern TOKEN = Pattern.compile("[^\\s/?&=@:\"]{4,}");
 
+    /** A URL up to its host, and then the rest without the punctuation of the sentence. */
+    private static final Pattern PATH = Pattern.compile("(://[^/?\\s\"]+)[/?][^\\s\"]*[^\\s\"':,.)]");
+
     private final Unit unit;
     private final Set<String> marks;
 
@@ -79,12 +82,12 @@ public final class Echoes {
 
     /** Some hosts take a token in a URL's path or query. The host stays, since a failure is mostly about it. */
     static String hidePath(String message, String url) {
-        String hidden = message;
-        for (String part : TOKEN.matcher(url.replaceFirst("^\\w+://[^/?]*", ""))
-                .results()
-                .map(found -> found.group())
-                .toList()) {
-            hidden = hidden.replaceAll("(?<=[/?&=])(?<!//)" + Pattern.quote(part) + "(?![\\w-])", "***");
+        String path = url.replaceFirst("^\\w+://[^/?]*/?", "");
+        String hidden = path.isEmpty() ? message : PATH.matcher(message).replaceAll("$1/***");
+        // A server may quote the path alone.
+        for (String part :
+                TOKEN.matcher(path).results().map(found -> found.group()).toList()) {
+            hidden = hidden.replaceAll("(?<=[/?&=:@])(?<!//)" + Pattern.quote(part) + "(?![\\w-])", "***");
         }
         return hidden;
     }

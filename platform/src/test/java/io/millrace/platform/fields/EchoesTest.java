@@ -20,7 +20,13 @@ class EchoesTest {
         assertThat(Echoes.hidePath(
                         "GET https://charts.example.com/s3cr3t/charts/index.yaml?sig=abcd12: no charts at /s3cr3t",
                         "https://charts.example.com/s3cr3t/charts?sig=abcd12"))
-                .isEqualTo("GET https://charts.example.com/***/***/index.yaml?sig=***: no charts at /***");
+                .isEqualTo("GET https://charts.example.com/***: no charts at /***");
+        for (String path : new String[] {"user:s3cr3t/charts", "pkg@s3cr3t", "s3cr3t|x", "s3cr3t x", "ab1/cd2"}) {
+            assertThat(Echoes.hidePath(
+                            "GET 'https://h/" + path.replace("|", "%7C").replace(" ", "%20") + "/index.yaml': 404",
+                            "https://h/" + path))
+                    .isEqualTo("GET 'https://h/***': 404");
+        }
     }
 
     @Test
