@@ -255,6 +255,53 @@ class DoubtfulPruneTest {
         }
     }
 
+    /** The chart gives the object only in an upgrade, and under its name only after the post-renderer. */
+    @Test
+    void anObjectThatTheSameCommitMovesIntoAReleasesValuesIsKept(Rig rig, Team team) throws Exception {
+        try (Charts charts = new Charts(rig, team)) {
+            charts.publish(
+                    "1.0.0",
+                    "templates/extra.yaml",
+                    "{{ if and .Release.IsUpgrade .Values.extra }}\n" + configMap("extra", "2") + "{{ end }}");
+            String values =
+                    "{apiVersion: v1, kind: ConfigMap, metadata: {name: values, labels: {reconcile.fluxcd.io/watch: Enabled}}, data: {values.yaml: 'extra: %s'}}";
+            team.git.write("values.yaml", values.formatted(false)).write("moves.yaml", configMap("moves", "1"));
+            team.deploy("");
+            charts.release(
+                    "web",
+                    "valuesFrom: [{kind: ConfigMap, name: values}], postRenderers: [{kustomize: {patches: [{target: {name: extra}, patch: '- {op: replace, path: /metadata/name, value: moves}'}]}}]");
+            charts.awaitReady("web", "InstallSucceeded");
+            String uid = team.uid("ConfigMap", "moves");
+
+            team.awaitReady(
+                    "app",
+                    team.git
+                            .write("values.yaml", values.formatted(true))
+                            .delete("moves.yaml")
+                            .commit("Move"));
+
+            charts.awaitReady("web", "UpgradeSucceeded");
+            assertThat(team.uid("ConfigMap", "moves")).isEqualTo(uid);
+        }
+    }
+
+    @Test
+    void anObjectThatAFailingReleasesValuesNameIsKept(Rig rig, Team team) throws Exception {
+        try (Charts charts = new Charts(rig, team)) {
+            charts.publish("1.0.0", "templates/extra.yaml", "{{ fail \"not yet\" }}");
+            team.git.write("stays.yaml", configMap("stays", "1")).write("moves.yaml", configMap("moves", "1"));
+            team.deploy("");
+            charts.release("web", "values: {extra: [moves]}");
+            team.awaitFailure("HelmRelease", "web", "InstallFailed", "not yet");
+
+            team.git.delete("moves.yaml").commit("Move");
+
+            eventually(
+                    () -> assertThat(team.events(RunBlocked.class).toString()).contains("Pruning waits"));
+            assertThat(team.value("moves")).isEqualTo("1");
+        }
+    }
+
     @Test
     void anObjectThatMovesToASuspendedReleasesNextChartIsKept(Rig rig, Team team) throws Exception {
         try (Charts charts = new Charts(rig, team)) {

@@ -83,9 +83,8 @@ public record Lineage(Peers peers) {
     }
 
     /** Whether a release's spec names another chart or version than its HelmChart has been told. */
-    boolean asksForAnotherChart(Unit unit) {
-        HelmParts.ChartTemplate template =
-                unit instanceof HelmRelease release ? release.getSpec().chart() : null;
+    boolean asksForAnotherChart(HelmRelease unit) {
+        HelmParts.ChartTemplate template = unit.getSpec().chart();
         return template != null
                 && chart(unit)
                         .filter(chart -> !chartName(chart.getSpec()).equals(chartName(template.spec())))

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.HelmChart;
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
@@ -44,11 +45,7 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
         }
         UnitLedger.Attempt run = UnitLedger.of(other).run();
         if (other.suspended()) {
-            // Nothing fetches the chart that a suspended release has been given, so nobody can tell what it holds.
-            return (run.phase() == Phase.NONE && isNew(other))
-                            || (lineage.asksForAnotherChart(other) && isEdited(other))
-                    ? Stand.BROKEN
-                    : Stand.IDLE;
+            return (run.phase() == Phase.NONE && isNew(other)) || hasUnseenChart(other) ? Stand.BROKEN : Stand.IDLE;
         }
         Optional<Backlog> broken = Backlog.stored(other).filter(found -> found.brokenSince() != null);
         if (broken.filter(found -> backlog.explains(requireNonNull(found.brokenSince()), found.brokenAt()))
@@ -115,28 +112,26 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
                                 && (other.kubeConfig().isPresent() || !isInside.test(Lineage.idOf(other)))));
     }
 
+    /** Nothing fetches the chart that a suspended release has been given, so it may hold any object of its namespace. */
+    private boolean hasUnseenChart(Unit other) {
+        return other instanceof HelmRelease release
+                && new Lineage(peers).asksForAnotherChart(release)
+                && deletes.stream()
+                        .anyMatch(
+                                id -> id.namespace().isEmpty() || id.namespace().equals(release.targetNamespace()));
+    }
+
+    /** Whether the change may have made it. Kubernetes keeps whole seconds. */
     private boolean isNew(Unit other) {
-        return mayBeOfTheChange(other.getMetadata().getCreationTimestamp());
-    }
-
-    private boolean isEdited(Unit other) {
-        return other.getMetadata().getManagedFields().stream()
-                .filter(entry ->
-                        entry.getManager().matches("(kustomize|helm)-controller") && entry.getSubresource() == null)
-                .filter(entry -> entry.getFieldsV1() != null
-                        && entry.getFieldsV1().getAdditionalProperties().containsKey("f:spec"))
-                .anyMatch(entry -> entry.getTime() != null && mayBeOfTheChange(entry.getTime()));
-    }
-
-    /** Kubernetes keeps whole seconds. */
-    private boolean mayBeOfTheChange(String timestamp) {
         Instant arrived = new Lineage(peers)
                 .origin(unit)
                 .flatMap(Source::artifact)
                 .flatMap(Artifact::updated)
                 .filter(time -> time.isAfter(backlog.since().minusSeconds(1)) && time.isBefore(backlog.opened()))
                 .orElse(backlog.opened());
-        return Instant.parse(timestamp).plusSeconds(1).isAfter(arrived);
+        return Instant.parse(other.getMetadata().getCreationTimestamp())
+                .plusSeconds(1)
+                .isAfter(arrived);
     }
 
     public boolean isLeaving(Unit other) {

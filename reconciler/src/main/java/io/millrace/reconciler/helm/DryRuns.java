@@ -3,6 +3,7 @@ package io.millrace.reconciler.helm;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.HelmParts;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.reconciler.artifact.ArtifactCache;
@@ -11,6 +12,7 @@ import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.Arguments;
 import io.millrace.reconciler.helm.decide.Desired;
 import io.millrace.reconciler.helm.decide.Move;
+import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.plan.Scope;
 import io.millrace.reconciler.run.Foresight;
 import io.millrace.reconciler.run.Workshop;
@@ -18,6 +20,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Renders a release that is not running, with its own chart, values and identity, to learn its objects' names. */
 public final class DryRuns implements Foresight.Releases {
@@ -57,14 +60,22 @@ public final class DryRuns implements Foresight.Releases {
             Desired desired = new Desired(unit.getSpec(), chart.name(), chart.version(), "", values.tree(), "")
                     .from(unit.sourceKey().kind(), artifact.revision());
             bench.lay(chart, desired);
-            return Manifests.ids(Manifests.applied(
-                    bench.render(
-                            new Storage(scope.api(), unit.storageNamespace(), unit.releaseName()),
-                            () -> Arguments.deploy(unit, new Move.Deploy(true, true), desired, false)
-                                    .add("--skip-schema-validation")),
-                    unit.releaseName(),
-                    unit.targetNamespace(),
-                    scope));
+            Storage storage = new Storage(scope.api(), unit.storageNamespace(), unit.releaseName());
+            Move.Deploy move =
+                    new Move.Deploy(storage.latest().filter(Release::installed).isEmpty(), true);
+            List<ObjectNode> objects = Manifests.once(
+                            bench.render(
+                                    storage,
+                                    () -> Arguments.deploy(unit, move, desired, false)
+                                            .add("--skip-schema-validation")),
+                            unit.targetNamespace())
+                    .stream()
+                    .filter(object -> !Manifests.isHook(object))
+                    .toList();
+            for (HelmParts.Kustomize pass : unit.getSpec().kustomizations()) {
+                objects = bench.kustomize(objects, pass);
+            }
+            return Manifests.ids(Manifests.applied(objects, unit.releaseName(), unit.targetNamespace(), scope));
         }
     }
 }

@@ -82,7 +82,7 @@ public final class Foresight {
         return Optional.of(sight);
     }
 
-    /** Whether the release's chart gives one of these objects. One that does not render is judged by its text. */
+    /** Whether the release's chart gives one of these objects. One that does not render is judged by its text and its values. */
     boolean wants(Workshop shop, HelmRelease release, List<ObjectId> objects) throws InterruptedException {
         Source chart = peers.source(release.sourceKey()).orElse(null);
         if (objects.isEmpty() || chart == null || chart.artifact().isEmpty()) {
@@ -94,9 +94,15 @@ public final class Foresight {
             return Successors.overlap(rendered.get(), objects);
         }
         Declared text = declaredIn(chart, "");
+        List<String> values = Leaf.in(Json.tree(release.getSpec())).stream()
+                .filter(leaf -> leaf.path().startsWith("/values/"))
+                .map(Leaf::text)
+                .toList();
         return objects.stream()
                 .filter(id -> id.namespace().isEmpty() || id.namespace().equals(release.targetNamespace()))
-                .anyMatch(id -> text.spells(id) || text.mayTemplate(id, release.releaseName(), release.inventory()));
+                .anyMatch(id -> text.spells(id)
+                        || values.contains(id.name())
+                        || text.mayTemplate(id, release.releaseName(), release.inventory()));
     }
 
     Declared declaredIn(Source source, String folder) throws InterruptedException {

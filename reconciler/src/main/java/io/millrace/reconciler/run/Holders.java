@@ -51,10 +51,13 @@ final class Holders {
                                 .map(successors::standOf)
                                 .filter(stand::equals)
                                 .isEmpty());
+            } else if (takesValuesFrom(other, kept.written())) {
+                // The next run asks again, with the new values in place.
+                blocking.put(other.key(), () -> true);
             } else if (!other.key().equals(unit.key())
                     && (successors.wouldLose(other, other.inventory())
                             || declares(successors, other)
-                            || renders(successors, other))) {
+                            || renders(successors, other, kept))) {
                 group.put(
                         other.key(),
                         () -> latest.get()
@@ -159,13 +162,14 @@ final class Holders {
     }
 
     /** Whether it is a release that has yet to apply what it is given, and that holds one of the objects. */
-    private boolean renders(Successors successors, Unit other) throws InterruptedException {
+    private boolean renders(Successors successors, Unit other, Kept kept) throws InterruptedException {
         UnitLedger.Attempt run = UnitLedger.of(other).run();
         boolean upToDate =
                 !other.suspended() && run.generation() == other.generation() && APPLIED.contains(run.phase());
         return other instanceof HelmRelease release
-                && !upToDate
-                && other.key().namespace().equals(unit.key().namespace())
+                && (takesValuesFrom(other, kept.all())
+                        || (!upToDate
+                                && other.key().namespace().equals(unit.key().namespace())))
                 && other.sharesCluster(unit)
                 && !successors.isLeaving(other)
                 && shop.policy().objection(other).isEmpty()
@@ -176,6 +180,13 @@ final class Holders {
                                 successors.deletes().stream()
                                         .filter(id -> !other.inventory().contains(id))
                                         .toList());
+    }
+
+    private boolean takesValuesFrom(Unit other, List<ObjectId> objects) {
+        return other instanceof HelmRelease
+                && !other.key().equals(unit.key())
+                && unit.kubeConfig().isEmpty()
+                && other.references().stream().anyMatch(objects::contains);
     }
 
     /** Whether the watch has shown the child as this unit has last read or written it. */
