@@ -291,7 +291,9 @@ class DoubtfulPruneTest {
             charts.publish("1.0.0", "templates/extra.yaml", "{{ fail \"not yet\" }}");
             team.git.write("stays.yaml", configMap("stays", "1")).write("moves.yaml", configMap("moves", "1"));
             team.deploy("");
-            charts.release("web", "values: {extra: [moves]}");
+            team.apply(
+                    "{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: 'extra: [moves]'}}");
+            charts.release("web", "valuesFrom: [{kind: ConfigMap, name: values}]");
             team.awaitFailure("HelmRelease", "web", "InstallFailed", "not yet");
 
             team.git.delete("moves.yaml").commit("Move");

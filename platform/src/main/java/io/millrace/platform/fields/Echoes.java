@@ -23,8 +23,8 @@ public final class Echoes {
     /** A part of a URL or of a sentence, which may be made of words too short to be hidden alone. */
     private static final Pattern TOKEN = Pattern.compile("[^\\s/?&=@:\"]{4,}");
 
-    /** A URL up to its host, and then the rest without the punctuation of the sentence. */
-    private static final Pattern PATH = Pattern.compile("(://[^/?\\s\"]+)[/?][^\\s\"]*[^\\s\"':,.)]");
+    /** A URL up to its host, and then the rest without the punctuation of the sentence. HOST is a help text's placeholder. */
+    private static final Pattern PATH = Pattern.compile("(://(?!HOST/)[^/?\\s\"]+)[/?][^\\s\"]*[^\\s\"':,.)]");
 
     private final Unit unit;
     private final Set<String> marks;

@@ -21,6 +21,8 @@ class EchoesTest {
                         "GET https://charts.example.com/s3cr3t/charts/index.yaml?sig=abcd12: no charts at /s3cr3t",
                         "https://charts.example.com/s3cr3t/charts?sig=abcd12"))
                 .isEqualTo("GET https://charts.example.com/***: no charts at /***");
+        assertThat(Echoes.hidePath("it must be oci://HOST/REPOSITORY", "oci://h/App"))
+                .endsWith("oci://HOST/REPOSITORY");
         for (String path : new String[] {"user:s3cr3t/charts", "pkg@s3cr3t", "s3cr3t|x", "s3cr3t x", "ab1/cd2"}) {
             assertThat(Echoes.hidePath(
                             "GET 'https://h/" + path.replace("|", "%7C").replace(" ", "%20") + "/index.yaml': 404",

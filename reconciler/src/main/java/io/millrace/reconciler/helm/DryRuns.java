@@ -6,6 +6,7 @@ import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.HelmParts;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.text.Json;
 import io.millrace.reconciler.artifact.ArtifactCache;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.decide.RunFailure;
@@ -20,6 +21,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Renders a release that is not running, with its own chart, values and identity, to learn its objects' names. */
@@ -33,11 +35,12 @@ public final class DryRuns implements Foresight.Releases {
     }
 
     @Override
-    public Optional<List<ObjectId>> objectsOf(Workshop shop, HelmRelease unit, Artifact artifact)
-            throws InterruptedException {
+    public Foresight.Forecast of(Workshop shop, HelmRelease unit, Artifact artifact) throws InterruptedException {
+        JsonNode known = Json.tree(unit.getSpec()).path("values");
         try {
             Mask mask = new Mask();
             Values values = new Values(unit, shop.home(), means.provenance(), mask);
+            known = values.tree();
             String inputs = unit.uid() + " " + unit.generation() + " " + artifact.digest() + " "
                     + values.tree().hashCode();
             List<ObjectId> objects = rendered.getIfPresent(inputs);
@@ -45,9 +48,9 @@ public final class DryRuns implements Foresight.Releases {
                 objects = render(shop, unit, artifact, values, mask);
                 rendered.put(inputs, objects);
             }
-            return Optional.of(objects);
+            return new Foresight.Forecast(Optional.of(objects), known);
         } catch (RunFailure | IOException e) {
-            return Optional.empty();
+            return new Foresight.Forecast(Optional.empty(), known);
         }
     }
 

@@ -45,10 +45,11 @@ public final class Foresight {
 
     /** Renders releases without installing them. */
     public interface Releases {
-        /** Empty if the chart does not render. */
-        Optional<List<ObjectId>> objectsOf(Workshop shop, HelmRelease unit, Artifact artifact)
-                throws InterruptedException;
+        Forecast of(Workshop shop, HelmRelease unit, Artifact artifact) throws InterruptedException;
     }
+
+    /** A release's objects, which are absent if it does not render, and as much of its values as can be read. */
+    public record Forecast(Optional<List<ObjectId>> objects, JsonNode values) {}
 
     public Foresight(Renderer<Kustomization> renderer, Releases releases, ArtifactCache artifacts, Peers peers) {
         this.renderer = renderer;
@@ -88,16 +89,13 @@ public final class Foresight {
         if (objects.isEmpty() || chart == null || chart.artifact().isEmpty()) {
             return false;
         }
-        Optional<List<ObjectId>> rendered =
-                releases.objectsOf(shop, release, chart.artifact().get());
-        if (rendered.isPresent()) {
-            return Successors.overlap(rendered.get(), objects);
+        Forecast forecast = releases.of(shop, release, chart.artifact().get());
+        if (forecast.objects().isPresent()) {
+            return Successors.overlap(forecast.objects().get(), objects);
         }
         Declared text = declaredIn(chart, "");
-        List<String> values = Leaf.in(Json.tree(release.getSpec())).stream()
-                .filter(leaf -> leaf.path().startsWith("/values/"))
-                .map(Leaf::text)
-                .toList();
+        List<String> values =
+                Leaf.in(forecast.values()).stream().map(Leaf::text).toList();
         return objects.stream()
                 .filter(id -> id.namespace().isEmpty() || id.namespace().equals(release.targetNamespace()))
                 .anyMatch(id -> text.spells(id)
