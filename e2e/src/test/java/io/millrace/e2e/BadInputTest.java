@@ -22,13 +22,13 @@ class BadInputTest {
     void anUnreachableRepository(Rig rig, Team team) throws Exception {
         team.git.write("a.yaml", configMap("a", "1"));
         String revision = team.deploy("");
-        String dead = rig.ports.url(Ports.Use.DEMO_GIT) + "/app";
+        String dead = rig.ports.url(Ports.Use.DEMO_GIT);
 
-        team.source(dead);
+        team.source(dead + "/app");
 
-        team.awaitFailure("GitRepository", "app", "GitOperationFailed", dead);
+        team.awaitFailure("GitRepository", "app", "GitOperationFailed", dead + "/***");
         assertThat(Json.text(team.awaitAlert("GitOperationFailed", ""), "/message"))
-                .contains(dead);
+                .contains(dead + "/***");
         team.awaitReady("app", revision);
         assertThat(team.value("a")).isEqualTo("1");
 
