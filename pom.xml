@@ -11,7 +11,9 @@
 
   <modules>
     <module>schemas</module>
-    <module>platform</module>
+    <module>platform/resources</module>
+    <module>platform/kubernetes</module>
+    <module>platform/runtime</module>
     <module>sandbox</module>
     <module>source-watcher</module>
     <module>reconciler</module>
@@ -79,7 +81,17 @@
       </dependency>
       <dependency>
         <groupId>io.millrace</groupId>
-        <artifactId>millrace-platform</artifactId>
+        <artifactId>millrace-resources</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-kubernetes</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-runtime</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -336,8 +348,8 @@
             <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
             <forkedProcessTimeoutInSeconds>2400</forkedProcessTimeoutInSeconds>
             <systemPropertyVariables>
-              <millrace.root>${project.basedir}/..</millrace.root>
-              <logback.configurationFile>${project.basedir}/../.mvn/logback-test.xml</logback.configurationFile>
+              <millrace.root>${maven.multiModuleProjectDirectory}</millrace.root>
+              <logback.configurationFile>${maven.multiModuleProjectDirectory}/.mvn/logback-test.xml</logback.configurationFile>
               <!-- Ends a test that hangs. The first one to need a program also installs it. -->
               <junit.jupiter.execution.timeout.default>10m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
@@ -377,7 +389,7 @@
               </goals>
               <configuration>
                 <descriptors>
-                  <descriptor>${project.basedir}/../packaging/distribution.xml</descriptor>
+                  <descriptor>${maven.multiModuleProjectDirectory}/packaging/distribution.xml</descriptor>
                 </descriptors>
                 <finalName>dist</finalName>
                 <appendAssemblyId>false</appendAssemblyId>

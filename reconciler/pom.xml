@@ -19,7 +19,7 @@
   <dependencies>
     <dependency>
       <groupId>io.millrace</groupId>
-      <artifactId>millrace-platform</artifactId>
+      <artifactId>millrace-runtime</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.commons</groupId>

@@ -125,7 +125,9 @@ class ArchitectureTest {
                 .filteredOn(jar -> jar.matches("(millrace|kafka|scala|kubernetes-httpclient).*"))
                 .containsOnly(
                         "millrace-schemas",
-                        "millrace-platform",
+                        "millrace-resources",
+                        "millrace-kubernetes",
+                        "millrace-runtime",
                         "millrace-" + service,
                         "kafka-clients",
                         "kafka-streams",
