@@ -77,7 +77,7 @@ public final class HealthChecker implements Service {
                 name(),
                 "assessments",
                 List.of(Topic.APPLIES, Topic.READINESS),
-                () -> new Assessments(poller, shard::wake),
+                () -> new VerdictStore(poller, shard::wake),
                 shard);
         session.check(session.own(new StreamsApp(session.log(), ownership, design))::problem);
     }

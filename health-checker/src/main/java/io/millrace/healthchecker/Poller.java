@@ -3,8 +3,8 @@ package io.millrace.healthchecker;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.RunFinished;
-import io.millrace.healthchecker.decide.Look;
-import io.millrace.healthchecker.decide.Pace;
+import io.millrace.healthchecker.decide.HealthSnapshot;
+import io.millrace.healthchecker.decide.PollState;
 import io.millrace.healthchecker.decide.Verdicts;
 import io.millrace.platform.log.EventLog;
 import io.millrace.platform.log.Publisher;
@@ -27,7 +27,7 @@ import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks at a unit's workloads when that is due, and publishes each change of verdict. */
+/** Polls a unit's workloads when that is due, and publishes each change of verdict. */
 final class Poller implements Shard.Worker {
     private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
 
@@ -40,7 +40,7 @@ final class Poller implements Shard.Worker {
     private final Clock clock;
     private final Map<SubjectKey, String> finishedRuns = new ConcurrentHashMap<>();
     private final Map<SubjectKey, Event> verdicts = new ConcurrentHashMap<>();
-    private final Map<SubjectKey, Pace> paces = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, PollState> pollStates = new ConcurrentHashMap<>();
     private final Map<SubjectKey, Instant> repeats = new ConcurrentHashMap<>();
 
     Poller(
@@ -57,14 +57,14 @@ final class Poller implements Shard.Worker {
     }
 
     /** Takes note of a write, a finished run or a verdict. None says what to check: the unit in the cluster does. */
-    void hear(Event event) {
+    void record(Event event) {
         if (event.payload() instanceof ObjectChanged change) {
             workloads.written(event.key(), ObjectId.of(change.getObject()));
         } else if (event.payload() instanceof RunFinished finished) {
             finishedRuns.put(event.key(), finished.getRunId());
         } else {
             Optional<Unit> unit = units.apply(event.key());
-            verdicts.merge(event.key(), event, (known, heard) -> Verdicts.standing(known, heard, unit));
+            verdicts.merge(event.key(), event, (known, received) -> Verdicts.latest(known, received, unit));
         }
     }
 
@@ -78,37 +78,38 @@ final class Poller implements Shard.Worker {
         }
         Unit unit = found.filter(Verdicts::isCheckable).orElse(null);
         if (unit == null) {
-            paces.remove(key);
+            pollStates.remove(key);
             if (found.isEmpty()) {
                 forget(key::equals);
             }
             return Optional.empty();
         }
         String runId = UnitLedger.of(unit).run().id(unit);
-        Optional<ReadinessChanged> standing =
+        Optional<ReadinessChanged> previous =
                 last.map(Verdicts::payload).filter(verdict -> verdict.getRunId().equals(runId));
-        Pace pace = Optional.ofNullable(paces.get(key))
+        PollState pollState = Optional.ofNullable(pollStates.get(key))
                 .filter(known ->
                         known.runId().equals(runId) || UnitLedger.of(unit).run().phase() == UnitLedger.Phase.READY)
                 .map(known -> known.runId().equals(runId) ? known : known.carriedTo(runId, clock.instant()))
-                .orElse(Pace.start(runId, clock.instant()));
-        pace = workloads.hinted(key) ? pace.hinted(clock.instant()) : pace;
-        paces.put(key, pace);
-        boolean told = runId.equals(finishedRuns.get(key));
-        if (pace.isDue(told, standing, clock.instant())) {
+                .orElse(PollState.start(runId, clock.instant()));
+        pollState = workloads.hinted(key) ? pollState.hinted(clock.instant()) : pollState;
+        pollStates.put(key, pollState);
+        boolean finishedInLog = runId.equals(finishedRuns.get(key));
+        if (pollState.isDue(finishedInLog, previous, clock.instant())) {
             log.requireAvailable();
-            pace = poll(unit, standing, pace, told);
-            paces.put(key, pace);
+            pollState = poll(unit, previous, pollState, finishedInLog);
+            pollStates.put(key, pollState);
         }
-        return Optional.of(Durations.min(Duration.between(clock.instant(), pace.next()), repeatIfUnheard(unit, runId)));
+        return Optional.of(Durations.min(
+                Duration.between(clock.instant(), pollState.next()), repeatIfMissingFromStatus(unit, runId)));
     }
 
     /** A verdict that the reconciler has missed would otherwise stay out of status until the next one. Returns when to ask again. */
-    private Duration repeatIfUnheard(Unit unit, String runId) throws IOException, InterruptedException {
+    private Duration repeatIfMissingFromStatus(Unit unit, String runId) throws IOException, InterruptedException {
         Event verdict = verdicts.get(unit.key());
         if (verdict == null
                 || !Verdicts.payload(verdict).getRunId().equals(runId)
-                || !Verdicts.isUnheard(Verdicts.payload(verdict), unit)) {
+                || !Verdicts.isMissingFromStatus(Verdicts.payload(verdict), unit)) {
             repeats.remove(unit.key());
             return Durations.NEVER;
         }
@@ -123,16 +124,16 @@ final class Poller implements Shard.Worker {
         return REPEAT;
     }
 
-    private Pace poll(Unit unit, Optional<ReadinessChanged> standing, Pace pace, boolean told)
+    private PollState poll(Unit unit, Optional<ReadinessChanged> previous, PollState pollState, boolean finishedInLog)
             throws IOException, InterruptedException {
-        Look look = workloads.look(unit, pace.isSlow(clock.instant()), told);
+        HealthSnapshot snapshot = workloads.observe(unit, pollState.isSlow(clock.instant()), finishedInLog);
 
         Instant now = clock.instant();
-        Pace seen = pace.seeing(look, now);
-        ReadinessChanged verdict = Verdicts.judge(unit, standing, look, seen, now);
-        boolean news =
-                standing.filter(known -> known.getState() == verdict.getState()).isEmpty();
-        if (news) {
+        PollState seen = pollState.observing(snapshot, now);
+        ReadinessChanged verdict = Verdicts.judge(unit, previous, snapshot, seen, now);
+        boolean changed =
+                previous.filter(known -> known.getState() == verdict.getState()).isEmpty();
+        if (changed) {
             publish(Verdicts.event(
                     unit.subject(),
                     publisher.cluster(),
@@ -140,7 +141,7 @@ final class Poller implements Shard.Worker {
                     verdict,
                     now));
         }
-        return seen.after(unit, news ? verdict : standing.orElseThrow(), look, now);
+        return seen.after(unit, changed ? verdict : previous.orElseThrow(), snapshot, now);
     }
 
     private void publish(Event verdict) throws IOException, InterruptedException {
@@ -156,7 +157,7 @@ final class Poller implements Shard.Worker {
     public void forget(Predicate<SubjectKey> subjects) {
         finishedRuns.keySet().removeIf(subjects);
         verdicts.keySet().removeIf(subjects);
-        paces.keySet().removeIf(subjects);
+        pollStates.keySet().removeIf(subjects);
         repeats.keySet().removeIf(subjects);
         workloads.forget(subjects);
     }

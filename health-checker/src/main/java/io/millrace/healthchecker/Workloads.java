@@ -2,8 +2,8 @@ package io.millrace.healthchecker;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.healthchecker.Inspection.Finding;
-import io.millrace.healthchecker.decide.Look;
+import io.millrace.healthchecker.HealthInspector.ObjectHealth;
+import io.millrace.healthchecker.decide.HealthSnapshot;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Identities;
@@ -30,19 +30,20 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Watches each unit's workloads, so that a look reads only those that have changed or are not healthy. */
+/** Watches each unit's workloads, so that a poll reads only those that have changed or are not healthy. */
 final class Workloads implements AutoCloseable {
     /** The triggers of runs that look only at what has changed. Any other asks for all to be read. */
     private static final Set<String> PARTIAL = Set.of("revision", "drift");
 
-    /** The last look at a unit. {@code fullAt} is when every object was last read. */
-    private record Known(String uid, long run, long generation, Instant fullAt, Map<ObjectId, Finding> findings) {}
+    /** The last poll of a unit. {@code fullAt} is when every object was last read. */
+    private record LastPoll(
+            String uid, long run, long generation, Instant fullAt, Map<ObjectId, ObjectHealth> findings) {}
 
     private final Identities identities;
     private final Clock clock;
     private final ObjectWatches<SubjectKey> watches = new ObjectWatches<>((unit, id, sighting) -> hint(unit, id));
     private final Map<SubjectKey, Set<ObjectId>> hints = new HashMap<>();
-    private final Map<SubjectKey, Known> known = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, LastPoll> known = new ConcurrentHashMap<>();
     private volatile Consumer<SubjectKey> wake = key -> {};
 
     Workloads(Identities identities, Clock clock) {
@@ -59,12 +60,13 @@ final class Workloads implements AutoCloseable {
     }
 
     /**
-     * Looks at the unit's targets, and with {@code explain} at the pods of those that are not ready. {@code told} says
+     * Looks at the unit's targets, and with {@code explain} at the pods of those that are not ready. {@code finishedInLog} says
      * that the log has given all of the latest run's writes to {@link #written}.
      *
      * @throws ApiException if the home cluster does not answer
      */
-    Look look(Unit unit, boolean explain, boolean told) throws ApiException, InterruptedException {
+    HealthSnapshot observe(Unit unit, boolean explain, boolean finishedInLog)
+            throws ApiException, InterruptedException {
         Attempt run = UnitLedger.of(unit).run();
         Unproven unproven = Unproven.of(unit);
         List<ObjectId> named = unit.healthTargets(List.of());
@@ -74,20 +76,20 @@ final class Workloads implements AutoCloseable {
                         || unproven.covers(target))
                 .distinct()
                 .toList();
-        Known last = Optional.ofNullable(known.remove(unit.key()))
+        LastPoll last = Optional.ofNullable(known.remove(unit.key()))
                 .filter(old -> old.uid().equals(unit.uid()))
-                .orElse(new Known(unit.uid(), -1, -1, Instant.EPOCH, Map.of()));
+                .orElse(new LastPoll(unit.uid(), -1, -1, Instant.EPOCH, Map.of()));
         // The watch's hint of a run's own write may still be on its way. A new spec may judge the same object
         // otherwise.
-        boolean follows = told && last.generation() == run.generation() && PARTIAL.contains(run.trigger());
+        boolean follows = finishedInLog && last.generation() == run.generation() && PARTIAL.contains(run.trigger());
         boolean full = (last.run() != run.sequence() && run.phase() != UnitLedger.Phase.READY && !follows)
                 || !clock.instant().isBefore(last.fullAt().plus(unit.interval()));
-        Map<ObjectId, Finding> findings = new LinkedHashMap<>();
+        Map<ObjectId, ObjectHealth> findings = new LinkedHashMap<>();
         boolean watched = true;
         try {
             if (targets.isEmpty()) {
                 forget(unit.key()::equals);
-                return look(findings.values(), true);
+                return snapshot(findings.values(), true);
             }
             if (!List.of("", identities.describe(unit)).contains(run.rendered().identity())) {
                 throw new ApiException(
@@ -98,18 +100,18 @@ final class Workloads implements AutoCloseable {
             ObjectApi api = identities.as(unit);
             watches.follow(unit.key(), api, targets);
             Set<ObjectId> changed = takeHints(unit.key());
-            Inspection inspection = new Inspection(api, unit, clock);
+            HealthInspector inspector = new HealthInspector(api, unit, clock);
             for (ObjectId target : targets) {
-                Finding old = last.findings().get(target);
+                ObjectHealth old = last.findings().get(target);
                 boolean covered = watches.covers(api, target);
                 watched &= covered;
-                Finding found = old != null && old.current() && covered && !full && !changed.contains(target)
+                ObjectHealth found = old != null && old.current() && covered && !full && !changed.contains(target)
                         ? old
-                        : inspection.at(target, explain);
+                        : inspector.at(target, explain);
                 findings.put(
                         target,
                         run.rendered().fleeting().contains(target.inventoryId())
-                                ? FleetingJobs.judge(found, old, run, api)
+                                ? TtlJobs.judge(found, old, run, api)
                                 : found);
             }
         } catch (ApiException | Expression.Failure e) {
@@ -118,19 +120,19 @@ final class Workloads implements AutoCloseable {
             }
             // Another cluster that is out of reach is news, and runs into the timeout.
             takeHints(unit.key());
-            targets.forEach(target -> findings.put(target, Finding.unknown(target, Texts.describe(e))));
+            targets.forEach(target -> findings.put(target, ObjectHealth.unknown(target, Texts.describe(e))));
         } finally {
             identities.release(unit.key());
         }
         known.put(
                 unit.key(),
-                new Known(
+                new LastPoll(
                         unit.uid(),
                         run.sequence(),
                         run.generation(),
                         full ? clock.instant() : last.fullAt(),
                         findings));
-        return look(findings.values(), watched);
+        return snapshot(findings.values(), watched);
     }
 
     void forget(Predicate<SubjectKey> units) {
@@ -142,17 +144,17 @@ final class Workloads implements AutoCloseable {
         }
     }
 
-    private static Look look(Collection<Finding> findings, boolean watched) {
+    private static HealthSnapshot snapshot(Collection<ObjectHealth> findings, boolean watched) {
         Map<ObjectId, String> intents = new HashMap<>();
         findings.forEach(found -> found.intent().ifPresent(intent -> intents.put(found.id(), intent)));
-        return new Look(
+        return new HealthSnapshot(
                 findings.size(),
                 findings.stream()
                         .filter(found -> !found.current())
-                        .map(Finding::holdback)
+                        .map(ObjectHealth::holdback)
                         .toList(),
                 intents,
-                findings.stream().anyMatch(Finding::stuck),
+                findings.stream().anyMatch(ObjectHealth::stuck),
                 watched);
     }
 

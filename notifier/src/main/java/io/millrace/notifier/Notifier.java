@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.notifier.decide.Delivery;
 import io.millrace.notifier.decide.Routing;
-import io.millrace.notifier.deliver.Courier;
-import io.millrace.notifier.deliver.Directory;
+import io.millrace.notifier.deliver.AlertCatalog;
 import io.millrace.notifier.deliver.Dispatcher;
+import io.millrace.notifier.deliver.ProviderSender;
 import io.millrace.notifier.http.LinkLocal;
-import io.millrace.notifier.http.Transport;
-import io.millrace.notifier.providers.Formats;
+import io.millrace.notifier.http.ProviderClient;
+import io.millrace.notifier.providers.ProviderFormats;
 import io.millrace.platform.log.Backlog;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Publisher;
@@ -84,23 +84,24 @@ public final class Notifier implements Service {
     public void start(Session session) throws IOException, InterruptedException {
         Clock clock = Clock.systemUTC();
         Routing routing = new Routing(maxAge, trustNamespace, !noCrossNamespaceRefs);
-        Directory directory = new Directory(
+        AlertCatalog catalog = new AlertCatalog(
                 session.watch(Alert.class),
                 session.watch(Provider.class),
                 session.kubeEvents("notification-controller"),
                 clock);
-        directory.inspect(routing);
-        Transport transport = session.own(new Transport(
+        catalog.inspect(routing);
+        ProviderClient transport = session.own(new ProviderClient(
                 session.vertx(),
                 Settings.positive("--workers", workers),
                 address -> !allowLinkLocal && LinkLocal.covers(address),
                 clock));
-        Formats formats = new Formats(requireNonNullElse(System.getenv("HOSTNAME"), "millrace-notifier"));
+        ProviderFormats formats =
+                new ProviderFormats(requireNonNullElse(System.getenv("HOSTNAME"), "millrace-notifier"));
         Publisher publisher = session.publisher(Topic.DELIVERIES);
         Dispatcher dispatcher = session.own(new Dispatcher(
-                new Courier(directory, session.cluster(), transport, formats, clock),
+                new ProviderSender(catalog, session.cluster(), transport, formats, clock),
                 publisher::publish,
-                new Dispatcher.Policy(publisher.cluster(), workers, maxAge, REPEAT_EVERY),
+                new Dispatcher.Config(publisher.cluster(), workers, maxAge, REPEAT_EVERY),
                 session.meters(),
                 clock));
 
@@ -116,7 +117,7 @@ public final class Notifier implements Service {
                 name(),
                 "outbox",
                 List.of(Topic.values()),
-                () -> new Outbox(routing, directory::listeners, dispatcher, settled, clock),
+                () -> new Outbox(routing, catalog::subscriptions, dispatcher, settled, clock),
                 dispatcher);
         session.check(session.own(new StreamsApp(session.log(), new Ownership(session.log()), design))::problem);
     }

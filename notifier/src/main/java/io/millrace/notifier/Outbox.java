@@ -1,13 +1,13 @@
 package io.millrace.notifier;
 
 import io.millrace.events.DeliveryRetried;
-import io.millrace.notifier.decide.Announcer;
 import io.millrace.notifier.decide.Delivery;
-import io.millrace.notifier.decide.Listener;
-import io.millrace.notifier.decide.Meaning;
-import io.millrace.notifier.decide.Retries;
+import io.millrace.notifier.decide.EventCategory;
+import io.millrace.notifier.decide.LastNotified;
+import io.millrace.notifier.decide.NotificationPolicy;
+import io.millrace.notifier.decide.Redeliveries;
 import io.millrace.notifier.decide.Routing;
-import io.millrace.notifier.decide.Told;
+import io.millrace.notifier.decide.Subscription;
 import io.millrace.notifier.deliver.Dispatcher;
 import io.millrace.platform.log.Fold;
 import io.millrace.platform.log.StoredEvent;
@@ -43,14 +43,14 @@ final class Outbox implements Fold {
     /** A delivery that has ended, kept so that a repeat of its event is not sent again; the value is the time. */
     private static final String ENDED = "ended|";
 
-    /** What was last said of a subject; the value is a {@link Told} as JSON. */
-    private static final String TOLD = "told|";
+    /** What was last said of a subject; the value is a {@link LastNotified} as JSON. */
+    private static final String LAST_NOTIFIED = "told|";
 
     /** A subject's open incident for one Alert; the value is its last {@link Delivery} as JSON. */
     private static final String OPEN = "open|";
 
-    private final Announcer announcer;
-    private final Supplier<List<Listener>> listeners;
+    private final NotificationPolicy policy;
+    private final Supplier<List<Subscription>> subscriptions;
     private final Dispatcher dispatcher;
     private final Set<String> settled;
     private final Clock clock;
@@ -59,12 +59,12 @@ final class Outbox implements Fold {
     /** {@code settled} holds the keys of deliveries whose end is on the topic, further on than the outbox has read. */
     Outbox(
             Routing routing,
-            Supplier<List<Listener>> listeners,
+            Supplier<List<Subscription>> subscriptions,
             Dispatcher dispatcher,
             Set<String> settled,
             Clock clock) {
-        this.announcer = new Announcer(routing);
-        this.listeners = listeners;
+        this.policy = new NotificationPolicy(routing);
+        this.subscriptions = subscriptions;
         this.dispatcher = dispatcher;
         this.settled = settled;
         this.clock = clock;
@@ -80,7 +80,7 @@ final class Outbox implements Fold {
                 dispatcher.add(delivery);
             }
         }
-        deliveries(store, OPEN).forEach(delivery -> dispatcher.keep(delivery, true));
+        deliveries(store, OPEN).forEach(delivery -> dispatcher.startRepeating(delivery, true));
     }
 
     @Override
@@ -92,16 +92,16 @@ final class Outbox implements Fold {
                     .ifPresentOrElse(
                             original -> enqueue(
                                     store,
-                                    Retries.of(
+                                    Redeliveries.of(
                                             event,
                                             request.getAlert(),
                                             original,
-                                            memory(store, event),
-                                            listeners.get(),
-                                            announcer.routing())),
+                                            state(store, event),
+                                            subscriptions.get(),
+                                            policy.routing())),
                             () -> LOG.warn(
                                     "Skipping the retry {}: it carries no readable event of its subject", event.id()));
-        } else if (Meaning.of(event) != Meaning.NONE) {
+        } else if (EventCategory.of(event) != EventCategory.NONE) {
             announce(store, event);
         }
     }
@@ -111,22 +111,22 @@ final class Outbox implements Fold {
         entries(store, ENDED).stream()
                 .filter(entry -> isExpired(Instant.parse(entry.value)))
                 .forEach(entry -> store.delete(entry.key));
-        entries(store, TOLD).stream()
+        entries(store, LAST_NOTIFIED).stream()
                 .filter(entry -> Optional.ofNullable(
-                                Json.parse(entry.value, Told.class).removed())
+                                Json.parse(entry.value, LastNotified.class).removed())
                         .filter(this::isExpired)
                         .isPresent())
                 .forEach(entry -> store.delete(entry.key));
     }
 
     private void announce(KeyValueStore<String, String> store, Event event) {
-        Announcer.Memory before = memory(store, event);
-        Announcer.Decision decision = announcer.announce(event, before, listeners.get(), clock.instant());
-        Announcer.Memory after = decision.memory();
+        NotificationPolicy.SubjectState before = state(store, event);
+        NotificationPolicy.Effects effects = policy.decide(event, before, subscriptions.get(), clock.instant());
+        NotificationPolicy.SubjectState after = effects.state();
         before.open().values().stream()
                 .filter(last -> !after.open().containsValue(last))
-                .forEach(dispatcher::release);
-        decision.deliveries().forEach(delivery -> enqueue(store, delivery));
+                .forEach(dispatcher::stopRepeating);
+        effects.deliveries().forEach(delivery -> enqueue(store, delivery));
         // Last, so that a crash before this point repeats the event and does not swallow it.
         String open = OPEN + event.key() + "|";
         before.open().keySet().stream()
@@ -136,9 +136,9 @@ final class Outbox implements Fold {
                 .filter(last -> !before.open().containsValue(last))
                 .forEach(last -> {
                     store.put(open + last.alertUid(), Json.write(last));
-                    dispatcher.keep(last, false);
+                    dispatcher.startRepeating(last, false);
                 });
-        store.put(TOLD + event.key(), Json.write(after.told()));
+        store.put(LAST_NOTIFIED + event.key(), Json.write(after.lastNotified()));
     }
 
     private void enqueue(KeyValueStore<String, String> store, Delivery unplaced) {
@@ -160,14 +160,14 @@ final class Outbox implements Fold {
     }
 
     private boolean isExpired(Instant time) {
-        return announcer.routing().isExpired(time, clock.instant());
+        return policy.routing().isExpired(time, clock.instant());
     }
 
-    private static Announcer.Memory memory(KeyValueStore<String, String> store, Event event) {
-        return new Announcer.Memory(
-                Optional.ofNullable(store.get(TOLD + event.key()))
-                        .map(text -> Json.parse(text, Told.class))
-                        .orElse(Told.NOTHING),
+    private static NotificationPolicy.SubjectState state(KeyValueStore<String, String> store, Event event) {
+        return new NotificationPolicy.SubjectState(
+                Optional.ofNullable(store.get(LAST_NOTIFIED + event.key()))
+                        .map(text -> Json.parse(text, LastNotified.class))
+                        .orElse(LastNotified.NOTHING),
                 deliveries(store, OPEN + event.key() + "|")
                         .collect(Collectors.toMap(Delivery::alertUid, delivery -> delivery)));
     }

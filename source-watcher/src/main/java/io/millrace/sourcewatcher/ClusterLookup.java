@@ -6,7 +6,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Polled;
 import io.millrace.platform.text.Json;
 import io.millrace.schemas.SubjectKey;
-import io.millrace.sourcewatcher.fetch.Lookup;
+import io.millrace.sourcewatcher.fetch.SourceLookup;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +15,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
 /** Answers from the caches of the kinds that the cluster serves, and reads Secrets afresh. */
-final class ClusterLookup implements Lookup {
+final class ClusterLookup implements SourceLookup {
     private final Cluster cluster;
     private final List<ResourceCache<? extends Polled>> caches = new CopyOnWriteArrayList<>();
 

@@ -19,12 +19,12 @@ import io.millrace.platform.service.Session;
 import io.millrace.platform.service.Settings;
 import io.millrace.schemas.Topic;
 import io.millrace.sourcewatcher.bucket.BucketFetcher;
+import io.millrace.sourcewatcher.fetch.FetchRunner;
 import io.millrace.sourcewatcher.fetch.Fetcher;
-import io.millrace.sourcewatcher.fetch.Fetching;
 import io.millrace.sourcewatcher.git.GitFetcher;
 import io.millrace.sourcewatcher.helm.ChartFetcher;
+import io.millrace.sourcewatcher.helm.ChartIndexCache;
 import io.millrace.sourcewatcher.helm.IndexFetcher;
-import io.millrace.sourcewatcher.helm.Indexes;
 import io.millrace.sourcewatcher.net.Network;
 import io.millrace.sourcewatcher.oci.OciFetcher;
 import io.millrace.sourcewatcher.receiver.ReceiverWorker;
@@ -116,18 +116,18 @@ public final class SourceWatcher implements Service {
         Clock clock = Clock.systemUTC();
         ClusterLookup lookup = new ClusterLookup(session.cluster());
         Ownership ownership = new Ownership(session.log());
-        Kinds kinds = new Kinds();
-        Sources sources = new Sources(
+        SourceWorkers kinds = new SourceWorkers();
+        SourceWiring sources = new SourceWiring(
                 session,
                 ownership,
                 kinds,
                 lookup,
-                new Fetching(store, root.resolve("caches"), scratch, session.own(new Network()), lookup),
-                new Servers(workers),
-                new Announcer(
+                new FetchRunner(store, root.resolve("caches"), scratch, session.own(new Network()), lookup),
+                new HostLimiter(workers),
+                new SourceEvents(
                         session.log(), session.publisher(Topic.REVISIONS), session.kubeEvents("source-controller")),
                 clock);
-        Indexes indexes = new Indexes();
+        ChartIndexCache indexes = new ChartIndexCache();
         sources.add(GitRepository.class, session.watch(GitRepository.class), new GitFetcher(clock));
         sources.addIfServed(Bucket.class, new BucketFetcher());
         sources.addIfServed(OCIRepository.class, new OciFetcher());
@@ -158,23 +158,23 @@ public final class SourceWatcher implements Service {
     }
 
     /** Wires one kind of source to what all kinds share. */
-    private record Sources(
+    private record SourceWiring(
             Session session,
             Ownership ownership,
-            Kinds kinds,
+            SourceWorkers kinds,
             ClusterLookup lookup,
-            Fetching fetching,
-            Servers servers,
-            Announcer announcer,
+            FetchRunner runner,
+            HostLimiter hostLimiter,
+            SourceEvents sourceEvents,
             Clock clock) {
         <T extends Polled> void add(Class<T> type, ResourceCache<T> cache, Fetcher<T> fetcher) {
             lookup.add(cache);
             SourceWorker<T> worker = new SourceWorker<>(
                     cache,
                     fetcher,
-                    fetching,
-                    servers,
-                    announcer,
+                    runner,
+                    hostLimiter,
+                    sourceEvents,
                     session.cluster().asMillrace(),
                     clock);
             kinds.add(type, cache, worker);

@@ -13,11 +13,11 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.schemas.Topic;
-import io.millrace.sourcewatcher.decide.Fetched;
-import io.millrace.sourcewatcher.decide.Schedule;
-import io.millrace.sourcewatcher.decide.Standing;
+import io.millrace.sourcewatcher.decide.ArtifactState;
+import io.millrace.sourcewatcher.decide.FetchResult;
+import io.millrace.sourcewatcher.decide.FetchSchedule;
+import io.millrace.sourcewatcher.fetch.FetchRunner;
 import io.millrace.sourcewatcher.fetch.Fetcher;
-import io.millrace.sourcewatcher.fetch.Fetching;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
@@ -40,27 +40,27 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
 
     private final ResourceCache<T> sources;
     private final Fetcher<T> fetcher;
-    private final Fetching fetching;
-    private final Servers servers;
-    private final Announcer announcer;
+    private final FetchRunner runner;
+    private final HostLimiter hostLimiter;
+    private final SourceEvents sourceEvents;
     private final ObjectReader home;
     private final Clock clock;
-    private final Map<SubjectKey, Schedule> schedules = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, FetchSchedule> schedules = new ConcurrentHashMap<>();
 
     SourceWorker(
             ResourceCache<T> sources,
             Fetcher<T> fetcher,
-            Fetching fetching,
-            Servers servers,
-            Announcer announcer,
+            FetchRunner runner,
+            HostLimiter hostLimiter,
+            SourceEvents sourceEvents,
             ObjectReader home,
             Clock clock) {
         this.home = home;
         this.sources = sources;
         this.fetcher = fetcher;
-        this.fetching = fetching;
-        this.servers = servers;
-        this.announcer = announcer;
+        this.runner = runner;
+        this.hostLimiter = hostLimiter;
+        this.sourceEvents = sourceEvents;
         this.clock = clock;
     }
 
@@ -71,7 +71,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             discard(key);
             return Optional.empty();
         }
-        announcer.log().requireAvailable();
+        sourceEvents.log().requireAvailable();
         T source = publishPending(found.get());
         if (source.isMarkedForDeletion()) {
             remove(source);
@@ -80,59 +80,61 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
         if (!source.hasFinalizer(Managed.FINALIZER)) {
             source = sources.setFinalizer(source, true);
         }
-        Schedule schedule = schedules.getOrDefault(key, Schedule.NONE);
-        String state = Schedule.state(
+        FetchSchedule schedule = schedules.getOrDefault(key, FetchSchedule.NONE);
+        String state = FetchSchedule.state(
                 source,
                 source.upstream().stream()
-                        .flatMap(other -> fetching.lookup().source(other).stream())
+                        .flatMap(other -> runner.lookup().source(other).stream())
                         .toList());
-        if (schedule.isDue(source, state, clock.instant()) || isMislaid(source, schedule)) {
-            Optional<Runnable> place = servers.enter(fetcher.origin(source, fetching.lookup()));
+        if (schedule.isDue(source, state, clock.instant()) || isMissingFromStore(source, schedule)) {
+            Optional<Runnable> place = hostLimiter.enter(fetcher.origin(source, runner.lookup()));
             if (place.isEmpty()) {
                 return Optional.of(BUSY);
             }
-            Fetching.Outcome outcome;
+            FetchRunner.Outcome outcome;
             // Until status is written, the store may hold another file under the artifact's name.
             schedules.remove(key);
             try {
-                outcome = fetching.run(fetcher, source, schedule.standingIn(state));
+                outcome = runner.run(fetcher, source, schedule.artifactStateIn(state));
             } finally {
                 place.get().run();
             }
             Instant now = clock.instant();
-            if (!schedule.overlooks(outcome.fetched())) {
+            if (!schedule.suppresses(outcome.fetched())) {
                 source = sources.writeStatus(
                         latest(source),
-                        announcer.findings(source, now).edit(masked(source, outcome.fetched()), outcome.restored()));
+                        sourceEvents
+                                .statusUpdate(source, now)
+                                .edit(masked(source, outcome.fetched()), outcome.restored()));
             }
             schedule = schedule.after(
                     source, state, outcome.fetched(), outcome.restored().isPresent(), now);
             schedules.put(key, schedule);
             publishPending(source);
-            fetching.store().collect(key, source.artifact(), now);
+            runner.store().collect(key, source.artifact(), now);
         }
         return Optional.of(Duration.between(clock.instant(), schedule.next()));
     }
 
     /** A failure may quote the source's spec, or that of the source which it is made from. */
-    private Fetched masked(T source, Fetched fetched) throws InterruptedException {
-        if (!(fetched instanceof Fetched.Failed failed)) {
+    private FetchResult masked(T source, FetchResult fetched) throws InterruptedException {
+        if (!(fetched instanceof FetchResult.Failed failed)) {
             return fetched;
         }
         String message = Echoes.hideInherited(failed.message(), source, home);
         for (SubjectKey key : source.upstream()) {
-            Optional<Polled> upstream = fetching.lookup().source(key);
+            Optional<Polled> upstream = runner.lookup().source(key);
             message = upstream.isPresent() ? Echoes.hideInherited(message, upstream.get(), home) : message;
         }
-        return new Fetched.Failed(failed.reason(), message, failed.retry());
+        return new FetchResult.Failed(failed.reason(), message, failed.retry());
     }
 
     /** Whether an artifact that this instance held is gone from its store, or status sends readers to a former owner. */
-    private boolean isMislaid(T source, Schedule schedule) throws IOException {
+    private boolean isMissingFromStore(T source, FetchSchedule schedule) throws IOException {
         Artifact artifact = source.artifact().orElse(null);
         return artifact != null
-                && schedule.standing() != Standing.UNKNOWN
-                && fetching.store()
+                && schedule.artifactState() != ArtifactState.UNKNOWN
+                && runner.store()
                         .find(artifact, false)
                         .filter(held -> held.url().equals(artifact.url()))
                         .isEmpty();
@@ -154,7 +156,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             return source;
         }
         // Whoever can write this status must not be able to speak for another subject.
-        announcer.publish(
+        sourceEvents.publish(
                 source,
                 ledger.unpublished().stream()
                         .flatMap(text -> StoredEvent.read(text).stream())
@@ -168,8 +170,9 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
 
     private void remove(T source) throws IOException, InterruptedException {
         if (source.hasFinalizer(Managed.FINALIZER)) {
-            announcer.publish(
-                    source, List.of(announcer.findings(source, clock.instant()).removal()));
+            sourceEvents.publish(
+                    source,
+                    List.of(sourceEvents.statusUpdate(source, clock.instant()).removal()));
             discard(source.key());
             sources.setFinalizer(source, false);
         }
@@ -188,7 +191,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
 
     private void discard(SubjectKey key) throws IOException {
         schedules.remove(key);
-        fetching.discard(key);
+        runner.discard(key);
     }
 
     @Override

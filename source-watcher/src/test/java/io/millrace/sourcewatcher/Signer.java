@@ -36,7 +36,7 @@ public final class Signer {
     private void cosign(String... arguments) throws Exception {
         // Should it call out after all, the call ends at a closed port on loopback.
         Child.run(
-                Bench.TOOLBOX.install(Program.of("cosign", "cosign=3.0.4")),
+                FetchFixture.TOOLBOX.install(Program.of("cosign", "cosign=3.0.4")),
                 folder,
                 Map.of("COSIGN_PASSWORD", "", "HTTPS_PROXY", "http://127.0.0.1:1"),
                 arguments);

@@ -3,8 +3,8 @@ package io.millrace.e2e.simulation;
 import io.millrace.events.Holdback;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.RunFinished;
-import io.millrace.healthchecker.decide.Look;
-import io.millrace.healthchecker.decide.Pace;
+import io.millrace.healthchecker.decide.HealthSnapshot;
+import io.millrace.healthchecker.decide.PollState;
 import io.millrace.healthchecker.decide.Verdicts;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
@@ -14,13 +14,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The health-checker's steps, around the real {@link Verdicts} and {@link Pace}. */
+/** The health-checker's steps, around the real {@link Verdicts} and {@link PollState}. */
 final class SimulatedChecker {
     private final World world;
     private int offset;
     private Event verdict;
     private String finished = "";
-    private Pace pace;
+    private PollState pace;
     private Instant repeatAt;
 
     /** It reads the log again from {@code offset}, as after a crash that came before a commit. */
@@ -35,7 +35,7 @@ final class SimulatedChecker {
             if (event.payload() instanceof RunFinished run) {
                 finished = run.getRunId();
             } else if (event.payload() instanceof ReadinessChanged) {
-                verdict = verdict == null ? event : Verdicts.standing(verdict, event, Optional.of(world.unit));
+                verdict = verdict == null ? event : Verdicts.latest(verdict, event, Optional.of(world.unit));
             }
         }
     }
@@ -53,19 +53,20 @@ final class SimulatedChecker {
         Optional<ReadinessChanged> standing = Optional.ofNullable(verdict)
                 .map(Verdicts::payload)
                 .filter(last -> last.getRunId().equals(runId));
-        pace = pace != null && pace.runId().equals(runId) ? pace : Pace.start(runId, world.now);
+        pace = pace != null && pace.runId().equals(runId) ? pace : PollState.start(runId, world.now);
         if (pace.isDue(runId.equals(finished), standing, world.now)) {
             List<Holdback> holdbacks = world.unhealthy(unit).stream()
                     .map(id -> new Holdback(id.toRef(), "InProgress", ""))
                     .toList();
-            Look look = new Look(unit.inventory().size(), holdbacks, Map.of(), true, false);
-            pace = pace.seeing(look, world.now);
+            HealthSnapshot look = new HealthSnapshot(unit.inventory().size(), holdbacks, Map.of(), true, false);
+            pace = pace.observing(look, world.now);
             ReadinessChanged next = Verdicts.judge(unit, standing, look, pace, world.now);
             if (standing.filter(known -> known.getState() == next.getState()).isEmpty()) {
                 publish(Verdicts.event(unit.subject(), "prod", null, next, world.now));
             }
             pace = pace.after(unit, Verdicts.payload(verdict), look, world.now);
-        } else if (standing.filter(known -> Verdicts.isUnheard(known, unit)).isPresent()
+        } else if (standing.filter(known -> Verdicts.isMissingFromStatus(known, unit))
+                        .isPresent()
                 && world.safeguards.contains(Safeguard.REPEAT)
                 && world.now.isAfter(repeatAt == null ? Instant.MIN : repeatAt)) {
             publish(verdict);

@@ -1,10 +1,10 @@
 package io.millrace.e2e.simulation;
 
-import io.millrace.notifier.decide.Announcer;
-import io.millrace.notifier.decide.Listener;
+import io.millrace.notifier.decide.LastNotified;
+import io.millrace.notifier.decide.NotificationPolicy;
 import io.millrace.notifier.decide.ProviderType;
 import io.millrace.notifier.decide.Routing;
-import io.millrace.notifier.decide.Told;
+import io.millrace.notifier.decide.Subscription;
 import io.millrace.platform.resource.Alert;
 import io.millrace.platform.text.Json;
 import io.millrace.schemas.Event;
@@ -19,11 +19,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The real {@link Announcer}, given the topics in any order among themselves, and some events again. */
+/** The real {@link NotificationPolicy}, given the topics in any order among themselves, and some events again. */
 final class SimulatedNotifier {
-    private static final Announcer ANNOUNCER = new Announcer(new Routing(Duration.ofDays(1), "", true));
-    private static final List<Listener> LISTENERS =
-            List.of(new Listener(Json.parse("""
+    private static final NotificationPolicy ANNOUNCER =
+            new NotificationPolicy(new Routing(Duration.ofDays(1), "", true));
+    private static final List<Subscription> LISTENERS =
+            List.of(new Subscription(Json.parse("""
             {"metadata": {"namespace": "n", "name": "all", "uid": "alert", "creationTimestamp": "2020-01-01T00:00:00Z"},
              "spec": {"providerRef": {"name": "hook"}, "eventSources": [{"kind": "Kustomization", "name": "*"}, {"kind": "GitRepository", "name": "*"}]}}
             """, Alert.class), Optional.of(ProviderType.GENERIC)));
@@ -33,7 +34,7 @@ final class SimulatedNotifier {
 
     private final World world;
     private final Map<Topic, Integer> offsets = new EnumMap<>(Topic.class);
-    private final Map<SubjectKey, Announcer.Memory> memories = new HashMap<>();
+    private final Map<SubjectKey, NotificationPolicy.SubjectState> memories = new HashMap<>();
 
     SimulatedNotifier(World world) {
         this.world = world;
@@ -42,8 +43,9 @@ final class SimulatedNotifier {
     void read(Topic topic) {
         for (Event event : world.log.subList(offsets.getOrDefault(topic, 0), world.log.size())) {
             if (event.topic() == topic) {
-                Announcer.Decision decision = ANNOUNCER.announce(event, memory(event.key()), LISTENERS, world.now);
-                memories.put(event.key(), decision.memory());
+                NotificationPolicy.Effects decision =
+                        ANNOUNCER.decide(event, memory(event.key()), LISTENERS, world.now);
+                memories.put(event.key(), decision.state());
                 decision.deliveries().forEach(delivery -> announced.add(event.id()));
             }
         }
@@ -59,7 +61,7 @@ final class SimulatedNotifier {
         return !memory(world.unit.key()).open().isEmpty();
     }
 
-    private Announcer.Memory memory(SubjectKey key) {
-        return memories.getOrDefault(key, new Announcer.Memory(Told.NOTHING, Map.of()));
+    private NotificationPolicy.SubjectState memory(SubjectKey key) {
+        return memories.getOrDefault(key, new NotificationPolicy.SubjectState(LastNotified.NOTHING, Map.of()));
     }
 }

@@ -4,12 +4,12 @@ import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.StatusEdit;
-import io.millrace.sourcewatcher.decide.Fetched;
-import io.millrace.sourcewatcher.decide.Findings;
-import io.millrace.sourcewatcher.decide.Notes;
+import io.millrace.sourcewatcher.decide.ArtifactDetails;
+import io.millrace.sourcewatcher.decide.FetchResult;
+import io.millrace.sourcewatcher.decide.SourceStatusUpdate;
 import java.util.Optional;
 
-/** The source-watcher's steps, around the real {@link Findings}. */
+/** The source-watcher's steps, around the real {@link SourceStatusUpdate}. */
 final class SimulatedWatcher {
     private final World world;
     private GitRepository read;
@@ -23,10 +23,12 @@ final class SimulatedWatcher {
     void step() {
         if (read == null) {
             read = world.source;
-            Fetched fetched = new Fetched.Stored(
-                    world.head, new Fetched.Archive("path", "url", "digest-" + world.head, 1), Notes.saying("stored"));
+            FetchResult fetched = new FetchResult.Stored(
+                    world.head,
+                    new FetchResult.ArtifactFile("path", "url", "digest-" + world.head, 1),
+                    ArtifactDetails.saying("stored"));
             found = SourceLedger.of(read).unpublished().isEmpty()
-                    ? new Findings(read, world.logId, "prod", world.now).edit(fetched, Optional.empty())
+                    ? new SourceStatusUpdate(read, world.logId, "prod", world.now).edit(fetched, Optional.empty())
                     : null;
             published = false;
         } else if (found != null) {

@@ -41,16 +41,16 @@ public final class Verdicts {
     }
 
     /**
-     * The verdict that the holdbacks call for, numbered to follow the standing one.
+     * The verdict that the holdbacks call for, numbered to follow the previous one.
      *
-     * @param pace has seen this look
+     * @param pollState has observed this snapshot
      */
     public static ReadinessChanged judge(
-            Unit unit, Optional<ReadinessChanged> standing, Look look, Pace pace, Instant now) {
-        List<Holdback> holdbacks = look.holdbacks();
-        boolean stalled = pace.failureIsSure(now);
+            Unit unit, Optional<ReadinessChanged> previous, HealthSnapshot snapshot, PollState pollState, Instant now) {
+        List<Holdback> holdbacks = snapshot.holdbacks();
+        boolean stalled = pollState.failureIsSure(now);
         Attempt run = UnitLedger.of(unit).run();
-        Readiness before = standing.filter(pace::hasBorneOut)
+        Readiness before = previous.filter(pollState::hasConfirmed)
                 .map(ReadinessChanged::getState)
                 .orElse(Readiness.UNKNOWN);
         Duration waited = Duration.between(run.checkingSince(), now);
@@ -68,10 +68,10 @@ public final class Verdicts {
         String message;
         if (holdbacks.isEmpty()) {
             state = Readiness.READY;
-            message = look.checked() == 0
+            message = snapshot.checked() == 0
                     ? "The unit has no health checks"
                     : "Health check passed" + (wasReady ? "" : " in " + Durations.format(waited));
-        } else if (wasReady && (stalled || degraded || pace.outOfGrace(look, unit.timeout(), now))) {
+        } else if (wasReady && (stalled || degraded || pollState.outOfGrace(snapshot, unit.timeout(), now))) {
             state = Readiness.DEGRADED;
             message = "health check failed: no longer healthy: " + list;
         } else if (!wasReady
@@ -91,7 +91,7 @@ public final class Verdicts {
             case PROGRESSING -> Conditions.PROGRESSING;
             default -> Conditions.HEALTH_CHECK_FAILED;
         };
-        int sequence = standing.map(ReadinessChanged::getSequence).orElse(0) + 1;
+        int sequence = previous.map(ReadinessChanged::getSequence).orElse(0) + 1;
         long elapsed = Math.max(0, Duration.between(run.started(), now).toMillis());
         return new ReadinessChanged(
                 run.id(unit),
@@ -101,7 +101,7 @@ public final class Verdicts {
                 state,
                 reason,
                 Texts.message(message),
-                look.checked(),
+                snapshot.checked(),
                 shown,
                 holdbacks.size() > shown.size(),
                 elapsed,
@@ -128,7 +128,7 @@ public final class Verdicts {
     }
 
     /** Whether status has yet to show a verdict on its run. */
-    public static boolean isUnheard(ReadinessChanged verdict, Unit unit) {
+    public static boolean isMissingFromStatus(ReadinessChanged verdict, Unit unit) {
         Phase phase = UnitLedger.of(unit).run().phase();
         return switch (verdict.getState()) {
             case READY -> phase != Phase.READY;
@@ -139,17 +139,18 @@ public final class Verdicts {
     }
 
     /** Which of two verdicts to go on from. The topic repeats this instance's own, and later than it knows them. */
-    public static Event standing(Event known, Event heard, Optional<Unit> unit) {
-        if (payload(known).getRunId().equals(payload(heard).getRunId())) {
+    public static Event latest(Event known, Event received, Optional<Unit> unit) {
+        if (payload(known).getRunId().equals(payload(received).getRunId())) {
             // As the reconciler chooses: numbers wrap around, and of two under one number the later on the topic
             // counts.
-            return payload(heard).getSequence() - payload(known).getSequence() < 0 ? known : heard;
+            return payload(received).getSequence() - payload(known).getSequence() < 0 ? known : received;
         }
-        boolean heardIsCurrent = unit.filter(current -> isAbout(heard, current)).isPresent();
-        return heardIsCurrent
+        boolean receivedIsCurrent =
+                unit.filter(current -> isAbout(received, current)).isPresent();
+        return receivedIsCurrent
                         || (unit.filter(current -> isAbout(known, current)).isEmpty()
-                                && heard.time().isAfter(known.time()))
-                ? heard
+                                && received.time().isAfter(known.time()))
+                ? received
                 : known;
     }
 

@@ -30,7 +30,7 @@ class VerdictsTest {
 
     private Unit unit = unit(1, UnitLedger.Phase.CHECKING);
     private String generation = "1";
-    private Pace pace = Pace.start("u.1", START);
+    private PollState pollState = PollState.start("u.1", START);
 
     @Test
     void aUnitProgressesUntilItsTimeoutAndThenFails() {
@@ -71,12 +71,12 @@ class VerdictsTest {
     @Test
     void aFailedObjectEndsTheWaitOnlyIfItStaysFailed() {
         List<Holdback> failed = List.of(holdback("Failed"));
-        pace = pace.seeing(look(failed), START);
+        pollState = pollState.observing(snapshot(failed), START);
 
-        assertThat(pace.failureIsSure(START)).isFalse();
-        assertThat(pace.seeing(look(failed), START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
+        assertThat(pollState.failureIsSure(START)).isFalse();
+        assertThat(pollState.observing(snapshot(failed), START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
                 .isTrue();
-        assertThat(pace.seeing(look(WAITING), START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
+        assertThat(pollState.observing(snapshot(WAITING), START.plusSeconds(1)).failureIsSure(START.plusSeconds(1)))
                 .isFalse();
     }
 
@@ -101,13 +101,13 @@ class VerdictsTest {
                 .contains("u.1.readiness.2.superseded");
     }
 
-    private ReadinessChanged judge(Optional<ReadinessChanged> standing, List<Holdback> holdbacks, int second) {
-        pace = pace.seeing(look(holdbacks), START.plusSeconds(second));
-        return Verdicts.judge(unit, standing, look(holdbacks), pace, START.plusSeconds(second));
+    private ReadinessChanged judge(Optional<ReadinessChanged> previous, List<Holdback> holdbacks, int second) {
+        pollState = pollState.observing(snapshot(holdbacks), START.plusSeconds(second));
+        return Verdicts.judge(unit, previous, snapshot(holdbacks), pollState, START.plusSeconds(second));
     }
 
-    private Look look(List<Holdback> holdbacks) {
-        return new Look(
+    private HealthSnapshot snapshot(List<Holdback> holdbacks) {
+        return new HealthSnapshot(
                 1, holdbacks, Map.of(ObjectId.of("apps/v1", "Deployment", "shop", "web"), generation), false, true);
     }
 

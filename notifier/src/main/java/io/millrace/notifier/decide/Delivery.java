@@ -32,22 +32,23 @@ public record Delivery(
         String alertUid,
         String provider,
         @Nullable Incident incident,
-        @Nullable Retry retry) {
+        @Nullable RetryRequest retry) {
 
     /** {@code moot} says why nothing is to be sent after all. */
-    public record Retry(String id, Instant time, @Nullable String moot) {}
+    public record RetryRequest(
+            String id, Instant time, @Nullable String moot) {}
 
-    static Delivery of(Event event, Notice notice, Listener listener, @Nullable Incident incident) {
-        ObjectMeta metadata = listener.alert().getMetadata();
+    static Delivery of(Event event, Notice notice, Subscription subscription, @Nullable Incident incident) {
+        ObjectMeta metadata = subscription.alert().getMetadata();
         return new Delivery(
                 0,
-                key(event.key(), event.id(), listener.name()),
+                key(event.key(), event.id(), subscription.name()),
                 StoredEvent.write(event),
                 notice,
                 metadata.getNamespace(),
                 metadata.getName(),
                 metadata.getUid(),
-                listener.alert().getSpec().providerRef().name(),
+                subscription.alert().getSpec().providerRef().name(),
                 incident,
                 null);
     }
@@ -83,7 +84,7 @@ public record Delivery(
                 alertUid,
                 provider,
                 incident,
-                new Retry(request.id(), request.time(), moot));
+                new RetryRequest(request.id(), request.time(), moot));
     }
 
     public String alertName() {

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  *
  * @param key the UID that the subject had when it began
  * @param opening the first notice, which names the incident to a pager until it ends
- * @param causes the latest standings that were announced
+ * @param causes the fingerprints of the latest failures that were announced
  */
 public record Incident(String key, Instant since, Notice opening, List<String> causes) {
     private static final int MAX_CAUSES = 20;

@@ -36,7 +36,7 @@ public final class Notices {
     /** What to say of an event; empty for one that is not announced. */
     public static Optional<Notice> of(Event event) {
         SpecificRecord payload = event.payload();
-        if (Meaning.of(event) == Meaning.NONE) {
+        if (EventCategory.of(event) == EventCategory.NONE) {
             return Optional.empty();
         } else if (payload instanceof RevisionChanged changed) {
             String what = changed.getCommits().stream()
@@ -87,7 +87,7 @@ public final class Notices {
     static Notice recovery(Event event, Incident incident) {
         String lasted = Durations.format(
                 Duration.between(incident.since(), event.time()).truncatedTo(ChronoUnit.SECONDS));
-        String how = Meaning.of(event) == Meaning.REMOVAL ? "Deleted while in " : "Recovered from ";
+        String how = EventCategory.of(event) == EventCategory.REMOVAL ? "Deleted while in " : "Recovered from ";
         return new Notice(
                 Notice.INFO,
                 event.topic() == Topic.REVISIONS ? Conditions.SUCCEEDED : Conditions.RECONCILIATION_SUCCEEDED,
@@ -99,28 +99,28 @@ public final class Notices {
      * The state that an event reports, if the same can be reported again with nothing new, as after a restart or a retry.
      * It leaves out the message, which may differ each time.
      */
-    static Optional<String> standing(Event event) {
+    static Optional<String> fingerprint(Event event) {
         SpecificRecord payload = event.payload();
         if (payload instanceof RunFinished run && run.getOutcome() == Outcome.FAILED) {
-            return standing(event, run.getReason(), run.getGeneration());
+            return fingerprint(event, run.getReason(), run.getGeneration());
         } else if (payload instanceof ReadinessChanged verdict) {
-            return standing(event, verdict.getState().name(), verdict.getGeneration());
+            return fingerprint(event, verdict.getState().name(), verdict.getGeneration());
         } else if (payload instanceof RunBlocked blocked) {
             // Only its message says which revision a held prune needs approved.
             String held = blocked.getBlocker() == Blocker.HELD_PRUNE
                     ? "/" + blocked.getMessage().hashCode()
                     : "";
-            return standing(event, blocked.getReason() + held, blocked.getGeneration());
+            return fingerprint(event, blocked.getReason() + held, blocked.getGeneration());
         }
-        return payload instanceof SourceFailed failed ? standing(event, failed.getReason(), 0) : Optional.empty();
+        return payload instanceof SourceFailed failed ? fingerprint(event, failed.getReason(), 0) : Optional.empty();
     }
 
-    /** The revisions that a run used, as a standing ends with them. */
+    /** The revisions that a run used, as a fingerprint ends with them. */
     static String revisions(Event event) {
         return sources(event).stream().map(SourceRevision::getRevision).collect(joining(","));
     }
 
-    private static Optional<String> standing(Event event, String state, long generation) {
+    private static Optional<String> fingerprint(Event event, String state, long generation) {
         return Optional.of(
                 String.join(" ", event.subject().getUid(), state, Long.toString(generation), revisions(event)));
     }

@@ -25,7 +25,7 @@ public enum ProviderType {
     }
 
     /** Whether this type is sent such a notice at all. */
-    public boolean takes(Meaning meaning, Notice notice) {
+    public boolean takes(EventCategory category, Notice notice) {
         boolean routine = notice.metadata().containsKey(Notice.COMMIT_STATUS);
         return switch (this) {
             case GENERIC, GENERIC_HMAC -> true;
@@ -33,7 +33,8 @@ public enum ProviderType {
             case PAGERDUTY -> !routine && !notice.reason().equals(Conditions.PROGRESSING);
             case GITHUB, GITLAB ->
                 notice.commit().isPresent()
-                        && (meaning == Meaning.FAILURE || notice.reason().equals(Conditions.RECONCILIATION_SUCCEEDED));
+                        && (category == EventCategory.FAILURE
+                                || notice.reason().equals(Conditions.RECONCILIATION_SUCCEEDED));
         };
     }
 

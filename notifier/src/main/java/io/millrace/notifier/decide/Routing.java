@@ -31,7 +31,7 @@ public record Routing(Duration maxAge, String trustNamespace, boolean crossNames
         return time.isBefore(now.minus(maxAge));
     }
 
-    boolean hears(Alert alert, Event event, Notice notice, Instant now) {
+    boolean matches(Alert alert, Event event, Notice notice, Instant now) {
         return !isExpired(event.time(), now)
                 && covers(alert, event)
                 && (notice.isError() || !Notice.ERROR.equals(alert.getSpec().eventSeverity()))

@@ -3,7 +3,7 @@ package io.millrace.notifier.deliver;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.millrace.notifier.decide.Delivery;
 import io.millrace.notifier.decide.ProviderType;
-import io.millrace.notifier.http.Answer;
+import io.millrace.notifier.http.DeliveryResult;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.text.Durations;
@@ -23,35 +23,35 @@ import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Works through pending deliveries. Each Provider has its own lane, so a dead one holds one worker and delays no other. */
+/** Works through pending deliveries. Each Provider has its own queue, so a dead one holds one worker and delays no other. */
 public final class Dispatcher implements Ownership.Listener, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
     private static final Duration MAX_BACKOFF = Duration.ofMinutes(1);
 
     /** PagerDuty remembers an incident, so it is reminded less often than Alertmanager by this factor. */
-    private static final int PAGERDUTY_PATIENCE = 60;
+    private static final int PAGERDUTY_REPEAT_FACTOR = 60;
 
     /** Records how a delivery ended. */
-    public interface Ends {
+    public interface ResultPublisher {
         void publish(Event end) throws IOException, InterruptedException;
     }
 
     /** {@code repeatEvery} is how often Alertmanager is told that an incident is still open. */
-    public record Policy(String cluster, int workers, Duration maxAge, Duration repeatEvery) {}
+    public record Config(String cluster, int workers, Duration maxAge, Duration repeatEvery) {}
 
     private final Sender sender;
-    private final Ends ends;
-    private final Policy policy;
+    private final ResultPublisher results;
+    private final Config config;
     private final Clock clock;
     private final WorkQueue<String> queue;
-    private final Map<String, Lane> lanes = new HashMap<>();
+    private final Map<String, ProviderQueue> providerQueues = new HashMap<>();
 
-    public Dispatcher(Sender sender, Ends ends, Policy policy, MeterRegistry meters, Clock clock) {
+    public Dispatcher(Sender sender, ResultPublisher results, Config config, MeterRegistry meters, Clock clock) {
         this.sender = sender;
-        this.ends = ends;
-        this.policy = policy;
+        this.results = results;
+        this.config = config;
         this.clock = clock;
-        this.queue = new WorkQueue<>("notifier", policy.workers(), meters, (provider, queued) -> work(provider));
+        this.queue = new WorkQueue<>("notifier", config.workers(), meters, (provider, queued) -> work(provider));
     }
 
     public void add(Delivery delivery) {
@@ -59,15 +59,15 @@ public final class Dispatcher implements Ownership.Listener, AutoCloseable {
     }
 
     public synchronized void remove(SubjectKey subject, String key) {
-        lanes.forEach((provider, lane) -> {
-            if (lane.remove(subject, key)) {
+        providerQueues.forEach((provider, providerQueue) -> {
+            if (providerQueue.remove(subject, key)) {
                 queue.add(provider);
             }
         });
     }
 
     /** Repeats an open incident to a pager until it is released. After a restart, Alertmanager's is overdue. */
-    public void keep(Delivery delivery, boolean restored) {
+    public void startRepeating(Delivery delivery, boolean restored) {
         Optional<ProviderType> type = sender.typeOf(delivery);
         if (type.map(ProviderType::isPager).orElse(true)) {
             enqueue(
@@ -77,8 +77,8 @@ public final class Dispatcher implements Ownership.Listener, AutoCloseable {
         }
     }
 
-    public synchronized void release(Delivery delivery) {
-        lanes.values().forEach(lane -> lane.release(delivery.key()));
+    public synchronized void stopRepeating(Delivery delivery) {
+        providerQueues.values().forEach(providerQueue -> providerQueue.stopRepeating(delivery.key()));
     }
 
     @Override
@@ -86,77 +86,80 @@ public final class Dispatcher implements Ownership.Listener, AutoCloseable {
 
     @Override
     public synchronized void lost(Predicate<SubjectKey> subjects) {
-        lanes.values().forEach(lane -> lane.drop(subjects));
+        providerQueues.values().forEach(providerQueue -> providerQueue.drop(subjects));
     }
 
-    private synchronized void enqueue(Delivery delivery, boolean standing, Duration wait) {
+    private synchronized void enqueue(Delivery delivery, boolean repeating, Duration wait) {
         Event event = StoredEvent.read(delivery.storedEvent()).orElse(null);
         if (event == null) {
             LOG.warn("The delivery {} stays in the outbox: a later release wrote it", delivery.key());
             return;
         }
         // An Alert that is pointed at another Provider must not overtake what it still has waiting.
-        String provider = lanes.entrySet().stream()
-                .filter(lane -> lane.getValue().holds(event.key(), delivery.alertUid()))
+        String provider = providerQueues.entrySet().stream()
+                .filter(providerQueue -> providerQueue.getValue().holds(event.key(), delivery.alertUid()))
                 .map(Map.Entry::getKey)
                 .findFirst()
                 .orElse(delivery.providerName());
-        lanes.computeIfAbsent(provider, unused -> new Lane())
-                .add(new Pending(delivery, event, standing, clock.instant().plus(wait)));
+        providerQueues
+                .computeIfAbsent(provider, unused -> new ProviderQueue())
+                .add(new QueuedDelivery(
+                        delivery, event, repeating, clock.instant().plus(wait)));
         queue.add(provider);
     }
 
     private Optional<Duration> work(String provider) throws IOException, InterruptedException {
-        Lane lane;
-        Pending next;
+        ProviderQueue providerQueue;
+        QueuedDelivery next;
         synchronized (this) {
-            lane = lanes.getOrDefault(provider, new Lane());
-            next = lane.soonest().orElse(null);
+            providerQueue = providerQueues.getOrDefault(provider, new ProviderQueue());
+            next = providerQueue.soonest().orElse(null);
             if (next == null) {
-                lanes.remove(provider);
+                providerQueues.remove(provider);
                 return Optional.empty();
             }
         }
         if (next.end == null) {
-            Duration wait =
-                    Duration.between(clock.instant(), Collections.max(List.of(next.notBefore, lane.pausedUntil)));
+            Duration wait = Duration.between(
+                    clock.instant(), Collections.max(List.of(next.notBefore, providerQueue.pausedUntil)));
             if (wait.compareTo(Duration.ZERO) > 0) {
                 return Optional.of(wait);
             }
-            if ((next.standing ? repeat(next) : attempt(next)) instanceof Answer.Later later) {
-                lane.pausedUntil = clock.instant().plus(later.pause());
+            if ((next.repeating ? repeat(next) : attempt(next)) instanceof DeliveryResult.Retryable later) {
+                providerQueue.pausedUntil = clock.instant().plus(later.pause());
             }
         }
         if (next.end != null) {
-            ends.publish(next.end);
+            results.publish(next.end);
             remove(next.event.key(), next.delivery.key());
         }
         return Optional.of(Duration.ZERO);
     }
 
-    private Answer repeat(Pending pending) throws InterruptedException {
+    private DeliveryResult repeat(QueuedDelivery pending) throws InterruptedException {
         Optional<ProviderType> type = sender.typeOf(pending.delivery);
         pending.notBefore = clock.instant().plus(period(type));
         return type.filter(ProviderType::isPager).isPresent()
                 ? sender.send(pending.delivery, pending.event)
-                : new Answer.Later("there is no pager");
+                : new DeliveryResult.Retryable("there is no pager");
     }
 
     private Duration period(Optional<ProviderType> type) {
-        return policy.repeatEvery()
-                .multipliedBy(type.equals(Optional.of(ProviderType.PAGERDUTY)) ? PAGERDUTY_PATIENCE : 1);
+        return config.repeatEvery()
+                .multipliedBy(type.equals(Optional.of(ProviderType.PAGERDUTY)) ? PAGERDUTY_REPEAT_FACTOR : 1);
     }
 
-    private Answer attempt(Pending pending) throws InterruptedException {
+    private DeliveryResult attempt(QueuedDelivery pending) throws InterruptedException {
         Delivery delivery = pending.delivery;
         // Set first, so that even a fault of our own holds up no other subject.
         pending.notBefore = clock.instant().plus(Durations.backoff(++pending.attempts, MAX_BACKOFF));
         String moot = delivery.retry() == null ? null : delivery.retry().moot();
-        Answer answer =
-                moot == null ? sender.send(delivery, pending.event) : new Answer.Final(Answer.Final.WITHDRAWN, moot);
+        DeliveryResult answer = moot == null
+                ? sender.send(delivery, pending.event)
+                : new DeliveryResult.Permanent(DeliveryResult.Permanent.WITHDRAWN, moot);
         Instant now = clock.instant();
-        if (answer instanceof Answer.Later
-                && !pending.since().plus(policy.maxAge()).isBefore(now)) {
+        if (answer instanceof DeliveryResult.Retryable
+                && !pending.since().plus(config.maxAge()).isBefore(now)) {
             LOG.warn(
                     "Attempt {} to deliver {} for Alert {} failed: {}",
                     pending.attempts,
@@ -165,13 +168,15 @@ public final class Dispatcher implements Ownership.Listener, AutoCloseable {
                     answer.text());
             return answer;
         }
-        if (!(answer instanceof Answer.Accepted)) {
+        if (!(answer instanceof DeliveryResult.Accepted)) {
             LOG.warn("Abandoned {} for Alert {}: {}", pending.event.id(), delivery.alertName(), answer.text());
         }
         pending.end = pending.endedBy(
-                answer instanceof Answer.Later ? new Answer.Final("Expired", answer.text()) : answer,
+                answer instanceof DeliveryResult.Retryable
+                        ? new DeliveryResult.Permanent("Expired", answer.text())
+                        : answer,
                 sender.providerOf(delivery),
-                policy.cluster(),
+                config.cluster(),
                 now);
         return answer;
     }

@@ -2,13 +2,13 @@ package io.millrace.notifier.deliver;
 
 import io.millrace.notifier.decide.Delivery;
 import io.millrace.notifier.decide.ProviderType;
-import io.millrace.notifier.http.Answer;
+import io.millrace.notifier.http.DeliveryResult;
 import io.millrace.schemas.Event;
 import java.util.Optional;
 
 /** Makes attempts at deliveries. */
 public interface Sender {
-    Answer send(Delivery delivery, Event event) throws InterruptedException;
+    DeliveryResult send(Delivery delivery, Event event) throws InterruptedException;
 
     /** The Provider that the delivery's Alert names now, as {@code namespace/name}. */
     String providerOf(Delivery delivery);

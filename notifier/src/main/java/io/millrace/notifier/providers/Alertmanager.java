@@ -3,8 +3,8 @@ package io.millrace.notifier.providers;
 import io.millrace.events.Subject;
 import io.millrace.notifier.decide.Incident;
 import io.millrace.notifier.decide.Notice;
-import io.millrace.notifier.http.Answer;
-import io.millrace.notifier.http.Unsent;
+import io.millrace.notifier.http.DeliveryException;
+import io.millrace.notifier.http.DeliveryResult;
 import io.millrace.platform.text.Json;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,38 +20,41 @@ final class Alertmanager {
 
     private Alertmanager() {}
 
-    static Answer send(Letter letter) throws Unsent, InterruptedException {
-        Notice notice = letter.notice();
-        Instant time = letter.event().time();
-        Instant since = letter.incident().map(Incident::since).orElse(time);
+    static DeliveryResult send(Notification notification) throws DeliveryException, InterruptedException {
+        Notice notice = notification.notice();
+        Instant time = notification.event().time();
+        Instant since = notification.incident().map(Incident::since).orElse(time);
         ObjectNode alert = Json.object().put("startsAt", since.toString());
         alert.set(
                 "labels",
-                labels(letter, letter.incident().map(Incident::opening).orElse(notice)));
+                labels(
+                        notification,
+                        notification.incident().map(Incident::opening).orElse(notice)));
         ObjectNode annotations =
                 alert.putObject("annotations").put("message", notice.message()).put("reason", notice.reason());
         Stream.of("summary", "revision")
                 .filter(notice.metadata()::containsKey)
                 .forEach(key -> annotations.put(key, notice.metadata().get(key)));
-        if (letter.incident().isPresent()) {
-            Instant end = notice.isError() ? letter.now().plus(VALID_FOR) : time;
+        if (notification.incident().isPresent()) {
+            Instant end = notice.isError() ? notification.now().plus(VALID_FOR) : time;
             alert.put("endsAt", (end.isBefore(since) ? since : end).toString());
         }
-        Map<String, String> login =
-                letter.key("username").isEmpty() || letter.key("password").isEmpty()
-                        ? Letter.bearer(letter.key("token"))
-                        : Letter.basic(letter.key("username") + ":" + letter.key("password"));
-        return letter.post(letter.address(), login, alert.arrayNode().add(alert))
+        Map<String, String> login = notification.key("username").isEmpty()
+                        || notification.key("password").isEmpty()
+                ? Notification.bearer(notification.key("token"))
+                : Notification.basic(notification.key("username") + ":" + notification.key("password"));
+        return notification
+                .post(notification.address(), login, alert.arrayNode().add(alert))
                 .answer();
     }
 
-    private static ObjectNode labels(Letter letter, Notice notice) {
+    private static ObjectNode labels(Notification notification, Notice notice) {
         ObjectNode labels = Json.object();
         notice.metadata()
                 .forEach((key, value) ->
                         labels.put(key.replaceAll("\\W", "_").replaceFirst("^(?![A-Za-z_])", "_"), value));
         labels.remove("summary");
-        Subject subject = letter.event().subject();
+        Subject subject = notification.event().subject();
         String reason = notice.reason();
         int first = Math.min(1, reason.length());
         return labels.put(
@@ -63,6 +66,6 @@ final class Alertmanager {
                 .put("kind", subject.getKind())
                 .put("name", subject.getName())
                 .put("namespace", subject.getNamespace())
-                .put("reportingcontroller", letter.controller());
+                .put("reportingcontroller", notification.controller());
     }
 }

@@ -2,9 +2,9 @@ package io.millrace.notifier.providers;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.notifier.http.Answer;
-import io.millrace.notifier.http.Reply;
-import io.millrace.notifier.http.Unsent;
+import io.millrace.notifier.http.DeliveryException;
+import io.millrace.notifier.http.DeliveryResult;
+import io.millrace.notifier.http.ProviderResponse;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.text.Json;
 import java.net.URI;
@@ -27,73 +27,76 @@ final class CommitStatuses {
         this.webhook = webhook;
     }
 
-    Answer toGitHub(Letter letter) throws Unsent, InterruptedException {
-        Repository repository = repository(letter);
+    DeliveryResult toGitHub(Notification notification) throws DeliveryException, InterruptedException {
+        Repository repository = repository(notification);
         if (!repository.path().matches("[^/]+/[^/]+")) {
-            throw new Unsent("its address does not end in OWNER/REPOSITORY");
+            throw new DeliveryException("its address does not end in OWNER/REPOSITORY");
         }
         String api = GitHub.api(repository.origin());
-        ObjectNode status = status(letter, "context", "failure");
-        String token = token(letter).isEmpty() ? apps.token(letter, api, repository.path()) : token(letter);
-        return GitHub.read(letter.post(
+        ObjectNode status = status(notification, "context", "failure");
+        String token =
+                token(notification).isEmpty() ? apps.token(notification, api, repository.path()) : token(notification);
+        return GitHub.read(notification.post(
                 URI.create(api + "/repos/" + repository.path() + "/statuses/"
-                        + letter.notice().commit().orElseThrow()),
+                        + notification.notice().commit().orElseThrow()),
                 GitHub.headers(token),
                 status));
     }
 
-    Answer toGitLab(Letter letter) throws Unsent, InterruptedException {
-        Repository repository = repository(letter);
-        if (token(letter).isEmpty()) {
-            throw new Unsent("its Secret has no token");
+    DeliveryResult toGitLab(Notification notification) throws DeliveryException, InterruptedException {
+        Repository repository = repository(notification);
+        if (token(notification).isEmpty()) {
+            throw new DeliveryException("its Secret has no token");
         }
-        Reply reply = letter.post(
+        ProviderResponse response = notification.post(
                 URI.create(repository.origin() + "/api/v4/projects/"
                         + repository.path().replace("/", "%2F") + "/statuses/"
-                        + letter.notice().commit().orElseThrow()),
-                Map.of("PRIVATE-TOKEN", token(letter)),
-                status(letter, "name", "failed"));
+                        + notification.notice().commit().orElseThrow()),
+                Map.of("PRIVATE-TOKEN", token(notification)),
+                status(notification, "name", "failed"));
         // Another update of the commit's statuses is in progress.
-        return reply.status() == 409 ? reply.later("HTTP 409", Duration.ZERO) : reply.answer();
+        return response.status() == 409 ? response.later("HTTP 409", Duration.ZERO) : response.answer();
     }
 
-    private ObjectNode status(Letter letter, String nameField, String failure) throws Unsent {
+    private ObjectNode status(Notification notification, String nameField, String failure) throws DeliveryException {
         return Json.object()
-                .put("state", letter.notice().isError() ? failure : "success")
-                .put(nameField, Markup.NONE.fit(name(letter), MAX_NAME))
-                .put("description", Markup.NONE.fit(letter.description(), MAX_DESCRIPTION));
+                .put("state", notification.notice().isError() ? failure : "success")
+                .put(nameField, Markup.NONE.fit(name(notification), MAX_NAME))
+                .put("description", Markup.NONE.fit(notification.description(), MAX_DESCRIPTION));
     }
 
-    private String name(Letter letter) throws Unsent {
-        String expression = requireNonNullElse(letter.provider().getSpec().commitStatusExpr(), "");
+    private String name(Notification notification) throws DeliveryException {
+        String expression = requireNonNullElse(notification.provider().getSpec().commitStatusExpr(), "");
         if (expression.isBlank()) {
-            return letter.name() + "/"
-                    + letter.provider().getMetadata().getUid().replaceFirst("-.*", "");
+            return notification.name() + "/"
+                    + notification.provider().getMetadata().getUid().replaceFirst("-.*", "");
         }
         ObjectNode variables = Json.object();
         variables.setAll(Map.of(
                 "event",
-                webhook.body(letter),
+                webhook.body(notification),
                 "alert",
-                Json.tree(letter.alert()),
+                Json.tree(notification.alert()),
                 "provider",
-                Json.tree(letter.provider())));
+                Json.tree(notification.provider())));
         try {
             return new Expression(expression).text(variables);
         } catch (Expression.Failure e) {
-            throw new Unsent(new Answer.Final("InvalidCELExpression", "spec.commitStatusExpr: " + e.getMessage()));
+            throw new DeliveryException(
+                    new DeliveryResult.Permanent("InvalidCELExpression", "spec.commitStatusExpr: " + e.getMessage()));
         }
     }
 
-    private static String token(Letter letter) {
-        return letter.key(letter.key("token").isEmpty() ? "password" : "token");
+    private static String token(Notification notification) {
+        return notification.key(notification.key("token").isEmpty() ? "password" : "token");
     }
 
     /** The API of a repository that is given by its SSH address is on HTTPS. */
-    private static Repository repository(Letter letter) throws Unsent {
-        URI url = Letter.url(letter.addressText()
+    private static Repository repository(Notification notification) throws DeliveryException {
+        URI url = Notification.url(notification
+                .addressText()
                 .replaceFirst("^ssh://", "https://")
                 .replaceFirst("^[\\w.-]+@([\\w.-]+):/?", "https://$1/"));
-        return new Repository(Letter.origin(url), url.getRawPath().replaceAll("^/+|(\\.git)?/*$", ""));
+        return new Repository(Notification.origin(url), url.getRawPath().replaceAll("^/+|(\\.git)?/*$", ""));
     }
 }

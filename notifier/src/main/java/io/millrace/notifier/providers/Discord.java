@@ -3,9 +3,9 @@ package io.millrace.notifier.providers;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.notifier.http.Answer;
-import io.millrace.notifier.http.Reply;
-import io.millrace.notifier.http.Unsent;
+import io.millrace.notifier.http.DeliveryException;
+import io.millrace.notifier.http.DeliveryResult;
+import io.millrace.notifier.http.ProviderResponse;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Json;
 import java.net.URI;
@@ -28,19 +28,19 @@ final class Discord {
 
     private Discord() {}
 
-    static Answer send(Letter letter) throws Unsent, InterruptedException {
-        ObjectNode body = Json.object().put("username", Markup.NONE.fit(letter.sender(), MAX_USERNAME));
+    static DeliveryResult send(Notification notification) throws DeliveryException, InterruptedException {
+        ObjectNode body = Json.object().put("username", Markup.NONE.fit(notification.sender(), MAX_USERNAME));
         body.putObject("allowed_mentions").putArray("parse");
-        String author = Markup.NONE.fit(letter.title(), MAX_NAME);
-        String description = Markup.MARKDOWN.fit(letter.notice().message(), MAX_DESCRIPTION);
+        String author = Markup.NONE.fit(notification.title(), MAX_NAME);
+        String description = Markup.MARKDOWN.fit(notification.notice().message(), MAX_DESCRIPTION);
         ObjectNode embed = body.putArray("embeds")
                 .addObject()
                 .put("description", description)
-                .put("color", letter.notice().isError() ? RED : GREEN);
+                .put("color", notification.notice().isError() ? RED : GREEN);
         embed.putObject("author").put("name", author);
         ArrayNode fields = embed.putArray("fields");
         int room = MAX_EMBED - author.length() - description.length();
-        for (Map.Entry<String, String> fact : letter.facts()) {
+        for (Map.Entry<String, String> fact : notification.facts()) {
             String name = Markup.MARKDOWN.fit(fact.getKey(), MAX_NAME);
             String value = Markup.MARKDOWN.fit(fact.getValue(), MAX_VALUE);
             if (fields.size() < MAX_FIELDS && name.length() + value.length() <= room) {
@@ -48,13 +48,13 @@ final class Discord {
                 room -= name.length() + value.length();
             }
         }
-        Reply reply = letter.post(endpoint(letter.address()), Map.of(), body);
-        return reply.status() == 429
-                ? reply.later(
+        ProviderResponse response = notification.post(endpoint(notification.address()), Map.of(), body);
+        return response.status() == 429
+                ? response.later(
                         "HTTP 429",
-                        Durations.parse(Json.text(reply.json(), "/retry_after") + "s")
+                        Durations.parse(Json.text(response.json(), "/retry_after") + "s")
                                 .orElse(Duration.ZERO))
-                : reply.answer();
+                : response.answer();
     }
 
     /** An address written for Flux may end in {@code /slack}. Without {@code wait}, Discord may accept a message and lose it. */

@@ -1,7 +1,7 @@
 package io.millrace.notifier.providers;
 
-import io.millrace.notifier.http.Answer;
-import io.millrace.notifier.http.Reply;
+import io.millrace.notifier.http.DeliveryResult;
+import io.millrace.notifier.http.ProviderResponse;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -22,19 +22,19 @@ final class GitHub {
     }
 
     /** A rate limit may come as a 403, and may name its end in a header of GitHub's own. */
-    static Answer read(Reply reply) {
-        boolean spent = "0".equals(reply.headers().get("x-ratelimit-remaining"));
+    static DeliveryResult read(ProviderResponse response) {
+        boolean spent = "0".equals(response.headers().get("x-ratelimit-remaining"));
         boolean limited = spent
-                || reply.headers().containsKey("retry-after")
-                || reply.body().contains("rate limit");
-        if (reply.status() != 429 && !(reply.status() == 403 && limited)) {
-            return reply.answer();
+                || response.headers().containsKey("retry-after")
+                || response.body().contains("rate limit");
+        if (response.status() != 429 && !(response.status() == 403 && limited)) {
+            return response.answer();
         }
-        String reset = reply.headers().getOrDefault("x-ratelimit-reset", "");
-        return reply.later(
-                "HTTP " + reply.status() + ": rate limited",
+        String reset = response.headers().getOrDefault("x-ratelimit-reset", "");
+        return response.later(
+                "HTTP " + response.status() + ": rate limited",
                 spent && reset.matches("[0-9]{1,12}")
-                        ? Duration.between(reply.time(), Instant.ofEpochSecond(Long.parseLong(reset)))
+                        ? Duration.between(response.time(), Instant.ofEpochSecond(Long.parseLong(reset)))
                         : Duration.ofMinutes(1));
     }
 }

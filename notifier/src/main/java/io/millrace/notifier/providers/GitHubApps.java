@@ -2,9 +2,9 @@ package io.millrace.notifier.providers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.notifier.http.Answer;
-import io.millrace.notifier.http.Reply;
-import io.millrace.notifier.http.Unsent;
+import io.millrace.notifier.http.DeliveryException;
+import io.millrace.notifier.http.DeliveryResult;
+import io.millrace.notifier.http.ProviderResponse;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import java.security.GeneralSecurityException;
@@ -33,56 +33,58 @@ final class GitHubApps {
 
     private final Map<String, Token> tokens = new ConcurrentHashMap<>();
 
-    String token(Letter letter, String repositoryApi, String repository) throws Unsent, InterruptedException {
-        if (letter.key("githubAppID").isEmpty()) {
-            throw new Unsent("its Secret has neither a token nor a githubAppID");
+    String token(Notification notification, String repositoryApi, String repository)
+            throws DeliveryException, InterruptedException {
+        if (notification.key("githubAppID").isEmpty()) {
+            throw new DeliveryException("its Secret has neither a token nor a githubAppID");
         }
-        tokens.values().removeIf(token -> token.until().isBefore(letter.now()));
-        String key = Digests.of(repositoryApi + " " + repository + " " + new TreeMap<>(letter.secret()));
+        tokens.values().removeIf(token -> token.until().isBefore(notification.now()));
+        String key = Digests.of(repositoryApi + " " + repository + " " + new TreeMap<>(notification.secret()));
         Token token = tokens.get(key);
         if (token == null) {
-            String api = letter.key("githubAppBaseURL").isEmpty()
+            String api = notification.key("githubAppBaseURL").isEmpty()
                     ? repositoryApi
-                    : letter.key("githubAppBaseURL").replaceFirst("/+$", "");
-            String installation = letter.key("githubAppInstallationID").isEmpty()
-                    ? ask(letter, "GET", api + "/repos/" + repository + "/installation", "/id")
-                    : letter.key("githubAppInstallationID");
+                    : notification.key("githubAppBaseURL").replaceFirst("/+$", "");
+            String installation = notification.key("githubAppInstallationID").isEmpty()
+                    ? ask(notification, "GET", api + "/repos/" + repository + "/installation", "/id")
+                    : notification.key("githubAppInstallationID");
             token = new Token(
-                    ask(letter, "POST", api + "/app/installations/" + installation + "/access_tokens", "/token"),
-                    letter.now().plus(KEPT_FOR));
+                    ask(notification, "POST", api + "/app/installations/" + installation + "/access_tokens", "/token"),
+                    notification.now().plus(KEPT_FOR));
             tokens.put(key, token);
         }
         return token.text();
     }
 
-    private static String ask(Letter letter, String method, String url, String pointer)
-            throws Unsent, InterruptedException {
-        Reply reply = letter.send(method, Letter.url(url), GitHub.headers(jwt(letter)), "");
-        Answer answer = GitHub.read(reply);
-        if (!(answer instanceof Answer.Accepted)) {
-            throw new Unsent(answer);
+    private static String ask(Notification notification, String method, String url, String pointer)
+            throws DeliveryException, InterruptedException {
+        ProviderResponse response =
+                notification.send(method, Notification.url(url), GitHub.headers(jwt(notification)), "");
+        DeliveryResult answer = GitHub.read(response);
+        if (!(answer instanceof DeliveryResult.Accepted)) {
+            throw new DeliveryException(answer);
         }
-        return Optional.of(Json.text(reply.json(), pointer))
+        return Optional.of(Json.text(response.json(), pointer))
                 .filter(value -> !value.isEmpty())
-                .orElseThrow(() -> new Unsent("GitHub gave the App no installation token"));
+                .orElseThrow(() -> new DeliveryException("GitHub gave the App no installation token"));
     }
 
-    private static String jwt(Letter letter) throws Unsent {
-        long now = letter.now().getEpochSecond();
+    private static String jwt(Notification notification) throws DeliveryException {
+        long now = notification.now().getEpochSecond();
         String claims = Json.object()
                 .put("iat", now - 60)
                 .put("exp", now + 300)
-                .put("iss", letter.key("githubAppID"))
+                .put("iss", notification.key("githubAppID"))
                 .toString();
         String signed =
                 encode("{\"alg\":\"RS256\",\"typ\":\"JWT\"}".getBytes(UTF_8)) + "." + encode(claims.getBytes(UTF_8));
         try {
             Signature signature = Signature.getInstance("SHA256withRSA");
-            signature.initSign(privateKey(letter.key("githubAppPrivateKey")));
+            signature.initSign(privateKey(notification.key("githubAppPrivateKey")));
             signature.update(signed.getBytes(UTF_8));
             return signed + "." + encode(signature.sign());
         } catch (GeneralSecurityException | IllegalArgumentException e) {
-            throw new Unsent("the githubAppPrivateKey in its Secret is not an RSA key in PEM");
+            throw new DeliveryException("the githubAppPrivateKey in its Secret is not an RSA key in PEM");
         }
     }
 

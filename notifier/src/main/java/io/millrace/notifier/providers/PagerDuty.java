@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.events.Subject;
 import io.millrace.notifier.decide.Incident;
-import io.millrace.notifier.http.Answer;
-import io.millrace.notifier.http.Unsent;
+import io.millrace.notifier.http.DeliveryException;
+import io.millrace.notifier.http.DeliveryResult;
 import io.millrace.platform.text.Json;
 import java.net.URI;
 import java.util.Map;
@@ -18,51 +18,53 @@ final class PagerDuty {
 
     private PagerDuty() {}
 
-    static Answer send(Letter letter) throws Unsent, InterruptedException {
-        String routingKey =
-                requireNonNullElse(letter.provider().getSpec().channel(), "").strip();
+    static DeliveryResult send(Notification notification) throws DeliveryException, InterruptedException {
+        String routingKey = requireNonNullElse(notification.provider().getSpec().channel(), "")
+                .strip();
         if (routingKey.isEmpty()) {
-            throw new Unsent("spec.channel must hold the routing key");
+            throw new DeliveryException("spec.channel must hold the routing key");
         }
-        Subject subject = letter.event().subject();
+        Subject subject = notification.event().subject();
         ObjectNode body = Json.object().put("routing_key", routingKey);
         String path = "/v2/enqueue";
-        if (letter.notice().isError()) {
+        if (notification.notice().isError()) {
             // A warning has no end, so it must not merge with an incident and be resolved with it.
             body.put("event_action", "trigger")
                     .put(
                             "dedup_key",
-                            letter.incident()
+                            notification
+                                    .incident()
                                     .map(Incident::key)
                                     .orElse(subject.getUid() + "/"
-                                            + letter.notice().reason()))
+                                            + notification.notice().reason()))
                     .set(
                             "payload",
-                            payload(letter)
+                            payload(notification)
                                     .put("severity", "error")
                                     .put("component", subject.getName())
                                     .put("group", subject.getKind()));
-        } else if (letter.incident().isPresent()) {
+        } else if (notification.incident().isPresent()) {
             body.put("event_action", "resolve")
-                    .put("dedup_key", letter.incident().get().key());
+                    .put("dedup_key", notification.incident().get().key());
         } else {
             path = "/v2/change/enqueue";
-            body.set("payload", payload(letter));
+            body.set("payload", payload(notification));
         }
-        return letter.post(URI.create(Letter.origin(letter.address()) + path), Map.of(), body)
+        return notification
+                .post(URI.create(Notification.origin(notification.address()) + path), Map.of(), body)
                 .answer();
     }
 
-    private static ObjectNode payload(Letter letter) {
+    private static ObjectNode payload(Notification notification) {
         ObjectNode payload = Json.object()
-                .put("summary", Markup.NONE.fit(letter.description() + ": " + letter.name(), MAX_SUMMARY))
-                .put("source", "Flux " + letter.controller())
-                .put("timestamp", letter.event().time().toString());
+                .put("summary", Markup.NONE.fit(notification.description() + ": " + notification.name(), MAX_SUMMARY))
+                .put("source", "Flux " + notification.controller())
+                .put("timestamp", notification.event().time().toString());
         ObjectNode metadata = payload.putObject("custom_details")
-                .put("message", letter.notice().message())
-                .put("namespace", letter.event().subject().getNamespace())
+                .put("message", notification.notice().message())
+                .put("namespace", notification.event().subject().getNamespace())
                 .putObject("metadata");
-        letter.facts().stream()
+        notification.facts().stream()
                 .limit(MAX_DETAILS)
                 .forEach(fact ->
                         metadata.put(Markup.NONE.fit(fact.getKey(), 100), Markup.NONE.fit(fact.getValue(), 500)));

@@ -1,9 +1,9 @@
 package io.millrace.notifier.providers;
 
 import io.millrace.notifier.decide.Notice;
-import io.millrace.notifier.http.Answer;
-import io.millrace.notifier.http.Reply;
-import io.millrace.notifier.http.Unsent;
+import io.millrace.notifier.http.DeliveryException;
+import io.millrace.notifier.http.DeliveryResult;
+import io.millrace.notifier.http.ProviderResponse;
 import io.millrace.platform.text.Json;
 import java.time.Duration;
 import java.util.Optional;
@@ -21,10 +21,10 @@ final class Slack {
 
     private Slack() {}
 
-    static Answer send(Letter letter) throws Unsent, InterruptedException {
-        Notice notice = letter.notice();
-        ObjectNode body = Json.object().put("username", letter.sender());
-        Optional.ofNullable(letter.provider().getSpec().channel())
+    static DeliveryResult send(Notification notification) throws DeliveryException, InterruptedException {
+        Notice notice = notification.notice();
+        ObjectNode body = Json.object().put("username", notification.sender());
+        Optional.ofNullable(notification.provider().getSpec().channel())
                 .filter(channel -> !channel.isEmpty())
                 .ifPresent(channel -> body.put("channel", channel));
         ObjectNode attachment = body.putArray("attachments")
@@ -32,35 +32,35 @@ final class Slack {
                 .put(
                         "fallback",
                         Markup.SLACK.fit(
-                                letter.title() + ": "
+                                notification.title() + ": "
                                         + notice.message().lines().findFirst().orElse(""),
                                 500))
                 .put("color", notice.isError() ? "danger" : "good")
-                .put("author_name", letter.title())
+                .put("author_name", notification.title())
                 .put("text", Markup.SLACK.fit(notice.message(), MAX_TEXT));
         attachment.putArray("mrkdwn_in");
         ArrayNode fields = attachment.putArray("fields");
-        letter.facts().stream()
+        notification.facts().stream()
                 .limit(MAX_FIELDS)
                 .forEach(fact -> fields.addObject()
                         .put("title", Markup.SLACK.fit(fact.getKey(), 100))
                         .put("value", Markup.SLACK.fit(fact.getValue(), 500))
                         .put("short", false));
-        return read(letter.post(letter.address(), Letter.bearer(letter.key("token")), body));
+        return read(notification.post(notification.address(), Notification.bearer(notification.key("token")), body));
     }
 
     /** The Web API reports an error with a 200. A webhook names it in its body. */
-    private static Answer read(Reply reply) {
-        JsonNode json = reply.json();
-        Answer answer = reply.answer();
+    private static DeliveryResult read(ProviderResponse response) {
+        JsonNode json = response.json();
+        DeliveryResult answer = response.answer();
         boolean failed = !json.path("ok").asBoolean(true);
-        if (!failed && !(answer instanceof Answer.Final)) {
+        if (!failed && !(answer instanceof DeliveryResult.Permanent)) {
             return answer;
         }
-        String code = failed ? Json.text(json, "/error") : reply.body();
+        String code = failed ? Json.text(json, "/error") : response.body();
         String text = answer.text() + (code.matches("[a-z_]{1,50}") ? ": " + code : "");
-        return PASSING.contains(code) || answer instanceof Answer.Later
-                ? reply.later(text, Duration.ZERO)
-                : new Answer.Final(Answer.Final.REFUSED, text);
+        return PASSING.contains(code) || answer instanceof DeliveryResult.Retryable
+                ? response.later(text, Duration.ZERO)
+                : new DeliveryResult.Permanent(DeliveryResult.Permanent.REFUSED, text);
     }
 }

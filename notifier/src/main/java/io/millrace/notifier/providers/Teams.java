@@ -1,8 +1,8 @@
 package io.millrace.notifier.providers;
 
-import io.millrace.notifier.http.Answer;
-import io.millrace.notifier.http.Reply;
-import io.millrace.notifier.http.Unsent;
+import io.millrace.notifier.http.DeliveryException;
+import io.millrace.notifier.http.DeliveryResult;
+import io.millrace.notifier.http.ProviderResponse;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import java.util.ArrayList;
@@ -27,7 +27,7 @@ final class Teams {
 
     private Teams() {}
 
-    static Answer send(Letter letter) throws Unsent, InterruptedException {
+    static DeliveryResult send(Notification notification) throws DeliveryException, InterruptedException {
         ObjectNode body = Json.object().put("type", "message");
         ObjectNode card = body.putArray("attachments")
                 .addObject()
@@ -38,27 +38,29 @@ final class Teams {
                 .put("version", "1.4");
         card.putObject("msteams").put("width", "Full");
         ArrayNode blocks = card.putArray("body")
-                .add(block(run(letter.title()).put("size", "large").put("weight", "bolder")));
+                .add(block(run(notification.title()).put("size", "large").put("weight", "bolder")));
         List<ObjectNode> facts = within(
                 MAX_FACTS,
-                letter.facts().stream()
+                notification.facts().stream()
                         .map(fact -> block(
                                 run(fact.getKey() + ": ").put("weight", "bolder"),
                                 run(Markup.NONE.fit(fact.getValue(), 500)))));
-        String color = letter.notice().isError() ? "attention" : "default";
+        String color = notification.notice().isError() ? "attention" : "default";
         blocks.addAll(within(
                         MAX_BODY - MAX_FACTS - body.toString().length(),
-                        letter.notice()
+                        notification
+                                .notice()
                                 .message()
                                 .lines()
                                 .filter(line -> !line.isBlank())
                                 .map(line -> block(run(line).put("color", color)))))
                 .addAll(facts);
-        Reply reply = letter.post(letter.address(), Map.of(), body);
-        Matcher relayed = RELAYED.matcher(reply.body());
+        ProviderResponse response = notification.post(notification.address(), Map.of(), body);
+        Matcher relayed = RELAYED.matcher(response.body());
         return (relayed.find()
-                        ? new Reply(Integer.parseInt(relayed.group(1)), reply.headers(), "", reply.time())
-                        : reply)
+                        ? new ProviderResponse(
+                                Integer.parseInt(relayed.group(1)), response.headers(), "", response.time())
+                        : response)
                 .answer();
     }
 

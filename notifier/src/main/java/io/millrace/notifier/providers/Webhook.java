@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.events.Subject;
 import io.millrace.notifier.decide.Notice;
-import io.millrace.notifier.http.Answer;
-import io.millrace.notifier.http.Transport;
-import io.millrace.notifier.http.Unsent;
+import io.millrace.notifier.http.DeliveryException;
+import io.millrace.notifier.http.DeliveryResult;
+import io.millrace.notifier.http.ProviderClient;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlDocument;
@@ -20,23 +20,25 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Flux's {@code generic} and {@code generic-hmac} Providers: the event as JSON in a POST. */
 record Webhook(String instance) {
-    Answer send(Letter letter, boolean signed) throws Unsent, InterruptedException {
-        String body = body(letter).toString();
+    DeliveryResult send(Notification notification, boolean signed) throws DeliveryException, InterruptedException {
+        String body = body(notification).toString();
         Map<String, String> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        headers.put("Gotk-Component", letter.controller());
-        headers.putAll(headers(letter.secret().getOrDefault("headers", "")));
-        if (signed && letter.key("token").isEmpty()) {
-            throw new Unsent("its Secret has no token to sign with");
+        headers.put("Gotk-Component", notification.controller());
+        headers.putAll(headers(notification.secret().getOrDefault("headers", "")));
+        if (signed && notification.key("token").isEmpty()) {
+            throw new DeliveryException("its Secret has no token to sign with");
         }
         if (signed) {
-            headers.put("X-Signature", Digests.keyed(letter.key("token"), body).replace("hmac-sha256:", "sha256="));
+            headers.put(
+                    "X-Signature",
+                    Digests.keyed(notification.key("token"), body).replace("hmac-sha256:", "sha256="));
         }
-        return letter.send("POST", letter.address(), headers, body).answer();
+        return notification.send("POST", notification.address(), headers, body).answer();
     }
 
-    ObjectNode body(Letter letter) {
-        Subject subject = letter.event().subject();
-        Notice notice = letter.notice();
+    ObjectNode body(Notification notification) {
+        Subject subject = notification.event().subject();
+        Notice notice = notification.notice();
         ObjectNode body = Json.object();
         body.putObject("involvedObject")
                 .put("kind", subject.getKind())
@@ -47,18 +49,23 @@ record Webhook(String instance) {
         body.put("severity", notice.severity())
                 .put(
                         "timestamp",
-                        letter.event().time().truncatedTo(ChronoUnit.SECONDS).toString())
+                        notification
+                                .event()
+                                .time()
+                                .truncatedTo(ChronoUnit.SECONDS)
+                                .toString())
                 .put("message", notice.message())
                 .put("reason", notice.reason());
         if (!notice.metadata().isEmpty()) {
             body.set("metadata", Json.tree(notice.metadata()));
         }
-        return body.put("reportingController", letter.controller()).put("reportingInstance", instance);
+        return body.put("reportingController", notification.controller()).put("reportingInstance", instance);
     }
 
-    private static Map<String, String> headers(String yaml) throws Unsent {
+    private static Map<String, String> headers(String yaml) throws DeliveryException {
         // The parser's own message could quote a header, which may be secret.
-        Unsent invalid = new Unsent("the headers in the Provider's Secret are not a YAML map of valid HTTP headers");
+        DeliveryException invalid =
+                new DeliveryException("the headers in the Provider's Secret are not a YAML map of valid HTTP headers");
         Map<String, String> headers = new HashMap<>();
         try {
             for (YamlDocument document : YamlReader.read(yaml.getBytes(UTF_8), "headers")) {
@@ -74,7 +81,8 @@ record Webhook(String instance) {
         } catch (YamlException e) {
             throw invalid;
         }
-        if (!headers.entrySet().stream().allMatch(header -> Transport.isHeader(header.getKey(), header.getValue()))) {
+        if (!headers.entrySet().stream()
+                .allMatch(header -> ProviderClient.isHeader(header.getKey(), header.getValue()))) {
             throw invalid;
         }
         return headers;

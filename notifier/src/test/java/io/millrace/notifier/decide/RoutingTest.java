@@ -41,8 +41,8 @@ class RoutingTest {
         false | {kind: Kustomization, name: app, namespace: other}
         false | {kind: GitRepository, name: app}
         """)
-    void sourcesSelectByKindNameNamespaceAndLabels(boolean hears, String source) {
-        assertThat(hears(alert("eventSources: [" + source + "]"), INFO, NOW)).isEqualTo(hears);
+    void sourcesSelectByKindNameNamespaceAndLabels(boolean matches, String source) {
+        assertThat(matches(alert("eventSources: [" + source + "]"), INFO, NOW)).isEqualTo(matches);
     }
 
     @ParameterizedTest
@@ -53,26 +53,26 @@ class RoutingTest {
         false | eventSeverity: error
         false | suspend: true
         """)
-    void filtersApplyToTheMessageAndExclusionWins(boolean hears, String filter) {
-        assertThat(hears(alert(ALL + ", " + filter), INFO, NOW)).isEqualTo(hears);
+    void filtersApplyToTheMessageAndExclusionWins(boolean matches, String filter) {
+        assertThat(matches(alert(ALL + ", " + filter), INFO, NOW)).isEqualTo(matches);
     }
 
     @Test
     void eitherSeverityHearsOfErrors() {
         Notice error = new Notice("error", "BuildFailed", "no", Map.of());
 
-        assertThat(hears(alert(ALL + ", eventSeverity: info"), error, NOW)).isTrue();
-        assertThat(hears(alert(ALL + ", eventSeverity: error"), error, NOW)).isTrue();
+        assertThat(matches(alert(ALL + ", eventSeverity: info"), error, NOW)).isTrue();
+        assertThat(matches(alert(ALL + ", eventSeverity: error"), error, NOW)).isTrue();
     }
 
     @Test
     void historyFromBeforeTheAlertOrPastTheMaximumAgeIsNotAnnounced() {
         Alert alert = alert(ALL);
-        assertThat(hears(alert, INFO, NOW.minus(Duration.ofHours(23)))).isTrue();
-        assertThat(hears(alert, INFO, NOW.minus(Duration.ofHours(25)))).isFalse();
+        assertThat(matches(alert, INFO, NOW.minus(Duration.ofHours(23)))).isTrue();
+        assertThat(matches(alert, INFO, NOW.minus(Duration.ofHours(25)))).isFalse();
 
         alert.getMetadata().setCreationTimestamp(NOW.toString());
-        assertThat(hears(alert, INFO, NOW.minusSeconds(1))).isFalse();
+        assertThat(matches(alert, INFO, NOW.minusSeconds(1))).isFalse();
     }
 
     @Test
@@ -87,7 +87,7 @@ class RoutingTest {
     void aBrokenAlertTakesTheEventSoThatItsFaultIsRecorded() {
         Alert alert = alert(ALL + ", inclusionList: ['(']");
 
-        assertThat(hears(alert, INFO, NOW)).isTrue();
+        assertThat(matches(alert, INFO, NOW)).isTrue();
         assertThat(Routing.problem(alert).orElseThrow()).contains("inclusion or exclusion list is not valid");
     }
 
@@ -100,13 +100,13 @@ class RoutingTest {
         "HelmRelease, shop, shop, false, true"
     })
     void anAlertReachesBeyondItsNamespaceOnlyWhereItMay(
-            String kind, String namespace, String trustNamespace, boolean crossNamespace, boolean hears) {
+            String kind, String namespace, String trustNamespace, boolean crossNamespace, boolean matches) {
         Alert alert = alert("eventSources: [{kind: %s, name: app, namespace: '%s'}]".formatted(kind, namespace));
         Routing routing = new Routing(Duration.ofHours(1), trustNamespace, crossNamespace);
         Event event =
                 Event.of("u.1", NOW, "prod", Samples.subject(kind, namespace, "app"), null, new UnitWarned("R", "m"));
-        assertThat(routing.hears(alert, event, INFO, NOW)).isEqualTo(hears);
-        assertThat(routing.denial(alert).isEmpty()).isEqualTo(hears);
+        assertThat(routing.matches(alert, event, INFO, NOW)).isEqualTo(matches);
+        assertThat(routing.denial(alert).isEmpty()).isEqualTo(matches);
     }
 
     @ParameterizedTest
@@ -131,8 +131,8 @@ class RoutingTest {
                 .isEqualTo(new Delivery(3, "k", "e", INFO, "shop", "a", "u", "p", null, null));
     }
 
-    private static boolean hears(Alert alert, Notice notice, Instant time) {
-        return new Routing(Duration.ofHours(24), "trust", true).hears(alert, event(time), notice, NOW);
+    private static boolean matches(Alert alert, Notice notice, Instant time) {
+        return new Routing(Duration.ofHours(24), "trust", true).matches(alert, event(time), notice, NOW);
     }
 
     private static Event event(Instant time) {

@@ -11,7 +11,7 @@ import io.millrace.events.UnitWarned;
 import io.millrace.notifier.decide.Delivery;
 import io.millrace.notifier.decide.Notices;
 import io.millrace.notifier.decide.ProviderType;
-import io.millrace.notifier.http.Answer;
+import io.millrace.notifier.http.DeliveryResult;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.schemas.Event;
 import java.time.Clock;
@@ -31,24 +31,24 @@ import org.junit.jupiter.api.Test;
 /** The sender is a mock that fails on demand. */
 class DispatcherTest implements Sender {
     private final List<String> attempts = new CopyOnWriteArrayList<>();
-    private final List<Event> ends = new CopyOnWriteArrayList<>();
-    private final Map<String, Answer> answers = new ConcurrentHashMap<>();
+    private final List<Event> results = new CopyOnWriteArrayList<>();
+    private final Map<String, DeliveryResult> answers = new ConcurrentHashMap<>();
 
     @AutoClose
     private final Dispatcher dispatcher = new Dispatcher(
             this,
-            ends::add,
-            new Dispatcher.Policy("prod", 2, Duration.ofHours(1), Duration.ofMillis(20)),
+            results::add,
+            new Dispatcher.Config("prod", 2, Duration.ofHours(1), Duration.ofMillis(20)),
             new SimpleMeterRegistry(),
             Clock.systemUTC());
 
     @Override
-    public Answer send(Delivery delivery, Event event) throws InterruptedException {
+    public DeliveryResult send(Delivery delivery, Event event) throws InterruptedException {
         attempts.add(event.id());
         if (delivery.provider().equals("hung")) {
             new CountDownLatch(1).await();
         }
-        return answers.getOrDefault(event.id(), new Answer.Accepted("HTTP 200"));
+        return answers.getOrDefault(event.id(), new DeliveryResult.Accepted("HTTP 200"));
     }
 
     @Override
@@ -63,7 +63,7 @@ class DispatcherTest implements Sender {
 
     @Test
     void aHungProviderOrAFailingSubjectDelaysNoOtherAndOrderIsKept() {
-        answers.put("a1", new Answer.Later("HTTP 503"));
+        answers.put("a1", new DeliveryResult.Retryable("HTTP 503"));
         Stream.of(
                         delivery("hung", "h1"),
                         delivery("hung", "i1"),
@@ -73,14 +73,14 @@ class DispatcherTest implements Sender {
                         delivery("mended", "a3"))
                 .forEach(dispatcher::add);
         await().until(() -> Collections.frequency(attempts, "a1") > 1);
-        assertThat(ends).map(Event::causedBy).containsExactly("b1");
+        assertThat(results).map(Event::causedBy).containsExactly("b1");
         answers.clear();
-        await().untilAsserted(() -> assertThat(ends).map(Event::causedBy).containsExactly("b1", "a1", "a2", "a3"));
+        await().untilAsserted(() -> assertThat(results).map(Event::causedBy).containsExactly("b1", "a1", "a2", "a3"));
     }
 
     @Test
-    void aPauseThatAProviderAsksForHoldsItsWholeLane() {
-        answers.put("a1", new Answer.Later("HTTP 429", Duration.ofHours(1)));
+    void aPauseThatAProviderAsksForHoldsItsWholeQueue() {
+        answers.put("a1", new DeliveryResult.Retryable("HTTP 429", Duration.ofHours(1)));
         Stream.of(delivery("p", "a1"), delivery("p", "b1"), delivery("q", "c1")).forEach(dispatcher::add);
         await().during(Duration.ofMillis(600))
                 .untilAsserted(() -> assertThat(attempts).containsExactlyInAnyOrder("a1", "c1"));
@@ -88,10 +88,14 @@ class DispatcherTest implements Sender {
 
     @Test
     void aRefusalOrTheMaximumAgeAbandonsADelivery() {
-        answers.putAll(Map.of("a1", new Answer.Final("Refused", "HTTP 403"), "a2", new Answer.Later("HTTP 503")));
+        answers.putAll(Map.of(
+                "a1",
+                new DeliveryResult.Permanent("Refused", "HTTP 403"),
+                "a2",
+                new DeliveryResult.Retryable("HTTP 503")));
         Stream.of(delivery("p", "a1"), delivery("p", "a2", NOW.minus(Duration.ofDays(9_999))))
                 .forEach(dispatcher::add);
-        await().untilAsserted(() -> assertThat(ends)
+        await().untilAsserted(() -> assertThat(results)
                 .map(end -> ((DeliveryAbandoned) end.payload()).getReason())
                 .containsExactly("Refused", "Expired"));
     }
@@ -99,13 +103,13 @@ class DispatcherTest implements Sender {
     @Test
     void anOpenIncidentIsRepeatedUntilItIsReleasedAndNeverAfterItsEnd() {
         Delivery open = delivery("p", "a1");
-        dispatcher.keep(open, false);
+        dispatcher.startRepeating(open, false);
         await().until(() -> attempts.size() > 2);
-        dispatcher.release(open);
+        dispatcher.stopRepeating(open);
         dispatcher.add(delivery("p", "a2"));
         await().during(Duration.ofMillis(200))
                 .untilAsserted(() -> assertThat(attempts).endsWith("a2"));
-        assertThat(ends).map(Event::causedBy).containsExactly("a2");
+        assertThat(results).map(Event::causedBy).containsExactly("a2");
     }
 
     private static Delivery delivery(String provider, String id) {

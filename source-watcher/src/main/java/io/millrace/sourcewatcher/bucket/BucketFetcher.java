@@ -9,12 +9,12 @@ import io.millrace.platform.resource.Bucket;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.work.Threads;
-import io.millrace.sourcewatcher.decide.Fetched;
-import io.millrace.sourcewatcher.decide.Notes;
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Attempt;
+import io.millrace.sourcewatcher.decide.ArtifactDetails;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.decide.FetchResult;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.fetch.Fetcher;
-import io.millrace.sourcewatcher.fetch.Lookup;
+import io.millrace.sourcewatcher.fetch.SourceLookup;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.FileTree;
 import io.millrace.sourcewatcher.store.IgnoreRules;
@@ -40,35 +40,36 @@ public final class BucketFetcher implements Fetcher<Bucket> {
     private static final int DOWNLOADS = 8;
 
     @Override
-    public Fetched fetch(Bucket source, Attempt attempt) throws IOException, InterruptedException {
+    public FetchResult fetch(Bucket source, FetchAttempt attempt) throws IOException, InterruptedException {
         Bucket.Spec spec = source.getSpec();
         ObjectStore objects = new ObjectStore(spec, attempt);
-        attempt.stage(Reason.BUCKET, "indexation of objects from bucket '" + spec.bucketName() + "' failed");
-        List<ObjectStore.Entry> index =
+        attempt.stage(FailureReason.BUCKET, "indexation of objects from bucket '" + spec.bucketName() + "' failed");
+        List<ObjectStore.BucketObject> index =
                 index(objects, new IgnoreRules(objects.ignoreFile() + "\n" + requireNonNullElse(spec.ignore(), "")));
         String revision = Digests.of(index.stream()
                 .map(entry -> entry.key() + " " + entry.etag() + "\n")
                 .collect(joining()));
-        Optional<Fetched.Stored> kept = attempt.kept(revision);
+        Optional<FetchResult.Stored> kept = attempt.kept(revision);
         if (kept.isPresent()) {
             return kept.get();
         }
-        attempt.stage(Reason.BUCKET, "fetch from bucket '" + spec.bucketName() + "' failed");
+        attempt.stage(FailureReason.BUCKET, "fetch from bucket '" + spec.bucketName() + "' failed");
         FileTree files = download(spec, objects, index, attempt);
-        return new Fetched.Stored(
+        return new FetchResult.Stored(
                 revision,
                 attempt.store(revision.replace("sha256:", "") + ".tar.gz", files),
-                Notes.saying("stored artifact: revision '" + revision + "'").field("observedIgnore", spec.ignore()));
+                ArtifactDetails.saying("stored artifact: revision '" + revision + "'")
+                        .field("observedIgnore", spec.ignore()));
     }
 
     @Override
-    public String origin(Bucket source, Lookup lookup) {
+    public String origin(Bucket source, SourceLookup lookup) {
         return source.getSpec().endpoint();
     }
 
     /** Sorted by the keys' bytes, as Flux's revision is. */
-    private static List<ObjectStore.Entry> index(ObjectStore objects, IgnoreRules rules) throws IOException {
-        Map<byte[], ObjectStore.Entry> index = new TreeMap<>(Arrays::compareUnsigned);
+    private static List<ObjectStore.BucketObject> index(ObjectStore objects, IgnoreRules rules) throws IOException {
+        Map<byte[], ObjectStore.BucketObject> index = new TreeMap<>(Arrays::compareUnsigned);
         AtomicLong bytes = new AtomicLong();
         objects.list(entry -> {
             String key = entry.key();
@@ -86,10 +87,10 @@ public final class BucketFetcher implements Fetcher<Bucket> {
 
     /** The cache ends up with the listed objects and no others. A fetch that is cut short keeps what it got. */
     private static FileTree download(
-            Bucket.Spec spec, ObjectStore objects, List<ObjectStore.Entry> index, Attempt attempt)
+            Bucket.Spec spec, ObjectStore objects, List<ObjectStore.BucketObject> index, FetchAttempt attempt)
             throws IOException, InterruptedException {
         Path cache = attempt.cache();
-        Map<Path, ObjectStore.Entry> wanted = new LinkedHashMap<>();
+        Map<Path, ObjectStore.BucketObject> wanted = new LinkedHashMap<>();
         index.forEach(entry -> wanted.put(
                 cache.resolve(Digests.of(Json.write(List.of(spec.endpoint(), spec.bucketName(), entry)))
                         .replace(':', '-')),
@@ -122,7 +123,7 @@ public final class BucketFetcher implements Fetcher<Bucket> {
     }
 
     /** An object that has changed since the listing serves this once, and is not cached under the old ETag. */
-    private static Path download(ObjectStore objects, ObjectStore.Entry entry, Path file) throws IOException {
+    private static Path download(ObjectStore objects, ObjectStore.BucketObject entry, Path file) throws IOException {
         Path partial = file.resolveSibling(file.getFileName() + ".partial");
         return objects.download(entry, partial) ? Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE) : partial;
     }

@@ -6,9 +6,9 @@ import io.millrace.platform.files.GuardedInputStream;
 import io.millrace.platform.resource.Bucket;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlReader;
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Attempt;
-import io.millrace.sourcewatcher.fetch.Failure;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
+import io.millrace.sourcewatcher.fetch.FetchException;
 import io.millrace.sourcewatcher.store.IgnoreRules;
 import io.millrace.sourcewatcher.store.Limits;
 import io.minio.GetObjectArgs;
@@ -41,11 +41,11 @@ final class ObjectStore {
     private static final int MAX_PAGE_BYTES = 8 << 20;
 
     /** An object in a listing. */
-    record Entry(String key, String etag, long size) {}
+    record BucketObject(String key, String etag, long size) {}
 
     /** Hears of each object, page by page. */
     interface Visitor {
-        void visit(Entry entry) throws IOException;
+        void visit(BucketObject entry) throws IOException;
     }
 
     private final Bucket.Spec spec;
@@ -53,11 +53,11 @@ final class ObjectStore {
     private final MinioAsyncClient.Builder builder;
     private MinioAsyncClient client;
 
-    ObjectStore(Bucket.Spec spec, Attempt attempt) throws IOException, InterruptedException {
+    ObjectStore(Bucket.Spec spec, FetchAttempt attempt) throws IOException, InterruptedException {
         this.spec = spec;
         HttpUrl url = HttpUrl.parse((Boolean.TRUE.equals(spec.insecure()) ? "http://" : "https://") + spec.endpoint());
         if (url == null || !spec.endpoint().matches("[^/@?#]+/?")) {
-            throw Failure.stalling(Reason.URL, "spec.endpoint must be HOST or HOST:PORT, with no scheme");
+            throw FetchException.stalling(FailureReason.URL, "spec.endpoint must be HOST or HOST:PORT, with no scheme");
         }
         endpoint = url;
         builder = MinioAsyncClient.builder()
@@ -112,7 +112,7 @@ final class ObjectStore {
             page = page(next);
             for (Item item : page.contents()) {
                 item.setEncodingType(page.encodingType());
-                visitor.visit(new Entry(item.objectName(), unquoted(item.etag()), item.size()));
+                visitor.visit(new BucketObject(item.objectName(), unquoted(item.etag()), item.size()));
             }
             String last = page.contents().isEmpty()
                     ? null
@@ -150,7 +150,7 @@ final class ObjectStore {
     }
 
     /** Returns whether what was read is the version that was listed. It is on disk by then. */
-    boolean download(Entry entry, Path target) throws IOException {
+    boolean download(BucketObject entry, Path target) throws IOException {
         try (GetObjectResponse object = get(entry.key());
                 FileChannel file = FileChannel.open(
                         target,

@@ -2,7 +2,7 @@ package io.millrace.sourcewatcher.fetch;
 
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Polled;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -10,21 +10,21 @@ import java.util.Optional;
 /** Turns one kind of source into artifacts in the store. */
 public interface Fetcher<T extends Polled> {
     /** Looks at the origin, and stores its current revision unless the attempt has kept it. */
-    Fetched fetch(T source, Attempt attempt) throws IOException, InterruptedException;
+    FetchResult fetch(T source, FetchAttempt attempt) throws IOException, InterruptedException;
 
     /** Makes the artifact of an earlier revision again. An origin that keeps no history can only give what it has now. */
-    default Optional<Fetched.Archive> rebuild(T source, Artifact artifact, Attempt attempt)
+    default Optional<FetchResult.ArtifactFile> rebuild(T source, Artifact artifact, FetchAttempt attempt)
             throws IOException, InterruptedException {
-        return fetch(source, attempt) instanceof Fetched.Stored stored
+        return fetch(source, attempt) instanceof FetchResult.Stored stored
                         && stored.revision().equals(artifact.revision())
                 ? Optional.of(stored.archive())
                 : Optional.empty();
     }
 
     /** The URL or the endpoint that a fetch waits for. */
-    String origin(T source, Lookup lookup);
+    String origin(T source, SourceLookup lookup);
 
-    default Duration timeout(T source, Lookup lookup) {
+    default Duration timeout(T source, SourceLookup lookup) {
         return source.timeout();
     }
 }

@@ -2,9 +2,9 @@ package io.millrace.sourcewatcher.git;
 
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.yaml.YamlReader;
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Attempt;
-import io.millrace.sourcewatcher.fetch.Failure;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
+import io.millrace.sourcewatcher.fetch.FetchException;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.FileTree;
 import java.io.ByteArrayInputStream;
@@ -29,15 +29,15 @@ final class Checkout {
     private static final int MAX_GITMODULES_BYTES = 1 << 20;
 
     /** The top of the repository or of a submodule, which lies in {@code folder}. */
-    private record Root(Remote remote, ObjectReader reader, ObjectId tree, String folder, int nesting) {}
+    private record Root(GitRemote remote, ObjectReader reader, ObjectId tree, String folder, int nesting) {}
 
-    private final Attempt attempt;
-    private final Listings listings;
+    private final FetchAttempt attempt;
+    private final TreeCache listings;
     private final boolean submodules;
     private final List<String> sparse = new ArrayList<>();
     private final FileTree files = new FileTree();
 
-    private Checkout(GitRepository.Spec spec, Attempt attempt, Listings listings) throws IOException {
+    private Checkout(GitRepository.Spec spec, FetchAttempt attempt, TreeCache listings) throws IOException {
         this.attempt = attempt;
         this.listings = listings;
         this.submodules = Boolean.TRUE.equals(spec.recurseSubmodules());
@@ -46,27 +46,29 @@ final class Checkout {
         }
     }
 
-    static FileTree of(GitRepository.Spec spec, Attempt attempt, Remote remote, ObjectId commit, Listings listings)
+    static FileTree of(
+            GitRepository.Spec spec, FetchAttempt attempt, GitRemote remote, ObjectId commit, TreeCache listings)
             throws IOException {
         Checkout checkout = new Checkout(spec, attempt, listings);
         checkout.add(remote, commit, "", 0);
         for (String path : checkout.sparse) {
             if (checkout.files.file(path).isEmpty()
                     && checkout.files.folder(path).isEmpty()) {
-                throw Failure.retrying(Reason.GIT, "sparse checkout dir '" + path + "' does not exist in repository");
+                throw FetchException.retrying(
+                        FailureReason.GIT, "sparse checkout dir '" + path + "' does not exist in repository");
             }
         }
         return checkout.files;
     }
 
-    private void add(Remote remote, ObjectId commit, String folder, int nesting) throws IOException {
+    private void add(GitRemote remote, ObjectId commit, String folder, int nesting) throws IOException {
         ObjectReader reader = attempt.own(remote.repository().newObjectReader());
         ObjectId tree = remote.repository().parseCommit(commit).getTree();
         add(new Root(remote, reader, tree, folder, nesting), tree.name(), folder);
     }
 
     private void add(Root root, String tree, String folder) throws IOException {
-        for (Listings.Entry entry : listings.of(tree, root.reader())) {
+        for (TreeCache.TreeEntry entry : listings.of(tree, root.reader())) {
             attempt.deadline().check();
             String name = entry.name();
             String path = folder + name;
@@ -103,12 +105,13 @@ final class Checkout {
         return blob.isLarge() ? blob.openStream() : new ByteArrayInputStream(blob.getCachedBytes());
     }
 
-    private void addSubmodule(Remote parent, String url, ObjectId commit, String path, int nesting) throws IOException {
+    private void addSubmodule(GitRemote parent, String url, ObjectId commit, String path, int nesting)
+            throws IOException {
         try {
             if (nesting > MAX_NESTING) {
                 throw new IOException("submodules nest deeper than the limit of " + MAX_NESTING);
             }
-            Remote remote = parent.submodule(url);
+            GitRemote remote = parent.submodule(url);
             remote.fetch(commit, 1);
             files.putFolder(path);
             add(remote, commit, path + "/", nesting);

@@ -7,12 +7,12 @@ import com.google.common.cache.CacheBuilder;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.schemas.SubjectKey;
-import io.millrace.sourcewatcher.decide.Fetched;
-import io.millrace.sourcewatcher.decide.Notes;
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Attempt;
+import io.millrace.sourcewatcher.decide.ArtifactDetails;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.decide.FetchResult;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.fetch.Fetcher;
-import io.millrace.sourcewatcher.fetch.Lookup;
+import io.millrace.sourcewatcher.fetch.SourceLookup;
 import io.millrace.sourcewatcher.store.FileTree;
 import java.io.IOException;
 import java.time.Clock;
@@ -28,10 +28,10 @@ public final class GitFetcher implements Fetcher<GitRepository> {
 
     private final Clock clock;
     private final GitHubApps apps;
-    private final Cache<SubjectKey, Map<String, List<Listings.Entry>>> trees = CacheBuilder.newBuilder()
+    private final Cache<SubjectKey, Map<String, List<TreeCache.TreeEntry>>> trees = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
-            .maximumWeight(Listings.MAX_ENTRIES)
-            .<SubjectKey, Map<String, List<Listings.Entry>>>weigher((source, read) -> read.values().stream()
+            .maximumWeight(TreeCache.MAX_ENTRIES)
+            .<SubjectKey, Map<String, List<TreeCache.TreeEntry>>>weigher((source, read) -> read.values().stream()
                     .mapToInt(listing -> listing.size() + 1)
                     .sum())
             .build();
@@ -43,22 +43,22 @@ public final class GitFetcher implements Fetcher<GitRepository> {
     }
 
     @Override
-    public Fetched fetch(GitRepository source, Attempt attempt) throws IOException, InterruptedException {
-        Access access = new Access(source, attempt, apps);
+    public FetchResult fetch(GitRepository source, FetchAttempt attempt) throws IOException, InterruptedException {
+        GitAccess access = new GitAccess(source, attempt, apps);
         Includes includes = Includes.current(source, attempt.lookup());
-        attempt.stage(Reason.GIT, CHECKOUT);
-        ObjectCache cache = new ObjectCache(attempt, access.traffic());
-        Remote remote = new Remote(access.origin(), access, cache);
-        Target listed = Target.of(source, remote);
-        Optional<Fetched.Stored> kept = attempt.kept(listed.revision());
+        attempt.stage(FailureReason.GIT, CHECKOUT);
+        ObjectCache cache = new ObjectCache(attempt, access.transferLimits());
+        GitRemote remote = new GitRemote(access.origin(), access, cache);
+        ResolvedRef listed = ResolvedRef.of(source, remote);
+        Optional<FetchResult.Stored> kept = attempt.kept(listed.revision());
         if (kept.isPresent()
                 && includes.digests().equals(Includes.observed(source).digests())) {
             return kept.get();
         }
 
         ObjectId tip;
-        Target target;
-        History history;
+        ResolvedRef target;
+        CommitLog history;
         try {
             if (listed.ref().isEmpty()
                     && !listed.label().isEmpty()
@@ -67,10 +67,10 @@ public final class GitFetcher implements Fetcher<GitRepository> {
             }
             boolean deep = fetchHistory(listed, remote, attempt);
             tip = listed.fetch(remote, 1);
-            target = new Target(listed.label(), remote.repository().parseCommit(tip), listed.ref());
-            history = History.between(
+            target = new ResolvedRef(listed.label(), remote.repository().parseCommit(tip), listed.ref());
+            history = CommitLog.between(
                     remote.repository(), source.artifact().flatMap(GitFetcher::commitOf), target.commit());
-            history = new History(history.commits(), history.truncated() || !deep);
+            history = new CommitLog(history.commits(), history.truncated() || !deep);
         } catch (IOException | RuntimeException e) {
             // The cache may be at fault, as after a crash in the middle of a fetch.
             attempt.own(cache::clear);
@@ -78,7 +78,7 @@ public final class GitFetcher implements Fetcher<GitRepository> {
         }
         GitRepository.Spec spec = source.getSpec();
         GitRepository.Verify verify = spec.verify();
-        Notes notes = Notes.saying("stored artifact for revision '" + target.revision() + "'")
+        ArtifactDetails details = ArtifactDetails.saying("stored artifact for revision '" + target.revision() + "'")
                 .verifying(
                         verify == null
                                 ? ""
@@ -89,34 +89,34 @@ public final class GitFetcher implements Fetcher<GitRepository> {
                 .field("observedIgnore", spec.ignore())
                 .field("observedSparseCheckout", spec.sparseCheckout())
                 .field("observedRecurseSubmodules", spec.recurseSubmodules());
-        return new Fetched.Stored(
+        return new FetchResult.Stored(
                 target.revision(),
                 archive(source, attempt, remote, target.commit(), includes),
-                notes,
+                details,
                 history.commits(),
                 history.truncated());
     }
 
     @Override
-    public Optional<Fetched.Archive> rebuild(GitRepository source, Artifact artifact, Attempt attempt)
+    public Optional<FetchResult.ArtifactFile> rebuild(GitRepository source, Artifact artifact, FetchAttempt attempt)
             throws IOException, InterruptedException {
         ObjectId commit = commitOf(artifact).orElseThrow(() -> new IOException("its revision names no commit"));
-        Access access = new Access(source, attempt, apps);
-        attempt.stage(Reason.GIT, CHECKOUT);
-        Remote remote = new Remote(access.origin(), access, new ObjectCache(attempt, access.traffic()));
+        GitAccess access = new GitAccess(source, attempt, apps);
+        attempt.stage(FailureReason.GIT, CHECKOUT);
+        GitRemote remote = new GitRemote(access.origin(), access, new ObjectCache(attempt, access.transferLimits()));
         remote.fetch(commit, 1);
         return Optional.of(archive(source, attempt, remote, commit, Includes.current(source, attempt.lookup())));
     }
 
     @Override
-    public String origin(GitRepository source, Lookup lookup) {
+    public String origin(GitRepository source, SourceLookup lookup) {
         return source.getSpec().url();
     }
 
     /** History is a courtesy: a file past the limit that has been reverted must not hold up the commits after it. */
-    private static boolean fetchHistory(Target target, Remote remote, Attempt attempt) throws IOException {
+    private static boolean fetchHistory(ResolvedRef target, GitRemote remote, FetchAttempt attempt) throws IOException {
         try {
-            target.fetch(remote, History.MAX_COMMITS + 1);
+            target.fetch(remote, CommitLog.MAX_COMMITS + 1);
             return true;
         } catch (IOException e) {
             attempt.deadline().check();
@@ -124,16 +124,16 @@ public final class GitFetcher implements Fetcher<GitRepository> {
         }
     }
 
-    private Fetched.Archive archive(
-            GitRepository source, Attempt attempt, Remote remote, ObjectId commit, Includes includes)
+    private FetchResult.ArtifactFile archive(
+            GitRepository source, FetchAttempt attempt, GitRemote remote, ObjectId commit, Includes includes)
             throws IOException {
-        attempt.stage(Reason.GIT, "failed to check out " + commit.name());
-        Listings listings = new Listings(requireNonNullElse(trees.getIfPresent(source.key()), Map.of()));
+        attempt.stage(FailureReason.GIT, "failed to check out " + commit.name());
+        TreeCache listings = new TreeCache(requireNonNullElse(trees.getIfPresent(source.key()), Map.of()));
         try {
             FileTree files = Checkout.of(source.getSpec(), attempt, remote, commit, listings);
             trees.put(source.key(), listings.read());
             includes.copyInto(files, attempt);
-            attempt.stage(Reason.ARCHIVE, "failed to load source ignore patterns");
+            attempt.stage(FailureReason.ARCHIVE, "failed to load source ignore patterns");
             files.ignore(source.getSpec().ignore());
             return attempt.store(commit.name() + ".tar.gz", files);
         } catch (MissingObjectException e) {

@@ -7,7 +7,7 @@ import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.sourcewatcher.fetch.Redaction;
 import io.millrace.sourcewatcher.net.Http;
-import io.millrace.sourcewatcher.net.Pem;
+import io.millrace.sourcewatcher.net.PemReader;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.Signature;
@@ -93,7 +93,8 @@ final class GitHubApps {
                 .collect(joining("."));
         try {
             Signature signature = Signature.getInstance("SHA256withRSA");
-            signature.initSign(Pem.privateKey(secret.getOrDefault("githubAppPrivateKey", ""), "githubAppPrivateKey"));
+            signature.initSign(
+                    PemReader.privateKey(secret.getOrDefault("githubAppPrivateKey", ""), "githubAppPrivateKey"));
             signature.update(signed.getBytes(UTF_8));
             return signed + "." + base64.encodeToString(signature.sign());
         } catch (GeneralSecurityException e) {

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.schemas.SubjectKey;
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Attempt;
-import io.millrace.sourcewatcher.fetch.Failure;
-import io.millrace.sourcewatcher.fetch.Lookup;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
+import io.millrace.sourcewatcher.fetch.FetchException;
+import io.millrace.sourcewatcher.fetch.SourceLookup;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.FileTree;
 import java.io.IOException;
@@ -23,17 +23,17 @@ import java.util.Set;
 /** The artifacts of other GitRepositories that are copied into a source's own. */
 record Includes(List<GitRepository.Include> wanted, List<Artifact> artifacts) {
     /** What the included sources offer now. */
-    static Includes current(GitRepository source, Lookup lookup) throws Failure {
+    static Includes current(GitRepository source, SourceLookup lookup) throws FetchException {
         requireNoCycle(source, lookup);
         List<Artifact> artifacts = new ArrayList<>();
         for (SubjectKey key : source.upstream()) {
             Artifact found = lookup.source(key)
-                    .orElseThrow(() -> Failure.retrying(
-                            Reason.INCLUDE_MISSING,
+                    .orElseThrow(() -> FetchException.retrying(
+                            FailureReason.INCLUDE_MISSING,
                             "could not get resource for include '" + key.name() + "': not found"))
                     .artifact()
-                    .orElseThrow(() -> Failure.retrying(
-                            Reason.INCLUDE_EMPTY, "no artifact available for include '" + key.name() + "'"));
+                    .orElseThrow(() -> FetchException.retrying(
+                            FailureReason.INCLUDE_EMPTY, "no artifact available for include '" + key.name() + "'"));
             artifacts.add(found);
         }
         return new Includes(source.getSpec().include(), artifacts);
@@ -52,7 +52,7 @@ record Includes(List<GitRepository.Include> wanted, List<Artifact> artifacts) {
         return artifacts.stream().map(Artifact::digest).toList();
     }
 
-    void copyInto(FileTree files, Attempt attempt) throws IOException {
+    void copyInto(FileTree files, FetchAttempt attempt) throws IOException {
         for (int i = 0; i < wanted.size(); i++) {
             GitRepository.Include include = wanted.get(i);
             String name = include.repository().name();
@@ -61,7 +61,8 @@ record Includes(List<GitRepository.Include> wanted, List<Artifact> artifacts) {
                     .filter(path -> !path.isEmpty())
                     .orElse(name);
             attempt.stage(
-                    Reason.INCLUDE_COPY, "failed to copy '" + name + "' include from '" + from + "' to '" + to + "'");
+                    FailureReason.INCLUDE_COPY,
+                    "failed to copy '" + name + "' include from '" + from + "' to '" + to + "'");
             FileTree included = attempt.unpack(attempt.artifactOf(artifacts.get(i)), Artifact.MAX_BYTES);
             Optional<Blob> file = included.file(from);
             if (file.isPresent()) {
@@ -74,12 +75,12 @@ record Includes(List<GitRepository.Include> wanted, List<Artifact> artifacts) {
     }
 
     /** Each turn of a cycle would make a larger artifact, and so call for the next turn. */
-    private static void requireNoCycle(GitRepository source, Lookup lookup) throws Failure {
+    private static void requireNoCycle(GitRepository source, SourceLookup lookup) throws FetchException {
         Set<SubjectKey> seen = new HashSet<>();
         Deque<SubjectKey> open = new ArrayDeque<>(source.upstream());
         for (SubjectKey key = open.poll(); key != null; key = open.poll()) {
             if (key.equals(source.key())) {
-                throw Failure.retrying(Reason.INCLUDE_COPY, "spec.include leads back to " + key);
+                throw FetchException.retrying(FailureReason.INCLUDE_COPY, "spec.include leads back to " + key);
             }
             if (seen.add(key)) {
                 lookup.source(key).ifPresent(other -> open.addAll(other.upstream()));

@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
 /** SSH sessions whose output counts as an attempt's traffic. */
 final class MeteredSessions extends SshSessionFactory {
     private final SshdSessionFactory sessions;
-    private final Traffic traffic;
+    private final TransferLimits transferLimits;
 
-    MeteredSessions(SshdSessionFactory sessions, Traffic traffic) {
+    MeteredSessions(SshdSessionFactory sessions, TransferLimits transferLimits) {
         this.sessions = sessions;
-        this.traffic = traffic;
+        this.transferLimits = transferLimits;
     }
 
     @Override
@@ -61,12 +61,12 @@ final class MeteredSessions extends SshSessionFactory {
 
         @Override
         public InputStream getInputStream() {
-            return traffic.fromServer(command.getInputStream());
+            return transferLimits.fromServer(command.getInputStream());
         }
 
         @Override
         public InputStream getErrorStream() {
-            return traffic.fromServer(command.getErrorStream());
+            return transferLimits.fromServer(command.getErrorStream());
         }
 
         @Override

@@ -3,7 +3,7 @@ package io.millrace.sourcewatcher.git;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.text.Digests;
-import io.millrace.sourcewatcher.fetch.Attempt;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -30,12 +30,12 @@ final class ObjectCache {
     /** JGit resolves a delta in memory. */
     private static final int MAX_OBJECT_BYTES = 100 << 20;
 
-    private final Attempt attempt;
+    private final FetchAttempt attempt;
     private final Path folder;
-    private final Traffic traffic;
+    private final TransferLimits transferLimits;
 
-    ObjectCache(Attempt attempt, Traffic traffic) throws IOException {
-        this.traffic = traffic;
+    ObjectCache(FetchAttempt attempt, TransferLimits transferLimits) throws IOException {
+        this.transferLimits = transferLimits;
         this.attempt = attempt;
         this.folder = attempt.cache();
         long bytes = 0;
@@ -58,7 +58,7 @@ final class ObjectCache {
     }
 
     /** It is closed with the attempt. To a reader that is made for {@code negotiating}, history ends at the refs. */
-    Repository open(Origin origin, BooleanSupplier negotiating) throws IOException {
+    Repository open(GitUrl origin, BooleanSupplier negotiating) throws IOException {
         Path gitDir = folder.resolve(Digests.of(origin.toString()).replace(':', '-'));
         boolean exists = Files.exists(gitDir.resolve("config"));
         if (!exists) {
@@ -127,7 +127,7 @@ final class ObjectCache {
 
             @Override
             public PackParser newPackParser(InputStream pack) throws IOException {
-                PackParser parser = inserter.newPackParser(traffic.toDisk(pack));
+                PackParser parser = inserter.newPackParser(transferLimits.toDisk(pack));
                 parser.setMaxObjectSizeLimit(MAX_OBJECT_BYTES);
                 return parser;
             }

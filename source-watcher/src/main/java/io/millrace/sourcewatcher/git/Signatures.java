@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.platform.resource.GitRepository;
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Attempt;
-import io.millrace.sourcewatcher.fetch.Failure;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
+import io.millrace.sourcewatcher.fetch.FetchException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -75,30 +75,30 @@ final class Signatures {
     /** Returns what was verified, in Flux's words. {@code tip} is what the target's ref points at. */
     static String verify(
             GitRepository.Verify verify,
-            Attempt attempt,
+            FetchAttempt attempt,
             Repository repository,
-            Target target,
+            ResolvedRef target,
             ObjectId tip,
             Clock clock)
             throws IOException, InterruptedException {
-        attempt.stage(Reason.VERIFICATION, "public keys secret error");
+        attempt.stage(FailureReason.VERIFICATION, "public keys secret error");
         Signatures signatures = new Signatures(attempt.secret(verify.secretRef()), clock);
         StringBuilder verified = new StringBuilder("verified signature of");
         if (mode(verify).startsWith("Tag")) {
             String name = target.ref()
                     .map(ref -> ref.getName())
                     .filter(ref -> ref.startsWith(Constants.R_TAGS))
-                    .orElseThrow(() -> Failure.stalling(
-                            Reason.VERIFICATION_MODE,
+                    .orElseThrow(() -> FetchException.stalling(
+                            FailureReason.VERIFICATION_MODE,
                             "cannot verify tag object's signature if a tag reference is not specified"));
             String tag = "tag '" + name.substring(Constants.R_TAGS.length()) + "@" + tip.name() + "'";
             String text = tip.equals(target.commit()) ? "" : text(repository, tip);
             int start = text.lastIndexOf("\n" + ARMOR) + 1;
             if (start == 0) {
-                throw Failure.retrying(
-                        Reason.TAG_UNSIGNED, "cannot verify signature of " + tag + " since it is not signed");
+                throw FetchException.retrying(
+                        FailureReason.TAG_UNSIGNED, "cannot verify signature of " + tag + " since it is not signed");
             }
-            attempt.stage(Reason.TAG_SIGNATURE, "signature verification of " + tag + " failed");
+            attempt.stage(FailureReason.TAG_SIGNATURE, "signature verification of " + tag + " failed");
             // Otherwise anyone who can push could offer an old release as the newest.
             String own = new String(name.substring(Constants.R_TAGS.length()).getBytes(UTF_8), ISO_8859_1);
             if (text.lines().skip(2).limit(1).noneMatch(("tag " + own)::equals)) {
@@ -109,7 +109,7 @@ final class Signatures {
         }
         if (mode(verify).endsWith("HEAD")) {
             String commit = "commit '" + target.commit().name() + "'";
-            attempt.stage(Reason.COMMIT_SIGNATURE, "signature verification of " + commit + " failed");
+            attempt.stage(FailureReason.COMMIT_SIGNATURE, "signature verification of " + commit + " failed");
             String text = text(repository, target.commit());
             Matcher header = IN_COMMIT.matcher(text).region(0, Math.max(0, text.indexOf("\n\n")));
             if (!header.find()) {

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.platform.work.Threads;
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Attempt;
-import io.millrace.sourcewatcher.fetch.Failure;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
+import io.millrace.sourcewatcher.fetch.FetchException;
 import io.millrace.sourcewatcher.net.ProxyServer;
 import java.io.ByteArrayInputStream;
 import java.io.File;
@@ -39,18 +39,19 @@ import org.jspecify.annotations.Nullable;
 final class Ssh implements ServerKeyDatabase {
     private static final File NO_HOME = new File("/nonexistent");
 
-    private record Known(KnownHostEntry entry, PublicKey key) {}
+    private record KnownHost(KnownHostEntry entry, PublicKey key) {}
 
     private final List<KeyPair> identity = new ArrayList<>();
-    private final List<Known> known = new ArrayList<>();
+    private final List<KnownHost> known = new ArrayList<>();
     private final Optional<ProxyServer> proxy;
 
     Ssh(Map<String, String> secret, String password, Optional<ProxyServer> proxy) throws IOException {
         this.proxy = proxy;
         // JGit's SOCKS client takes the end of the proxy's answer for the server's greeting, and hangs.
         if (proxy.filter(server -> server.proxy().type() == Proxy.Type.SOCKS).isPresent()) {
-            throw Failure.retrying(
-                    Reason.UNSUPPORTED, "Millrace does not implement SSH through a SOCKS proxy; use an HTTP proxy");
+            throw FetchException.retrying(
+                    FailureReason.UNSUPPORTED,
+                    "Millrace does not implement SSH through a SOCKS proxy; use an HTTP proxy");
         }
         byte[] key = required(secret, "identity").getBytes(UTF_8);
         required(secret, "known_hosts")
@@ -74,7 +75,7 @@ final class Ssh implements ServerKeyDatabase {
     }
 
     /** They end with the attempt. */
-    SshdSessionFactory sessions(Attempt attempt) {
+    SshdSessionFactory sessions(FetchAttempt attempt) {
         SshdSessionFactory sessions = new SshdSessionFactoryBuilder()
                 .setHomeDirectory(NO_HOME)
                 .setSshDirectory(NO_HOME)
@@ -122,17 +123,17 @@ final class Ssh implements ServerKeyDatabase {
         return known.stream()
                 .filter(line -> marker.equals(requireNonNullElse(line.entry().getMarker(), ""))
                         && line.entry().isHostMatch(host, port))
-                .map(Known::key)
+                .map(KnownHost::key)
                 .toList();
     }
 
     /** As in OpenSSH, a line that cannot be read is passed over. */
-    private static Optional<Known> known(String line) {
+    private static Optional<KnownHost> known(String line) {
         try {
             KnownHostEntry entry = KnownHostEntry.parseKnownHostEntry(line.replaceFirst("(^|\\s)#.*", ""));
             return entry == null
                     ? Optional.empty()
-                    : Optional.of(new Known(
+                    : Optional.of(new KnownHost(
                             entry, entry.getKeyEntry().resolvePublicKey(null, PublicKeyEntryResolver.FAILING)));
         } catch (IOException | GeneralSecurityException | RuntimeException e) {
             return Optional.empty();

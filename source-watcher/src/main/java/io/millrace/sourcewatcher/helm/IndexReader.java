@@ -41,7 +41,7 @@ final class IndexReader {
     }
 
     private final Parser parser;
-    private final Map<String, List<Index.Release>> charts = new HashMap<>();
+    private final Map<String, List<ChartIndex.ChartVersion>> charts = new HashMap<>();
     private int releases;
     private long sinceEvent;
 
@@ -59,7 +59,7 @@ final class IndexReader {
                 options);
     }
 
-    static Index read(Blob file, Deadline deadline) throws IOException {
+    static ChartIndex read(Blob file, Deadline deadline) throws IOException {
         try (InputStream in = file.open()) {
             return new IndexReader(in, deadline).index();
         } catch (MarkedYAMLException e) {
@@ -67,7 +67,7 @@ final class IndexReader {
         }
     }
 
-    private Index index() throws IOException {
+    private ChartIndex index() throws IOException {
         next();
         Set<String> keys = new HashSet<>();
         if (next().is(Event.ID.DocumentStart)) {
@@ -85,7 +85,7 @@ final class IndexReader {
         if (keys.isEmpty()) {
             throw new IOException("it has no apiVersion, so it is no index");
         }
-        return new Index(charts);
+        return new ChartIndex(charts);
     }
 
     private void release(String name) throws IOException {
@@ -101,7 +101,7 @@ final class IndexReader {
             throw new IOException("the index has more than the limit of " + MAX_RELEASES + " chart versions");
         }
         charts.computeIfAbsent(name, key -> new ArrayList<>())
-                .add(new Index.Release(
+                .add(new ChartIndex.ChartVersion(
                         name,
                         fields.getOrDefault("version", ""),
                         fields.getOrDefault("urls", ""),

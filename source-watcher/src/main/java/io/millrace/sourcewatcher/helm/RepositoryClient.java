@@ -1,15 +1,15 @@
 package io.millrace.sourcewatcher.helm;
 
 import io.millrace.platform.resource.HelmRepository;
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Attempt;
-import io.millrace.sourcewatcher.fetch.Failure;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
+import io.millrace.sourcewatcher.fetch.FetchException;
 import io.millrace.sourcewatcher.net.Http;
 import io.millrace.sourcewatcher.oci.Cosign;
 import io.millrace.sourcewatcher.oci.ImageName;
-import io.millrace.sourcewatcher.oci.Login;
 import io.millrace.sourcewatcher.oci.Registry;
-import io.millrace.sourcewatcher.semver.Version;
+import io.millrace.sourcewatcher.oci.RegistryCredentials;
+import io.millrace.sourcewatcher.semver.SemanticVersion;
 import io.millrace.sourcewatcher.store.Blob;
 import java.io.IOException;
 import java.time.Instant;
@@ -25,13 +25,13 @@ final class RepositoryClient {
     private static final int MAX_INDEX_BYTES = 100 << 20;
 
     private final HelmRepository.Spec spec;
-    private final Attempt attempt;
+    private final FetchAttempt attempt;
     private final Map<String, String> secret;
     private final Http http;
     private final boolean insecure;
     private final Map<ImageName, Registry> registries = new HashMap<>();
 
-    RepositoryClient(HelmRepository.Spec spec, Attempt attempt) throws IOException, InterruptedException {
+    RepositoryClient(HelmRepository.Spec spec, FetchAttempt attempt) throws IOException, InterruptedException {
         this.spec = spec;
         this.attempt = attempt;
         secret = attempt.secret(spec.secretRef());
@@ -57,12 +57,12 @@ final class RepositoryClient {
     }
 
     /** Finds a version among a registry's tags. An exact one needs no listing. */
-    Index.Release findTag(String name, String wanted) throws IOException {
+    ChartIndex.ChartVersion findTag(String name, String wanted) throws IOException {
         String url = spec.url().replaceFirst("/*$", "/") + name;
         // A tag cannot hold a plus, so Helm writes an underscore.
-        List<String> versions = Version.ofTag(wanted).isPresent()
+        List<String> versions = SemanticVersion.ofTag(wanted).isPresent()
                 ? List.of(wanted)
-                : Index.choose(
+                : ChartIndex.choose(
                         registry(url).tags().stream()
                                 .map(tag -> tag.replace('_', '+'))
                                 .toList(),
@@ -71,39 +71,39 @@ final class RepositoryClient {
             throw new IOException("no '" + name + "' chart with version matching '" + wanted + "' found");
         }
         String version = versions.get(versions.size() - 1);
-        return new Index.Release(name, version, url + ":" + version, Instant.EPOCH);
+        return new ChartIndex.ChartVersion(name, version, url + ":" + version, Instant.EPOCH);
     }
 
     /** {@code keys} are cosign's, one of which must have signed a chart in a registry. */
-    Blob download(Index.Release release, Optional<Map<String, String>> keys) throws IOException {
+    Blob download(ChartIndex.ChartVersion release, Optional<Map<String, String>> keys) throws IOException {
         String url = release.url();
         if (url.isEmpty()) {
             throw new IOException("chart '" + release.name() + "' has no downloadable URLs");
         }
         if (!url.startsWith("oci://")) {
-            return get(resolve(url), Chart.MAX_BYTES, true);
+            return get(resolve(url), ChartFiles.MAX_BYTES, true);
         }
         int colon = url.indexOf(':', url.lastIndexOf('/'));
         Registry registry = registry(colon < 0 ? url : url.substring(0, colon));
         String digest = registry.resolve((colon < 0 ? release.version() : url.substring(colon + 1)).replace('+', '_'));
         if (keys.isPresent()) {
-            attempt.stage(Reason.CHART_VERIFICATION, "chart verification error");
+            attempt.stage(FailureReason.CHART_VERIFICATION, "chart verification error");
             Cosign.verify(registry, digest, keys.get());
-            attempt.stage(Reason.CHART_PULL, "chart pull error");
+            attempt.stage(FailureReason.CHART_PULL, "chart pull error");
         }
         JsonNode manifest = registry.image(digest);
         return registry.blob(
                 Registry.layer(manifest, Registry.CHART_LAYER)
                         .or(() -> Registry.layer(manifest, "application/tar+gzip"))
                         .orElseThrow(() -> new IOException(url + " is not a Helm chart")),
-                Chart.MAX_BYTES);
+                ChartFiles.MAX_BYTES);
     }
 
     private Registry registry(String url) throws IOException {
         ImageName name = ImageName.of(url);
-        Login login = inRegistry() || passesCredentials()
-                ? Login.find(List.of(secret), name, attempt.redaction())
-                : Login.NONE;
+        RegistryCredentials login = inRegistry() || passesCredentials()
+                ? RegistryCredentials.find(List.of(secret), name, attempt.redaction())
+                : RegistryCredentials.NONE;
         return registries.computeIfAbsent(name, key -> new Registry(name, http, login, insecure, attempt));
     }
 
@@ -136,10 +136,11 @@ final class RepositoryClient {
                 : relative.newBuilder().encodedQuery(base.encodedQuery()).build();
     }
 
-    private HttpUrl base() throws Failure {
+    private HttpUrl base() throws FetchException {
         return Optional.ofNullable(HttpUrl.parse(spec.url()))
-                .orElseThrow(() -> Failure.stalling(
-                        Reason.URL, "the repository's URL must be http or https, or else oci with the type oci"));
+                .orElseThrow(() -> FetchException.stalling(
+                        FailureReason.URL,
+                        "the repository's URL must be http or https, or else oci with the type oci"));
     }
 
     private boolean passesCredentials() {

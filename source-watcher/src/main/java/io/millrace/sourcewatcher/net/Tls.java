@@ -33,9 +33,9 @@ public final class Tls {
         if (!certificate.isEmpty() || !key.isEmpty()) {
             identity.setKeyEntry(
                     "client",
-                    Pem.privateKey(key, "tls.key"),
+                    PemReader.privateKey(key, "tls.key"),
                     NO_PASSWORD,
-                    Pem.certificates(certificate, "tls.crt").toArray(Certificate[]::new));
+                    PemReader.certificates(certificate, "tls.crt").toArray(Certificate[]::new));
         }
         KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
         keys.init(identity, NO_PASSWORD);
@@ -51,7 +51,7 @@ public final class Tls {
         List<Certificate> authorities = new ArrayList<>(List.of(trusting(null).getAcceptedIssuers()));
         String own = value(secret, "ca.crt", "caFile");
         if (!own.isEmpty()) {
-            authorities.addAll(Pem.certificates(own, "ca.crt"));
+            authorities.addAll(PemReader.certificates(own, "ca.crt"));
         }
         KeyStore store = emptyStore();
         for (Certificate authority : authorities) {

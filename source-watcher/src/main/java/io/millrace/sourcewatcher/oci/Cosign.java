@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.sourcewatcher.net.Http;
-import io.millrace.sourcewatcher.net.Pem;
+import io.millrace.sourcewatcher.net.PemReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
@@ -35,7 +35,7 @@ public final class Cosign {
         this.registry = registry;
         for (Map.Entry<String, String> entry : secret.entrySet()) {
             if (entry.getKey().endsWith(".pub")) {
-                keys.add(Pem.publicKey(entry.getValue(), entry.getKey()));
+                keys.add(PemReader.publicKey(entry.getValue(), entry.getKey()));
             }
         }
         if (keys.isEmpty()) {

@@ -1,14 +1,14 @@
 package io.millrace.sourcewatcher.oci;
 
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Failure;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.fetch.FetchException;
 import java.util.Locale;
 
 /** A repository in a registry, such as {@code ghcr.io} and {@code team/app}. */
 public record ImageName(String host, String path) {
     static final String DOCKER_HUB = "index.docker.io";
 
-    public static ImageName of(String url) throws Failure {
+    public static ImageName of(String url) throws FetchException {
         String[] parts = url.replaceFirst("^oci://", "").replaceFirst("/+$", "").split("/", 2);
         boolean hasHost = parts.length == 2 && parts[0].matches(".*[.:].*|localhost");
         String host = hasHost ? canonical(parts[0]) : DOCKER_HUB;
@@ -17,8 +17,8 @@ public record ImageName(String host, String path) {
                 || !host.matches("([\\w.-]+|\\[[0-9a-f:]+])(:[0-9]{1,5})?")
                 || !path.matches("[a-z0-9][a-z0-9_./-]{0,254}")
                 || path.contains("/.")) {
-            throw Failure.stalling(
-                    Reason.URL,
+            throw FetchException.stalling(
+                    FailureReason.URL,
                     "the URL must be oci://HOST/REPOSITORY, in lower case, with no tag, digest or credentials");
         }
         return new ImageName(host, host.equals(DOCKER_HUB) && !path.contains("/") ? "library/" + path : path);

@@ -7,13 +7,13 @@ import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.ArtifactVerification;
 import io.millrace.platform.resource.LocalRef;
 import io.millrace.platform.resource.OCIRepository;
-import io.millrace.sourcewatcher.decide.Fetched;
-import io.millrace.sourcewatcher.decide.Notes;
-import io.millrace.sourcewatcher.decide.Reason;
-import io.millrace.sourcewatcher.fetch.Attempt;
-import io.millrace.sourcewatcher.fetch.Failure;
+import io.millrace.sourcewatcher.decide.ArtifactDetails;
+import io.millrace.sourcewatcher.decide.FailureReason;
+import io.millrace.sourcewatcher.decide.FetchResult;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
+import io.millrace.sourcewatcher.fetch.FetchException;
 import io.millrace.sourcewatcher.fetch.Fetcher;
-import io.millrace.sourcewatcher.fetch.Lookup;
+import io.millrace.sourcewatcher.fetch.SourceLookup;
 import io.millrace.sourcewatcher.net.Http;
 import io.millrace.sourcewatcher.semver.Range;
 import io.millrace.sourcewatcher.store.Blob;
@@ -31,34 +31,34 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
     private static final OCIRepository.Ref LATEST = new OCIRepository.Ref(null, null, null, null, Map.of());
 
     @Override
-    public Fetched fetch(OCIRepository source, Attempt attempt) throws IOException, InterruptedException {
+    public FetchResult fetch(OCIRepository source, FetchAttempt attempt) throws IOException, InterruptedException {
         OCIRepository.Spec spec = source.getSpec();
         Registry registry = open(source, attempt);
         String digest =
                 requireNonNullElse(requireNonNullElse(spec.ref(), LATEST).digest(), "");
         String revision = digest;
         if (digest.isEmpty()) {
-            attempt.stage(Reason.OCI_TAGS, "failed to determine the artifact tag for '" + spec.url() + "'");
+            attempt.stage(FailureReason.OCI_TAGS, "failed to determine the artifact tag for '" + spec.url() + "'");
             String tag = tag(spec, registry);
-            attempt.stage(Reason.OCI_PULL, "failed to determine artifact digest");
+            attempt.stage(FailureReason.OCI_PULL, "failed to determine artifact digest");
             digest = registry.resolve(tag);
             revision = tag + "@" + digest;
         }
-        Optional<Fetched.Stored> kept = attempt.kept(revision);
+        Optional<FetchResult.Stored> kept = attempt.kept(revision);
         if (kept.isPresent()) {
             return kept.get();
         }
         ArtifactVerification verify = spec.verify();
         if (verify != null) {
-            attempt.stage(Reason.VERIFICATION, "failed to verify the signature using provider 'cosign'");
+            attempt.stage(FailureReason.VERIFICATION, "failed to verify the signature using provider 'cosign'");
             Cosign.verify(registry, digest, attempt.secret(verify.secretRef()));
         }
         Map<String, String> annotations = new HashMap<>();
-        Fetched.Archive archive = pull(spec, registry, digest, attempt, annotations);
-        return new Fetched.Stored(
+        FetchResult.ArtifactFile archive = pull(spec, registry, digest, attempt, annotations);
+        return new FetchResult.Stored(
                 revision,
                 archive,
-                Notes.saying("stored artifact for digest '" + revision + "'")
+                ArtifactDetails.saying("stored artifact for digest '" + revision + "'")
                         .annotated(annotations)
                         .verifying(verify == null ? "" : "verified signature of revision " + revision)
                         .field("observedIgnore", spec.ignore())
@@ -66,7 +66,7 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
     }
 
     @Override
-    public Optional<Fetched.Archive> rebuild(OCIRepository source, Artifact artifact, Attempt attempt)
+    public Optional<FetchResult.ArtifactFile> rebuild(OCIRepository source, Artifact artifact, FetchAttempt attempt)
             throws IOException, InterruptedException {
         return Optional.of(pull(
                 source.getSpec(),
@@ -77,11 +77,11 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
     }
 
     @Override
-    public String origin(OCIRepository source, Lookup lookup) {
+    public String origin(OCIRepository source, SourceLookup lookup) {
         return source.getSpec().url();
     }
 
-    private static Registry open(OCIRepository source, Attempt attempt) throws IOException, InterruptedException {
+    private static Registry open(OCIRepository source, FetchAttempt attempt) throws IOException, InterruptedException {
         OCIRepository.Spec spec = source.getSpec();
         ImageName name = ImageName.of(spec.url());
         List<Map<String, String>> secrets = new ArrayList<>(List.of(attempt.secret(spec.secretRef())));
@@ -93,7 +93,8 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
         }
         boolean insecure = Boolean.TRUE.equals(spec.insecure());
         Http http = attempt.http(attempt.secret(spec.certSecretRef()), attempt.proxy(spec.proxySecretRef()), insecure);
-        return new Registry(name, http, Login.find(secrets, name, attempt.redaction()), insecure, attempt);
+        return new Registry(
+                name, http, RegistryCredentials.find(secrets, name, attempt.redaction()), insecure, attempt);
     }
 
     private static String tag(OCIRepository.Spec spec, Registry registry) throws IOException {
@@ -117,10 +118,14 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
     }
 
     /** Also collects the manifest's annotations. */
-    private static Fetched.Archive pull(
-            OCIRepository.Spec spec, Registry registry, String digest, Attempt attempt, Map<String, String> annotations)
+    private static FetchResult.ArtifactFile pull(
+            OCIRepository.Spec spec,
+            Registry registry,
+            String digest,
+            FetchAttempt attempt,
+            Map<String, String> annotations)
             throws IOException {
-        attempt.stage(Reason.OCI_PULL, "failed to pull artifact from '" + spec.url() + "'");
+        attempt.stage(FailureReason.OCI_PULL, "failed to pull artifact from '" + spec.url() + "'");
         JsonNode manifest = registry.image(digest);
         manifest.path("annotations")
                 .properties()
@@ -128,12 +133,12 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
                         annotations.put(entry.getKey(), entry.getValue().asString("")));
         String mediaType = mediaType(spec);
         JsonNode layer = Registry.layer(manifest, mediaType)
-                .orElseThrow(() -> Failure.retrying(
-                        Reason.OCI_LAYER,
+                .orElseThrow(() -> FetchException.retrying(
+                        FailureReason.OCI_LAYER,
                         mediaType.isEmpty()
                                 ? "no layers found in artifact"
                                 : "failed to find layer with media type '" + mediaType + "' in artifact"));
-        attempt.stage(Reason.OCI_LAYER, "failed to extract layer contents from artifact");
+        attempt.stage(FailureReason.OCI_LAYER, "failed to extract layer contents from artifact");
         Blob content = registry.blob(layer, Artifact.MAX_BYTES);
         if (spec.layerSelector() != null && "copy".equals(spec.layerSelector().operation())) {
             return attempt.store(digest + ".tar.gz", content);

@@ -3,7 +3,7 @@ package io.millrace.sourcewatcher.oci;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.platform.text.Json;
-import io.millrace.sourcewatcher.fetch.Attempt;
+import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.net.Http;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.Limits;
@@ -29,13 +29,13 @@ public final class Registry {
             "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json, application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json";
 
     private final ImageName name;
-    private final Attempt attempt;
-    private final Conversation conversation;
+    private final FetchAttempt attempt;
+    private final RegistrySession session;
 
-    public Registry(ImageName name, Http http, Login login, boolean insecure, Attempt attempt) {
+    public Registry(ImageName name, Http http, RegistryCredentials login, boolean insecure, FetchAttempt attempt) {
         this.name = name;
         this.attempt = attempt;
-        this.conversation = new Conversation(name, http, login, insecure, attempt.redaction());
+        this.session = new RegistrySession(name, http, login, insecure, attempt.redaction());
     }
 
     private static boolean isDigest(String text) {
@@ -53,7 +53,7 @@ public final class Registry {
             if (!pages.add(link) || tags.size() > MAX_TAGS) {
                 throw new IOException("the list of tags does not end, or has more than the limit of " + MAX_TAGS);
             }
-            Response page = conversation.send("GET", link, "application/json");
+            Response page = session.send("GET", link, "application/json");
             Http.json(page).path("tags").forEach(tag -> tags.add(tag.asString("")));
             Matcher next = NEXT.matcher(String.join(",", page.headers("Link")));
             link = next.find()
@@ -66,13 +66,13 @@ public final class Registry {
 
     /** The digest of a tag's manifest. A HEAD does not count against Docker Hub's limit on pulls. */
     public String resolve(String tag) throws IOException {
-        try (Response head = conversation.send("HEAD", manifestLink(tag), MANIFESTS)) {
+        try (Response head = session.send("HEAD", manifestLink(tag), MANIFESTS)) {
             String digest = requireNonNullElse(head.header("Docker-Content-Digest"), "");
             if (head.isSuccessful() && isDigest(digest)) {
                 return digest;
             }
         }
-        return Blob.of(Http.document(conversation.send("GET", manifestLink(tag), MANIFESTS)))
+        return Blob.of(Http.document(session.send("GET", manifestLink(tag), MANIFESTS)))
                 .digest("sha256");
     }
 
@@ -94,7 +94,7 @@ public final class Registry {
     }
 
     JsonNode manifest(String digest) throws IOException {
-        byte[] bytes = Http.document(conversation.send("GET", "manifests/" + checked(digest), MANIFESTS));
+        byte[] bytes = Http.document(session.send("GET", "manifests/" + checked(digest), MANIFESTS));
         Blob.of(bytes).require(digest);
         return Http.json(bytes, "the manifest " + digest);
     }
@@ -127,13 +127,13 @@ public final class Registry {
         if (descriptor.path("size").asLong(0) > maxBytes) {
             throw new IOException(Limits.exceeded("the layer " + digest, maxBytes));
         }
-        Blob blob = attempt.download(Http.body(conversation.send("GET", "blobs/" + digest, "*/*"), maxBytes));
+        Blob blob = attempt.download(Http.body(session.send("GET", "blobs/" + digest, "*/*"), maxBytes));
         blob.require(digest);
         return blob;
     }
 
     private JsonNode optional(String link) throws IOException {
-        try (Response response = conversation.send("GET", link, MANIFESTS)) {
+        try (Response response = session.send("GET", link, MANIFESTS)) {
             return List.of(400, 404, 405, 406).contains(response.code())
                     ? Json.object().path("none")
                     : Http.json(response);

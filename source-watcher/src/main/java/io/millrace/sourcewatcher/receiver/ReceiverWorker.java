@@ -11,7 +11,7 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
-import io.millrace.sourcewatcher.fetch.Lookup;
+import io.millrace.sourcewatcher.fetch.SourceLookup;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
@@ -23,11 +23,12 @@ public final class ReceiverWorker implements Shard.Worker {
     private static final Duration RETRY = Duration.ofSeconds(2);
 
     private final ResourceCache<Receiver> receivers;
-    private final Lookup lookup;
+    private final SourceLookup lookup;
     private final boolean ownNamespaceOnly;
     private final Clock clock;
 
-    public ReceiverWorker(ResourceCache<Receiver> receivers, Lookup lookup, boolean ownNamespaceOnly, Clock clock) {
+    public ReceiverWorker(
+            ResourceCache<Receiver> receivers, SourceLookup lookup, boolean ownNamespaceOnly, Clock clock) {
         this.ownNamespaceOnly = ownNamespaceOnly;
         this.receivers = receivers;
         this.lookup = lookup;
@@ -35,7 +36,7 @@ public final class ReceiverWorker implements Shard.Worker {
     }
 
     /** Empty when the Secret or its {@code token} is missing. */
-    static Optional<String> token(Receiver receiver, Lookup lookup) throws IOException, InterruptedException {
+    static Optional<String> token(Receiver receiver, SourceLookup lookup) throws IOException, InterruptedException {
         LocalRef ref = receiver.getSpec().secretRef();
         return ref == null
                 ? Optional.empty()
@@ -81,7 +82,7 @@ public final class ReceiverWorker implements Shard.Worker {
     static boolean stalls(Receiver receiver, boolean ownNamespaceOnly, StatusEdit edit) {
         if (ownNamespaceOnly
                 && receiver.getSpec().resources().stream()
-                        .anyMatch(target -> !Targets.namespace(receiver, target)
+                        .anyMatch(target -> !ReceiverTargets.namespace(receiver, target)
                                 .equals(receiver.key().namespace()))) {
             edit.stalled(
                     "AccessDenied",
@@ -90,13 +91,13 @@ public final class ReceiverWorker implements Shard.Worker {
         }
         Optional<String> unsupported = receiver.unsupported()
                 .or(() -> receiver.getSpec().resources().stream()
-                        .flatMap(target -> Targets.problem(target).stream())
+                        .flatMap(target -> ReceiverTargets.problem(target).stream())
                         .findFirst()
                         .map(problem -> "spec.resources: " + problem));
         unsupported.ifPresent(why -> edit.stalled(Conditions.UNSUPPORTED, why));
         try {
             for (Receiver.Target target : receiver.getSpec().resources()) {
-                Targets.filters(receiver.getSpec(), target);
+                ReceiverTargets.filters(receiver.getSpec(), target);
             }
         } catch (Expression.Failure e) {
             edit.stalled("InvalidCELExpression", Texts.describe(e));

@@ -9,7 +9,7 @@ import io.millrace.platform.resource.Receiver;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.Threads;
 import io.millrace.schemas.SubjectKey;
-import io.millrace.sourcewatcher.fetch.Lookup;
+import io.millrace.sourcewatcher.fetch.SourceLookup;
 import io.millrace.sourcewatcher.store.Limits;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -42,24 +42,24 @@ public final class WebhookServer implements Handler<HttpServerRequest>, AutoClos
     private static final int MAX_HELD_BYTES = 96 << 20;
 
     private final Function<String, List<Receiver>> byPath;
-    private final Lookup lookup;
-    private final Targets targets;
+    private final SourceLookup lookup;
+    private final ReceiverTargets targets;
     private final Vertx vertx;
     private final Clock clock;
-    private final Map<SubjectKey, Allowance> allowances = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, TokenBucket> buckets = new ConcurrentHashMap<>();
     private final Semaphore room = new Semaphore(MAX_HELD_BYTES);
     private final ExecutorService workers = new ThreadPoolExecutor(
             WORKERS, WORKERS, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(1_000), Threads.named("webhook"));
 
     public WebhookServer(
-            ResourceCache<Receiver> receivers, Lookup lookup, KubernetesClient client, Vertx vertx, Clock clock) {
+            ResourceCache<Receiver> receivers, SourceLookup lookup, KubernetesClient client, Vertx vertx, Clock clock) {
         this.byPath = receivers.index("webhookPath", Receiver::webhookPath);
         this.lookup = lookup;
-        this.targets = new Targets(client, clock);
+        this.targets = new ReceiverTargets(client, clock);
         this.vertx = vertx;
         this.clock = clock;
-        receivers.onChange(receiver ->
-                allowances.keySet().removeIf(key -> receivers.get(key).isEmpty()));
+        receivers.onChange(
+                receiver -> buckets.keySet().removeIf(key -> receivers.get(key).isEmpty()));
     }
 
     @Override
@@ -74,8 +74,7 @@ public final class WebhookServer implements Handler<HttpServerRequest>, AutoClos
             reply(request, 404, "no Receiver has this path");
         } else if (!isReady(receiver)) {
             reply(request, 503, "the Receiver is suspended or not ready");
-        } else if (!allowances
-                .computeIfAbsent(receiver.key(), key -> new Allowance())
+        } else if (!buckets.computeIfAbsent(receiver.key(), key -> new TokenBucket())
                 .take(clock.instant())) {
             request.response().putHeader("Retry-After", "1");
             reply(request, 429, "too many calls");
@@ -124,7 +123,8 @@ public final class WebhookServer implements Handler<HttpServerRequest>, AutoClos
             if (over) {
                 return;
             }
-            Call call = new Call(name -> requireNonNullElse(request.getHeader(name), ""), body.getBytes());
+            WebhookRequest call =
+                    new WebhookRequest(name -> requireNonNullElse(request.getHeader(name), ""), body.getBytes());
             try {
                 workers.execute(() -> {
                     try {
@@ -152,7 +152,7 @@ public final class WebhookServer implements Handler<HttpServerRequest>, AutoClos
         }
     }
 
-    private void take(HttpServerRequest request, Receiver receiver, Call call) {
+    private void take(HttpServerRequest request, Receiver receiver, WebhookRequest call) {
         try {
             // After a change of the token, the old path ends at once.
             Optional<String> token = ReceiverWorker.token(receiver, lookup)

@@ -12,15 +12,16 @@ import java.util.stream.Stream;
 /** A range such as {@code >=1.2 <2 || ^3}. It agrees with Helm's {@code semverCompare}, oddities included. */
 public final class Range {
     private static final int MAX_LENGTH = 512;
-    private static final String VERSION = "v?([0-9xX*]+)(?:\\.([0-9xX*]+))?(?:\\.([0-9xX*]+))?" + Version.SUFFIX;
+    private static final String VERSION =
+            "v?([0-9xX*]+)(?:\\.([0-9xX*]+))?(?:\\.([0-9xX*]+))?" + SemanticVersion.SUFFIX;
     private static final Pattern SPAN =
             Pattern.compile("\\s*(?<low>" + VERSION + ")\\s+-\\s+(?<high>" + VERSION + ")\\s*");
     private static final Pattern TERM =
             Pattern.compile("\\s*(!=|>=|=>|<=|=<|~>|[=<>~^]|)\\s*" + VERSION + "(?:\\s*,(?=\\s*\\S)|\\s+|$)");
 
     /** An operator and a version, of which {@code given} parts come before the first wildcard. */
-    private record Term(String operator, Version bound, int given) {
-        boolean admits(Version version) {
+    private record Term(String operator, SemanticVersion bound, int given) {
+        boolean admits(SemanticVersion version) {
             int order = version.compareTo(bound);
             boolean major = version.major().equals(bound.major());
             boolean minor = major && version.minor().equals(bound.minor());
@@ -62,7 +63,7 @@ public final class Range {
     }
 
     /** A prerelease counts only for an alternative that names one. */
-    public boolean admits(Version version) {
+    public boolean admits(SemanticVersion version) {
         return alternatives.stream()
                 .anyMatch(terms -> terms.stream().allMatch(term -> term.admits(version))
                         && (version.prerelease().isEmpty()
@@ -73,8 +74,8 @@ public final class Range {
 
     /** The highest tags in the range, sorted. There are several when they differ only in build metadata or spelling. */
     public List<String> highest(Collection<String> tags) {
-        TreeMap<Version, List<String>> byVersion = new TreeMap<>();
-        tags.forEach(tag -> Version.ofTag(tag)
+        TreeMap<SemanticVersion, List<String>> byVersion = new TreeMap<>();
+        tags.forEach(tag -> SemanticVersion.ofTag(tag)
                 .filter(this::admits)
                 .ifPresent(version -> byVersion
                         .computeIfAbsent(version, key -> new ArrayList<>())
@@ -95,7 +96,7 @@ public final class Range {
             List<String> parts = Stream.of(match.group(2), match.group(3), match.group(4))
                     .takeWhile(part -> part != null && !part.matches("[xX*]"))
                     .toList();
-            Optional<Version> bound = Version.parse((parts.isEmpty() ? "0" : String.join(".", parts))
+            Optional<SemanticVersion> bound = SemanticVersion.parse((parts.isEmpty() ? "0" : String.join(".", parts))
                     + (match.group(5) == null ? "" : "-" + match.group(5)));
             if (bound.isEmpty()) {
                 return Optional.empty();

@@ -30,12 +30,12 @@ final class ArchiveWriter {
     private static final int MAX_PIECE_BYTES = 1 << 20;
     private static final int BUFFER_BYTES = 16 << 10;
 
-    private record Entry(String path, Blob content) {}
+    private record TarMember(String path, Blob content) {}
 
     private final RandomAccessFile file;
     private final Map<String, byte[]> former;
     private final Map<String, byte[]> kept = new HashMap<>();
-    private final List<Entry> waiting = new ArrayList<>();
+    private final List<TarMember> waiting = new ArrayList<>();
     private long waitingBytes;
     private long keptBytes;
 
@@ -52,7 +52,7 @@ final class ArchiveWriter {
         if (!waiting.isEmpty() && (starts || waitingBytes + content.size() > MAX_PIECE_BYTES)) {
             writePiece(false);
         }
-        waiting.add(new Entry(path, content));
+        waiting.add(new TarMember(path, content));
         waitingBytes += content.size();
     }
 
@@ -88,7 +88,7 @@ final class ArchiveWriter {
     /** All that the piece is made of; empty if some content has no id. */
     private String key(boolean last) {
         StringBuilder key = new StringBuilder(last ? "last" : "more");
-        for (Entry entry : waiting) {
+        for (TarMember entry : waiting) {
             if (entry.content().id().isEmpty()) {
                 return "";
             }
@@ -129,7 +129,7 @@ final class ArchiveWriter {
         TarArchiveOutputStream tar = new TarArchiveOutputStream(out, TarConstants.DEFAULT_RCDSIZE, UTF_8.name());
         tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_POSIX);
         tar.setAddPaxHeadersForNonAsciiNames(true);
-        for (Entry entry : waiting) {
+        for (TarMember entry : waiting) {
             TarArchiveEntry header = new TarArchiveEntry(entry.path());
             header.setMode(header.isDirectory() ? 0750 : entry.content().executable() ? 0700 : 0600);
             header.setSize(entry.content().size());

@@ -8,7 +8,7 @@ import io.millrace.platform.files.Folders;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.text.Digests;
 import io.millrace.schemas.SubjectKey;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -33,7 +33,7 @@ public final class ArtifactStore {
 
     private static final String FILE_NAME = "[A-Za-z0-9][\\w.:+-]{0,200}";
 
-    private interface Content {
+    private interface ContentWriter {
         void writeTo(Path file) throws IOException;
     }
 
@@ -55,7 +55,7 @@ public final class ArtifactStore {
     }
 
     /** Stores files as a tar.gz. */
-    public Fetched.Archive put(SubjectKey source, String fileName, FileTree files) throws IOException {
+    public FetchResult.ArtifactFile put(SubjectKey source, String fileName, FileTree files) throws IOException {
         files.requireRoom();
         return write(source, fileName, partial -> {
             try (RandomAccessFile file = new RandomAccessFile(partial.toFile(), "rw")) {
@@ -68,7 +68,7 @@ public final class ArtifactStore {
     }
 
     /** Stores content byte for byte. */
-    public Fetched.Archive put(SubjectKey source, String fileName, Blob content) throws IOException {
+    public FetchResult.ArtifactFile put(SubjectKey source, String fileName, Blob content) throws IOException {
         return write(source, fileName, partial -> {
             try (InputStream in = content.open();
                     OutputStream out = Files.newOutputStream(partial)) {
@@ -78,7 +78,8 @@ public final class ArtifactStore {
     }
 
     /** The file appears whole or not at all. */
-    private Fetched.Archive write(SubjectKey source, String fileName, Content content) throws IOException {
+    private FetchResult.ArtifactFile write(SubjectKey source, String fileName, ContentWriter content)
+            throws IOException {
         if (!fileName.matches(FILE_NAME)) {
             throw new IOException("'" + fileName + "' cannot be the name of an artifact");
         }
@@ -95,7 +96,7 @@ public final class ArtifactStore {
     }
 
     /** This store's copy of an artifact; empty when it has none. {@code verify} reads the whole file. */
-    public Optional<Fetched.Archive> find(Artifact artifact, boolean verify) throws IOException {
+    public Optional<FetchResult.ArtifactFile> find(Artifact artifact, boolean verify) throws IOException {
         Optional<Path> file = file(artifact.path());
         if (file.isEmpty()
                 || !Long.valueOf(Files.size(file.get())).equals(artifact.size())
@@ -149,8 +150,8 @@ public final class ArtifactStore {
                 .resolve(source.name());
     }
 
-    private Fetched.Archive describe(Path file, String digest) throws IOException {
+    private FetchResult.ArtifactFile describe(Path file, String digest) throws IOException {
         String path = root.relativize(file).toString();
-        return new Fetched.Archive(path, baseUrl + "/" + path, digest, Files.size(file));
+        return new FetchResult.ArtifactFile(path, baseUrl + "/" + path, digest, Files.size(file));
     }
 }

@@ -18,13 +18,13 @@ import java.util.HexFormat;
  *
  * @param id within one source, the same only for the same content; empty where the origin gives none
  */
-public record Blob(String id, long size, boolean executable, Opener opener) {
-    public Blob(long size, boolean executable, Opener opener) {
+public record Blob(String id, long size, boolean executable, StreamSource opener) {
+    public Blob(long size, boolean executable, StreamSource opener) {
         this("", size, executable, opener);
     }
 
     /** Starts a read. */
-    public interface Opener {
+    public interface StreamSource {
         InputStream open() throws IOException;
     }
 

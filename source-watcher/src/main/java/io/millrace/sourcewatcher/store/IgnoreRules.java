@@ -27,9 +27,9 @@ public final class IgnoreRules {
     private static final int MAX_NAME_LENGTH = 255;
 
     /** Only a path that holds {@code literal} can match, and to look for that costs far less than a match. */
-    private record Rule(String folder, FastIgnoreRule pattern, long wildcards, String literal) {}
+    private record IgnorePattern(String folder, FastIgnoreRule pattern, long wildcards, String literal) {}
 
-    private final List<Rule> rules = new ArrayList<>();
+    private final List<IgnorePattern> rules = new ArrayList<>();
 
     /** These patterns, from the root, and no others. */
     public IgnoreRules(String patterns) {
@@ -59,7 +59,7 @@ public final class IgnoreRules {
         boolean overlong = path.length() > MAX_NAME_LENGTH
                 && Stream.of(path.split("/", -1)).anyMatch(name -> name.length() > MAX_NAME_LENGTH);
         for (int i = rules.size() - 1; i >= 0; i--) {
-            Rule rule = rules.get(i);
+            IgnorePattern rule = rules.get(i);
             if (!path.contains(rule.literal())) {
                 continue;
             }
@@ -82,7 +82,8 @@ public final class IgnoreRules {
     private void add(String folder, String text) {
         text.lines()
                 .filter(line -> !line.isBlank() && !line.startsWith("#"))
-                .forEach(line -> rules.add(new Rule(folder, new FastIgnoreRule(line), wildcards(line), literal(line))));
+                .forEach(line ->
+                        rules.add(new IgnorePattern(folder, new FastIgnoreRule(line), wildcards(line), literal(line))));
     }
 
     /** The longest run of a pattern's characters that stand for themselves; empty where that is hard to tell. */

@@ -21,10 +21,10 @@ public final class Tarball {
     /** {@code progress} hears of every read, and may end the work. */
     public static FileTree unpack(Blob archive, long maxBytes, Spool spool, GuardedInputStream.Guard progress)
             throws IOException {
-        AtomicLong allowance = new AtomicLong(MAX_HEADER_BYTES);
+        AtomicLong bucket = new AtomicLong(MAX_HEADER_BYTES);
         GuardedInputStream.Guard headers = bytes -> {
             progress.passed(bytes);
-            if (allowance.addAndGet(-bytes) < 0) {
+            if (bucket.addAndGet(-bytes) < 0) {
                 throw new IOException("the archive has a header of more than " + (MAX_HEADER_BYTES >> 10) + " KiB");
             }
         };
@@ -40,9 +40,9 @@ public final class Tarball {
                             + " MiB or " + Artifact.MAX_FILES + " files");
                 }
                 bytes += entry.getRealSize();
-                allowance.set(entry.getRealSize() + MAX_HEADER_BYTES);
+                bucket.set(entry.getRealSize() + MAX_HEADER_BYTES);
                 add(tree, entry, tar, spool);
-                allowance.set(MAX_HEADER_BYTES);
+                bucket.set(MAX_HEADER_BYTES);
             }
         }
         return tree;

@@ -6,9 +6,9 @@ import io.millrace.platform.files.Folders;
 import io.millrace.platform.resource.Bucket;
 import io.millrace.platform.text.Digests;
 import io.millrace.sandbox.origins.Seaweed;
-import io.millrace.sourcewatcher.Bench;
-import io.millrace.sourcewatcher.Gateway;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.FetchFixture;
+import io.millrace.sourcewatcher.ReverseProxy;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,18 +29,18 @@ class BucketFetcherTest {
     private static Seaweed store;
 
     @AutoClose
-    private final Bench bench = new Bench();
+    private final FetchFixture fixture = new FetchFixture();
 
     private final List<String> requests = new CopyOnWriteArrayList<>();
 
     @BeforeAll
     static void start(@TempDir Path folder) throws Exception {
-        store = new Seaweed(Bench.TOOLBOX, folder);
+        store = new Seaweed(FetchFixture.TOOLBOX, folder);
     }
 
     @BeforeEach
     void giveKeys() {
-        bench.secrets.put("s3", Map.of("accesskey", Seaweed.ACCESS_KEY, "secretkey", Seaweed.SECRET_KEY));
+        fixture.secrets.put("s3", Map.of("accesskey", Seaweed.ACCESS_KEY, "secretkey", Seaweed.SECRET_KEY));
     }
 
     @Test
@@ -52,21 +52,21 @@ class BucketFetcherTest {
         store.put("rules/.sourceignore", "\uFEFF*.md\r\n");
         Bucket source = source("bucketName: rules, prefix: apps/, ignore: '*.txt'");
 
-        Fetched.Stored stored = bench.stored(source);
+        FetchResult.Stored stored = fixture.stored(source);
 
         String md5 = "9dd4e461268c8034f5c8564e155c67a6";
         assertThat(stored.revision()).isEqualTo(Digests.of("apps/a b+é.yaml " + md5 + "\napps/logo.png " + md5 + "\n"));
-        assertThat(bench.files(source)).containsOnlyKeys("apps/a b+é.yaml", "apps/logo.png");
-        for (Path cached : Folders.list(bench.caches().resolve("bucket/shop/app"))) {
+        assertThat(fixture.files(source)).containsOnlyKeys("apps/a b+é.yaml", "apps/logo.png");
+        for (Path cached : Folders.list(fixture.caches().resolve("bucket/shop/app"))) {
             Files.writeString(cached, "");
         }
-        Files.delete(bench.file(stored));
-        assertThat(bench.stored(source).archive().digest())
+        Files.delete(fixture.file(stored));
+        assertThat(fixture.stored(source).archive().digest())
                 .isEqualTo(stored.archive().digest());
-        bench.loseStore();
-        assertThat(bench.fetch(source("bucketName: rules, prefix: apps/, ignore: '*.txt', suspend: true"))
+        fixture.loseStore();
+        assertThat(fixture.fetch(source("bucketName: rules, prefix: apps/, ignore: '*.txt', suspend: true"))
                         .restored())
-                .map(Fetched.Archive::digest)
+                .map(FetchResult.ArtifactFile::digest)
                 .contains(stored.archive().digest());
     }
 
@@ -76,43 +76,44 @@ class BucketFetcherTest {
             store.put("pages/" + i + ".yaml", "");
         }
         Bucket source = source("bucketName: pages, region: us-east-1, proxySecretRef: {name: proxy}");
-        bench.secrets.put("proxy", Map.of("address", bench.serve(this::forward)));
+        fixture.secrets.put("proxy", Map.of("address", fixture.serve(this::forward)));
 
-        assertThat(bench.files(source)).hasSize(1_005);
+        assertThat(fixture.files(source)).hasSize(1_005);
 
         requests.clear();
-        bench.stored(source);
+        fixture.stored(source);
         assertThat(requests).containsExactly("/pages/.sourceignore", "/pages", "/pages");
 
         requests.clear();
         store.put("pages/7.yaml", "changed");
         store.delete("pages/8.yaml");
-        assertThat(bench.files(source)).hasSize(1_004).containsEntry("7.yaml", "changed");
+        assertThat(fixture.files(source)).hasSize(1_004).containsEntry("7.yaml", "changed");
         assertThat(requests).containsExactly("/pages/.sourceignore", "/pages", "/pages", "/pages/7.yaml");
-        assertThat(Folders.list(bench.caches().resolve("bucket/shop/app"))).hasSize(1_004);
+        assertThat(Folders.list(fixture.caches().resolve("bucket/shop/app"))).hasSize(1_004);
     }
 
     @Test
     void aFailureNamesItsCauseAndNoKey() throws Exception {
         store.put("locked/a.yaml", "x");
 
-        assertThat(bench.failure(source("bucketName: missing")))
+        assertThat(fixture.failure(source("bucketName: missing")))
                 .startsWith("BucketOperationFailed")
                 .contains("NoSuchBucket");
-        assertThat(bench.failure(source("bucketName: locked, secretRef: null"))).contains("AccessDenied");
-        assertThat(bench.failure(source("bucketName: locked, endpoint: 'http://s3'")))
+        assertThat(fixture.failure(source("bucketName: locked, secretRef: null")))
+                .contains("AccessDenied");
+        assertThat(fixture.failure(source("bucketName: locked, endpoint: 'http://s3'")))
                 .startsWith("stalled URLInvalid");
-        assertThat(bench.failure(source("bucketName: locked, provider: aws, secretRef: null")))
+        assertThat(fixture.failure(source("bucketName: locked, provider: aws, secretRef: null")))
                 .startsWith("stalled Unsupported")
                 .contains("workload identity");
-        String endless = host(bench.serve(exchange -> Bench.answer(exchange, 200, new byte[9 << 20])));
-        assertThat(bench.failure(source("bucketName: locked, endpoint: '" + endless + "'")))
+        String endless = host(fixture.serve(exchange -> FetchFixture.answer(exchange, 200, new byte[9 << 20])));
+        assertThat(fixture.failure(source("bucketName: locked, endpoint: '" + endless + "'")))
                 .contains("larger than the limit of 8 MiB");
-        assertThat(bench.failure(source(
-                        "bucketName: locked, timeout: 300ms, endpoint: '" + host(bench.serve(exchange -> {})) + "'")))
+        assertThat(fixture.failure(source(
+                        "bucketName: locked, timeout: 300ms, endpoint: '" + host(fixture.serve(exchange -> {})) + "'")))
                 .endsWith("timeout of 300ms");
-        bench.secrets.put("s3", Map.of("accesskey", Seaweed.ACCESS_KEY, "secretkey", "hunter2"));
-        assertThat(bench.failure(source("bucketName: locked")))
+        fixture.secrets.put("s3", Map.of("accesskey", Seaweed.ACCESS_KEY, "secretkey", "hunter2"));
+        assertThat(fixture.failure(source("bucketName: locked")))
                 .contains("SignatureDoesNotMatch")
                 .doesNotContain("hunter2", Seaweed.ACCESS_KEY);
     }
@@ -120,11 +121,11 @@ class BucketFetcherTest {
     @ParameterizedTest
     @CsvSource({"../up.yaml, 1, is not a safe path", "huge.yaml, 2000000000, more than the limit of 1024 MiB"})
     void aListingThatCannotBeStoredIsRefusedBeforeAnyDownload(String key, long size, String refusal) throws Exception {
-        String server = bench.serve(exchange -> {
+        String server = fixture.serve(exchange -> {
             String query = String.valueOf(exchange.getRequestURI().getQuery());
             requests.add(exchange.getRequestURI().getPath());
             boolean listing = query.contains("list-type");
-            Bench.answer(
+            FetchFixture.answer(
                     exchange,
                     listing ? 200 : query.contains("location") ? 403 : 404,
                     listing
@@ -136,14 +137,14 @@ class BucketFetcherTest {
                     "application/xml");
         });
 
-        assertThat(bench.failure(source("bucketName: evil, endpoint: '" + host(server) + "'")))
+        assertThat(fixture.failure(source("bucketName: evil, endpoint: '" + host(server) + "'")))
                 .contains(refusal);
         assertThat(requests).containsExactly("/evil", "/evil/.sourceignore", "/evil");
     }
 
     @Test
     void anEmptyPageDoesNotEndTheListing() throws Exception {
-        String server = bench.serve(exchange -> {
+        String server = fixture.serve(exchange -> {
             String query = String.valueOf(exchange.getRequestURI().getQuery());
             int page = query.contains("continuation-token")
                     ? Integer.parseInt(query.replaceFirst(".*continuation-token=(\\d).*", "$1"))
@@ -153,16 +154,17 @@ class BucketFetcherTest {
             String listing =
                     "<ListBucketResult><Name>gaps</Name><IsTruncated>%s</IsTruncated><NextContinuationToken>%d</NextContinuationToken>%s</ListBucketResult>"
                             .formatted(page < 3, page + 1, page % 3 == 0 ? object : "");
-            Bench.answer(exchange, 200, query.contains("list-type") ? listing : "#", "Content-Type", "application/xml");
+            FetchFixture.answer(
+                    exchange, 200, query.contains("list-type") ? listing : "#", "Content-Type", "application/xml");
         });
 
-        assertThat(bench.files(source("bucketName: gaps, region: us-east-1, endpoint: '" + host(server) + "'")))
+        assertThat(fixture.files(source("bucketName: gaps, region: us-east-1, endpoint: '" + host(server) + "'")))
                 .containsOnlyKeys("0.yaml", "3.yaml");
     }
 
     private void forward(com.sun.net.httpserver.HttpExchange exchange) throws IOException {
         requests.add(exchange.getRequestURI().getPath());
-        Gateway.forward(exchange, "http://" + store.endpoint());
+        ReverseProxy.forward(exchange, "http://" + store.endpoint());
     }
 
     private static String host(String url) {
@@ -170,7 +172,7 @@ class BucketFetcherTest {
     }
 
     private Bucket source(String spec) throws Exception {
-        return bench.put(
+        return fixture.put(
                 Bucket.class,
                 "app",
                 "endpoint: '" + store.endpoint() + "', insecure: true, secretRef: {name: s3}, " + spec);

@@ -9,8 +9,8 @@ import io.millrace.sandbox.git.GitBackend;
 import io.millrace.sandbox.git.GitOverSsh;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sourcewatcher.Bench;
-import io.millrace.sourcewatcher.Relay;
+import io.millrace.sourcewatcher.FetchFixture;
+import io.millrace.sourcewatcher.TunnelProxy;
 import java.io.OutputStream;
 import java.io.StringWriter;
 import java.net.InetAddress;
@@ -43,36 +43,38 @@ class GitAccessTest extends WithGit {
     @ParameterizedTest
     @ValueSource(strings = {"", "/"})
     void aRepositoryMayBeAtTheRootOfItsHost(String path) throws Exception {
-        String root = bench.serve(
-                new GitBackend(Bench.TOOLBOX.install(Program.GIT), origin.path().resolve(".git")));
+        String root = fixture.serve(new GitBackend(
+                FetchFixture.TOOLBOX.install(Program.GIT), origin.path().resolve(".git")));
 
-        assertThat(bench.stored(at(root + path)).revision()).isEqualTo(revision);
+        assertThat(fixture.stored(at(root + path)).revision()).isEqualTo(revision);
     }
 
     @Test
     void httpsTakesAPrivateAuthorityAClientCertificateAndAProxy() throws Exception {
-        SelfSigned identity = new SelfSigned(bench.folder);
-        url = bench.own(LocalServer.https(identity.serverContext(), true, backend))
+        SelfSigned identity = new SelfSigned(fixture.folder);
+        url = fixture.own(LocalServer.https(identity.serverContext(), true, backend))
                         .url() + "/app";
 
-        assertThat(bench.failure(source(""))).contains(url).containsIgnoringCase("certif");
+        assertThat(fixture.failure(source(""))).contains(url).containsIgnoringCase("certif");
         secret.put("ca.crt", "\uFEFF# ours\r\n" + identity.pem());
-        assertThat(bench.failure(source(""))).startsWith("GitOperationFailed");
+        assertThat(fixture.failure(source(""))).startsWith("GitOperationFailed");
         secret.put("tls.crt", identity.pem());
-        assertThat(bench.failure(source(""))).startsWith("AuthenticationFailed").contains("tls.key");
+        assertThat(fixture.failure(source("")))
+                .startsWith("AuthenticationFailed")
+                .contains("tls.key");
         secret.put("tls.key", identity.keyPem());
-        assertThat(bench.stored(source("")).revision()).isEqualTo(revision);
+        assertThat(fixture.stored(source("")).revision()).isEqualTo(revision);
 
-        Relay proxy = bench.own(new Relay("Basic dXNlcjpwYXNz"));
-        bench.secrets.put("proxy", Map.of("address", proxy.url(), "username", "user", "password", "wrong"));
-        assertThat(bench.failure(source("proxySecretRef: {name: proxy}")))
+        TunnelProxy proxy = fixture.own(new TunnelProxy("Basic dXNlcjpwYXNz"));
+        fixture.secrets.put("proxy", Map.of("address", proxy.url(), "username", "user", "password", "wrong"));
+        assertThat(fixture.failure(source("proxySecretRef: {name: proxy}")))
                 .contains("proxy")
                 .doesNotContain("wrong");
-        bench.secrets.put("proxy", Map.of("address", proxy.url(), "username", "user", "password", "pass"));
-        assertThat(bench.stored(source("proxySecretRef: {name: proxy}")).revision())
+        fixture.secrets.put("proxy", Map.of("address", proxy.url(), "username", "user", "password", "pass"));
+        assertThat(fixture.stored(source("proxySecretRef: {name: proxy}")).revision())
                 .isEqualTo(revision);
-        bench.secrets.put("proxy", Map.of("address", proxy.url().replace("http", "socks5")));
-        assertThat(bench.stored(source("proxySecretRef: {name: proxy}")).revision())
+        fixture.secrets.put("proxy", Map.of("address", proxy.url().replace("http", "socks5")));
+        assertThat(fixture.stored(source("proxySecretRef: {name: proxy}")).revision())
                 .isEqualTo(revision);
         assertThat(proxy.heads).anyMatch(head -> head.contains("dXNlcjpwYXNz")).contains("SOCKS");
     }
@@ -81,43 +83,43 @@ class GitAccessTest extends WithGit {
     @CsvSource({"password, Basic dXNlcjpwYXNz", "bearerToken, Bearer pass"})
     void credentialsGoToTheOriginAndNotWhereItRedirects(String key, String header) throws Exception {
         secret.putAll(Map.of("username", "user", key, "pass"));
-        bench.stored(source(""));
+        fixture.stored(source(""));
         assertThat(requests).isNotEmpty().allMatch(request -> request.contains(header));
 
         requests.clear();
-        bench.stored(at(bench.serve(exchange ->
-                        Bench.answer(exchange, 302, "", "Location", url.replace("/app", "") + exchange.getRequestURI()))
+        fixture.stored(at(fixture.serve(exchange -> FetchFixture.answer(
+                        exchange, 302, "", "Location", url.replace("/app", "") + exchange.getRequestURI()))
                 + "/app"));
         assertThat(requests).isNotEmpty().allMatch(request -> request.contains(" null"));
     }
 
     @Test
     void aFailureNamesItsCauseAndNoPassword() throws Exception {
-        String locked =
-                bench.serve(exchange -> Bench.answer(exchange, 401, "", "WWW-Authenticate", "Basic realm=\"git\""));
-        String echo = bench.serve(exchange -> Bench.answer(
+        String locked = fixture.serve(
+                exchange -> FetchFixture.answer(exchange, 401, "", "WWW-Authenticate", "Basic realm=\"git\""));
+        String echo = fixture.serve(exchange -> FetchFixture.answer(
                 exchange,
                 200,
                 "001e# service=git-upload-pack\n00000014ERR bad hunter2\n",
                 "Content-Type",
                 "application/x-git-upload-pack-advertisement"));
 
-        assertThat(bench.failure(at(locked.replace("//", "//user:hunter2@"))))
+        assertThat(fixture.failure(at(locked.replace("//", "//user:hunter2@"))))
                 .contains("authentication required")
                 .doesNotContain("hunter2");
-        assertThat(bench.failure(at(echo.replace("//", "//user:hunter2@")))).contains("bad ***");
-        assertThat(bench.failure(at(url + "-missing"))).contains("app-missing", "not found");
-        assertThat(bench.failure(at("http://user:hunter2 @127.0.0.1/app")))
+        assertThat(fixture.failure(at(echo.replace("//", "//user:hunter2@")))).contains("bad ***");
+        assertThat(fixture.failure(at(url + "-missing"))).contains("app-missing", "not found");
+        assertThat(fixture.failure(at("http://user:hunter2 @127.0.0.1/app")))
                 .startsWith("stalled URLInvalid")
                 .doesNotContain("hunter2");
-        assertThat(bench.failure(source("secretRef: {name: none}")))
+        assertThat(fixture.failure(source("secretRef: {name: none}")))
                 .startsWith("AuthenticationFailed")
                 .contains("'shop/none' not found");
-        assertThat(bench.failure(source("provider: azure")))
+        assertThat(fixture.failure(source("provider: azure")))
                 .isEqualTo(
                         "stalled Unsupported: Millrace does not implement spec.provider: azure (cloud workload identity)");
         origin.run("branch", "--move", "trunk");
-        assertThat(bench.failure(source(""))).contains("couldn't find remote ref \"refs/heads/main\"");
+        assertThat(fixture.failure(source(""))).contains("couldn't find remote ref \"refs/heads/main\"");
     }
 
     @Test
@@ -129,11 +131,11 @@ class GitAccessTest extends WithGit {
         }
         List<String> calls = new CopyOnWriteArrayList<>();
         List<String> assertions = new CopyOnWriteArrayList<>();
-        String api = bench.serve(exchange -> {
+        String api = fixture.serve(exchange -> {
             calls.add(exchange.getRequestMethod() + " " + exchange.getRequestURI());
             assertions.add(
                     exchange.getRequestHeaders().getFirst("Authorization").replace("Bearer ", ""));
-            Bench.answer(
+            FetchFixture.answer(
                     exchange,
                     exchange.getRequestURI().getPath().contains("/orgs/") ? 404 : 200,
                     "{\"id\": 42, \"token\": \"ghs\", \"expires_at\": \"2999-01-01T00:00:00Z\"}");
@@ -148,9 +150,9 @@ class GitAccessTest extends WithGit {
                 "githubAppBaseURL",
                 api + "/api/v3/"));
 
-        assertThat(bench.failure(source(""))).startsWith("InvalidProviderConfiguration");
-        bench.stored(source("provider: github"));
-        bench.stored(source("provider: github"));
+        assertThat(fixture.failure(source(""))).startsWith("InvalidProviderConfiguration");
+        fixture.stored(source("provider: github"));
+        fixture.stored(source("provider: github"));
 
         assertThat(calls)
                 .containsExactly(
@@ -170,53 +172,61 @@ class GitAccessTest extends WithGit {
 
     @Test
     void sshNeedsAnAuthorizedKeyAndAKnownHost() throws Exception {
-        GitOverSsh server =
-                bench.own(new GitOverSsh(Bench.TOOLBOX, bench.folder.resolve("origin"), bench.folder.resolve("keys")));
+        GitOverSsh server = fixture.own(
+                new GitOverSsh(FetchFixture.TOOLBOX, fixture.folder.resolve("origin"), fixture.folder.resolve("keys")));
         url = server.url() + "/app";
         secret.put("identity", server.authorize("ecdsa", ""));
-        assertThat(bench.failure(source(""))).startsWith("AuthenticationFailed").contains("known_hosts");
+        assertThat(fixture.failure(source("")))
+                .startsWith("AuthenticationFailed")
+                .contains("known_hosts");
 
         String known = server.knownHost("ed25519");
         for (String wrong : List.of(
                 known.replace("127.0.0.1", "127.0.0.2"),
                 known.replaceFirst(":\\d+", ":1"),
                 known + "@revoked " + known,
-                known.replaceFirst(" .*\n", " ") + Files.readString(bench.folder.resolve("keys/user.pub")))) {
+                known.replaceFirst(" .*\n", " ") + Files.readString(fixture.folder.resolve("keys/user.pub")))) {
             secret.put("known_hosts", wrong);
-            assertThat(bench.failure(source(""))).as(wrong).contains("not in 'known_hosts'");
+            assertThat(fixture.failure(source(""))).as(wrong).contains("not in 'known_hosts'");
         }
 
         secret.put("known_hosts", "\uFEFF# scanned\r\nnonsense\r\n" + known.replace("\n", "\r\n"));
-        assertThat(bench.stored(source("")).revision()).isEqualTo(revision);
+        assertThat(fixture.stored(source("")).revision()).isEqualTo(revision);
 
         String locked = server.authorize("ed25519", "sesame");
-        assertThat(bench.failure(source(""))).containsIgnoringCase("publickey");
+        assertThat(fixture.failure(source(""))).containsIgnoringCase("publickey");
         secret.put("identity", locked.replace("\n", "\r\n"));
-        assertThat(bench.failure(source(""))).contains("'password' does not open it");
+        assertThat(fixture.failure(source(""))).contains("'password' does not open it");
 
         secret.put("password", "sesame");
-        Path hosts = Files.writeString(bench.folder.resolve("hosts"), server.knownHost("ecdsa"));
-        Child.run(Bench.TOOLBOX.install(Program.SSH_KEYGEN), bench.folder, Map.of(), "-H", "-f", hosts.toString());
+        Path hosts = Files.writeString(fixture.folder.resolve("hosts"), server.knownHost("ecdsa"));
+        Child.run(
+                FetchFixture.TOOLBOX.install(Program.SSH_KEYGEN),
+                fixture.folder,
+                Map.of(),
+                "-H",
+                "-f",
+                hosts.toString());
         secret.put("known_hosts", Files.readString(hosts));
-        Relay proxy = bench.own(new Relay(""));
-        bench.secrets.put("proxy", Map.of("address", proxy.url()));
+        TunnelProxy proxy = fixture.own(new TunnelProxy(""));
+        fixture.secrets.put("proxy", Map.of("address", proxy.url()));
         String next = origin.commit("Second");
-        assertThat(bench.stored(source("proxySecretRef: {name: proxy}")).revision())
+        assertThat(fixture.stored(source("proxySecretRef: {name: proxy}")).revision())
                 .isEqualTo(next);
-        bench.secrets.put("proxy", Map.of("address", proxy.url().replace("http", "socks5")));
-        assertThat(bench.failure(source("proxySecretRef: {name: proxy}")))
+        fixture.secrets.put("proxy", Map.of("address", proxy.url().replace("http", "socks5")));
+        assertThat(fixture.failure(source("proxySecretRef: {name: proxy}")))
                 .startsWith("Unsupported")
                 .contains("SOCKS");
         assertThat(proxy.heads).singleElement().asString().startsWith("CONNECT");
 
-        ServerSocket silent = bench.own(new ServerSocket(0, 5, InetAddress.getLoopbackAddress()));
-        assertThat(bench.failure(source("url: 'ssh://127.0.0.1:" + silent.getLocalPort() + "/app', timeout: 2s")))
+        ServerSocket silent = fixture.own(new ServerSocket(0, 5, InetAddress.getLoopbackAddress()));
+        assertThat(fixture.failure(source("url: 'ssh://127.0.0.1:" + silent.getLocalPort() + "/app', timeout: 2s")))
                 .endsWith("no answer within the timeout of 2s");
     }
 
     @Test
     void anEndlessListOfRefsIsRefused() throws Exception {
-        String endless = bench.serve(exchange -> {
+        String endless = fixture.serve(exchange -> {
             exchange.getResponseHeaders().add("Content-Type", "application/x-git-upload-pack-advertisement");
             exchange.sendResponseHeaders(200, 0);
             try (OutputStream out = exchange.getResponseBody()) {
@@ -229,20 +239,21 @@ class GitAccessTest extends WithGit {
             }
         });
 
-        assertThat(bench.failure(at(endless + "/app"))).contains("the list of refs is larger than the limit of 64 MiB");
+        assertThat(fixture.failure(at(endless + "/app")))
+                .contains("the list of refs is larger than the limit of 64 MiB");
     }
 
     @Test
     void aServerThatNeverAnswersOrNeverEndsIsLeftAtTheTimeout() throws Exception {
-        String endless = bench.serve(exchange -> {
+        String endless = fixture.serve(exchange -> {
             exchange.getResponseHeaders().add("Content-Type", "application/x-git-upload-pack-advertisement");
             exchange.sendResponseHeaders(200, 0);
             exchange.getResponseBody().write("001e# service".getBytes(UTF_8));
             exchange.getResponseBody().flush();
         });
 
-        for (String server : List.of(bench.serve(exchange -> {}), endless)) {
-            assertThat(bench.failure(source("url: '" + server + "/app', timeout: 300ms")))
+        for (String server : List.of(fixture.serve(exchange -> {}), endless)) {
+            assertThat(fixture.failure(source("url: '" + server + "/app', timeout: 300ms")))
                     .endsWith("no answer within the timeout of 300ms");
         }
     }

@@ -8,7 +8,7 @@ import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.sandbox.git.GitFolder;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -32,15 +32,15 @@ class GitContentTest extends WithGit {
         Files.createSymbolicLink(origin.path().resolve("link"), Path.of("a.yaml"));
         String revision = origin.commit("First");
 
-        Fetched.Stored one = bench.stored(source(""));
-        Path file = bench.file(one);
-        bench.loseStore();
+        FetchResult.Stored one = fixture.stored(source(""));
+        Path file = fixture.file(one);
+        fixture.loseStore();
 
         assertThat(one.revision()).isEqualTo(revision);
         assertThat(one.archive().path())
                 .isEqualTo("gitrepository/shop/app/" + origin.run("rev-parse", "HEAD") + ".tar.gz");
         assertThat(one.archive().digest())
-                .isEqualTo(bench.stored(source("")).archive().digest())
+                .isEqualTo(fixture.stored(source("")).archive().digest())
                 .isEqualTo(Digests.of(file));
         assertThat(entries(file)).containsExactly("a.yaml 600", "dir/ 750", "dir/é.sh 700");
     }
@@ -53,12 +53,12 @@ class GitContentTest extends WithGit {
                 .write("deploy/README.md", "x")
                 .commit("First");
 
-        assertThat(bench.files(source(""))).containsOnlyKeys("deploy/.sourceignore", "deploy/logo.png");
+        assertThat(fixture.files(source(""))).containsOnlyKeys("deploy/.sourceignore", "deploy/logo.png");
         GitRepository source = source("ignore: '!*.md'");
-        assertThat(bench.files(source)).containsKey("deploy/README.md");
-        assertThat(Json.text(bench.status(source), "/observedIgnore")).isEqualTo("!*.md");
-        bench.stored(source(""));
-        assertThat(bench.status(source).has("observedIgnore")).isFalse();
+        assertThat(fixture.files(source)).containsKey("deploy/README.md");
+        assertThat(Json.text(fixture.status(source), "/observedIgnore")).isEqualTo("!*.md");
+        fixture.stored(source(""));
+        assertThat(fixture.status(source).has("observedIgnore")).isFalse();
     }
 
     @Test
@@ -69,9 +69,9 @@ class GitContentTest extends WithGit {
                 .write("base/c.yaml", "")
                 .commit("First");
 
-        assertThat(bench.files(source("sparseCheckout: [./apps/web, base/]")))
+        assertThat(fixture.files(source("sparseCheckout: [./apps/web, base/]")))
                 .containsOnlyKeys("apps/web/a.yaml", "base/c.yaml");
-        assertThat(bench.failure(source("sparseCheckout: [apps/db]")))
+        assertThat(fixture.failure(source("sparseCheckout: [apps/db]")))
                 .endsWith("'apps/db' does not exist in repository");
     }
 
@@ -79,21 +79,21 @@ class GitContentTest extends WithGit {
     void submodulesComeAtTheirCommitsAndOnlyTheOriginGetsTheCredentials() throws Exception {
         GitFolder inner = repository("inner").write("inner.yaml", "pinned");
         GitFolder library = repository("library").write("library.yaml", "");
-        link(library, "deep", bench.serve(backend) + "/inner", inner.commit("Pinned"));
+        link(library, "deep", fixture.serve(backend) + "/inner", inner.commit("Pinned"));
         inner.write("inner.yaml", "later").commit("Later");
         link(origin, "vendor/library", "../library", library.commit("First"));
         origin.commit("First");
         secret.put("bearerToken", "token");
 
-        assertThat(bench.files(source(""))).containsOnlyKeys("a.yaml");
-        assertThat(bench.files(source("recurseSubmodules: true")))
+        assertThat(fixture.files(source(""))).containsOnlyKeys("a.yaml");
+        assertThat(fixture.files(source("recurseSubmodules: true")))
                 .containsOnlyKeys("a.yaml", "vendor/library/library.yaml", "vendor/library/deep/inner.yaml")
                 .containsValue("pinned");
         assertThat(requests).allMatch(request -> request.startsWith("/inner") != request.contains("Bearer token"));
 
         link(origin, "vendor/library", "file://" + library.path(), library.commit("Second"));
         origin.commit("Second");
-        assertThat(bench.failure(source("recurseSubmodules: true")))
+        assertThat(fixture.failure(source("recurseSubmodules: true")))
                 .startsWith("GitOperationFailed")
                 .contains("vendor/library", "must be http, https or ssh");
     }
@@ -105,24 +105,24 @@ class GitContentTest extends WithGit {
         base.commit("First");
         GitRepository source = source(
                 "include: [{repository: {name: base}, fromPath: ./deploy}, {repository: {name: base}, fromPath: other.yaml, toPath: x/y.yaml}]");
-        assertThat(bench.failure(source)).startsWith("NotFound");
+        assertThat(fixture.failure(source)).startsWith("NotFound");
         String spec = "url: '" + url.replace("/app", "/base") + "', ref: {branch: main}";
-        GitRepository included = bench.put(GitRepository.class, "base", spec);
-        assertThat(bench.failure(source)).startsWith("NoArtifact");
-        assertThat(bench.condition(source, "IncludeUnavailable")).startsWith("True");
+        GitRepository included = fixture.put(GitRepository.class, "base", spec);
+        assertThat(fixture.failure(source)).startsWith("NoArtifact");
+        assertThat(fixture.condition(source, "IncludeUnavailable")).startsWith("True");
 
-        bench.stored(included);
-        bench.loseStore();
-        assertThat(bench.files(source)).containsOnlyKeys("a.yaml", "base/b.yaml", "x/y.yaml");
-        assertThat(bench.condition(source, "IncludeUnavailable")).isEmpty();
+        fixture.stored(included);
+        fixture.loseStore();
+        assertThat(fixture.files(source)).containsOnlyKeys("a.yaml", "base/b.yaml", "x/y.yaml");
+        assertThat(fixture.condition(source, "IncludeUnavailable")).isEmpty();
         base.write("deploy/b.yaml", "two").commit("Second");
-        bench.stored(included);
-        assertThat(bench.files(source)).containsEntry("base/b.yaml", "two");
+        fixture.stored(included);
+        assertThat(fixture.files(source)).containsEntry("base/b.yaml", "two");
 
-        assertThat(bench.failure(source("include: [{repository: {name: base}, toPath: ../up}]")))
+        assertThat(fixture.failure(source("include: [{repository: {name: base}, toPath: ../up}]")))
                 .contains("points outside");
-        assertThat(bench.failure(
-                        bench.put(GitRepository.class, "base", spec + ", include: [{repository: {name: app}}]")))
+        assertThat(fixture.failure(
+                        fixture.put(GitRepository.class, "base", spec + ", include: [{repository: {name: app}}]")))
                 .contains("leads back");
     }
 
@@ -141,32 +141,32 @@ class GitContentTest extends WithGit {
         }
         origin.run("update-ref", "HEAD", origin.run("commit-tree", "-m", "Bomb", tree));
 
-        assertThat(bench.failure(source(""))).contains("more than the limit of 1000000 files or 64 MiB of paths");
+        assertThat(fixture.failure(source(""))).contains("more than the limit of 1000000 files or 64 MiB of paths");
     }
 
     @Test
     void anObjectPastTheLimitIsRefusedAndTheArtifactStays() throws Exception {
         String first = origin.commit("First");
         GitRepository source = source("");
-        bench.stored(source);
+        fixture.stored(source);
         try (java.io.RandomAccessFile file =
                 new java.io.RandomAccessFile(origin.path().resolve("zeros").toFile(), "rw")) {
             file.setLength(101 << 20);
         }
         origin.commit("Second");
 
-        assertThat(bench.failure(source)).contains("Object too large");
-        assertThat(Json.text(bench.status(source), "/artifact/revision")).isEqualTo(first);
+        assertThat(fixture.failure(source)).contains("Object too large");
+        assertThat(Json.text(fixture.status(source), "/artifact/revision")).isEqualTo(first);
 
         String reverted = origin.delete("zeros").commit("Revert");
-        assertThat(bench.stored(source))
-                .returns(reverted, Fetched.Stored::revision)
-                .returns(true, Fetched.Stored::truncated);
+        assertThat(fixture.stored(source))
+                .returns(reverted, FetchResult.Stored::revision)
+                .returns(true, FetchResult.Stored::truncated);
     }
 
     @Test
     void aPackThatAnnouncesBillionsOfObjectsIsRefused() {
-        assertThatThrownBy(() -> new Traffic()
+        assertThatThrownBy(() -> new TransferLimits()
                         .toDisk(new ByteArrayInputStream(HexFormat.of().parseHex("5041434b00000002f7359400"))))
                 .hasMessageContaining("limit of 2000000 objects");
     }
@@ -175,9 +175,9 @@ class GitContentTest extends WithGit {
     void aPatternThatWouldMatchWithoutEndIsRefusedOrLeftAtTheTimeout() throws Exception {
         origin.write("a".repeat(250), "").commit("First");
 
-        assertThat(bench.failure(source("ignore: '" + "*a".repeat(12) + "*b'")))
+        assertThat(fixture.failure(source("ignore: '" + "*a".repeat(12) + "*b'")))
                 .contains("more than the limit of 4 wildcards");
-        assertThat(bench.failure(source("timeout: 1s, ignore: \"" + "*a*a*a*[b]\\n".repeat(20_000) + "\"")))
+        assertThat(fixture.failure(source("timeout: 1s, ignore: \"" + "*a*a*a*[b]\\n".repeat(20_000) + "\"")))
                 .endsWith("timeout of 1s");
     }
 

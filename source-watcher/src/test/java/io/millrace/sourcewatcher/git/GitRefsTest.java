@@ -9,8 +9,8 @@ import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.text.Json;
 import io.millrace.sandbox.git.GitBackend;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sourcewatcher.Bench;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.FetchFixture;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,10 +50,10 @@ class GitRefsTest extends WithGit {
                         commit + ", branch: main",
                         "main@")
                 .entrySet()) {
-            bench.loseStore();
+            fixture.loseStore();
             GitRepository source = source("ref: {" + ref.getKey() + "}");
-            assertThat(bench.stored(source).revision()).as(ref.getKey()).isEqualTo(ref.getValue() + first);
-            assertThat(bench.files(source)).containsEntry("a.yaml", "a: 1\n");
+            assertThat(fixture.stored(source).revision()).as(ref.getKey()).isEqualTo(ref.getValue() + first);
+            assertThat(fixture.files(source)).containsEntry("a.yaml", "a: 1\n");
         }
     }
 
@@ -64,7 +64,7 @@ class GitRefsTest extends WithGit {
             origin.run("tag", tag);
         }
         GitRepository source = source("ref: {semver: '>=1.0.0 <2'}");
-        assertThat(bench.stored(source).revision()).startsWith("v1.9.0@");
+        assertThat(fixture.stored(source).revision()).startsWith("v1.9.0@");
 
         for (String build : List.of("a 1700000200", "b 1700000100")) {
             origin.write(
@@ -73,12 +73,12 @@ class GitRefsTest extends WithGit {
                             .formatted(tree, build.substring(2)));
             origin.run("tag", "1.10.0+" + build.charAt(0), origin.run("hash-object", "-w", "-t", "commit", "commit"));
         }
-        assertThat(bench.stored(source).revision()).startsWith("1.10.0+a@");
+        assertThat(fixture.stored(source).revision()).startsWith("1.10.0+a@");
         requests.clear();
-        bench.stored(source);
+        fixture.stored(source);
         assertThat(requests).noneMatch(request -> request.endsWith("fetch"));
-        assertThat(bench.failure(source("ref: {semver: '>=3'}"))).endsWith("no match found for semver: >=3");
-        assertThat(bench.failure(source("ref: {semver: newest}"))).endsWith("'newest' is not a semver range");
+        assertThat(fixture.failure(source("ref: {semver: '>=3'}"))).endsWith("no match found for semver: >=3");
+        assertThat(fixture.failure(source("ref: {semver: newest}"))).endsWith("'newest' is not a semver range");
     }
 
     @Test
@@ -88,13 +88,13 @@ class GitRefsTest extends WithGit {
                         new Random(1).longs(40_000).mapToObj(Long::toHexString).collect(joining()))
                 .commit("First");
         GitRepository source = source("");
-        bench.stored(source);
+        fixture.stored(source);
         requests.clear();
-        bench.stored(source);
+        fixture.stored(source);
         assertThat(requests).containsExactly("/app/info/refs null", "/app/git-upload-pack null ls-refs");
 
         origin.write("a.yaml", "a: 2\n").commit("Second");
-        bench.stored(source);
+        fixture.stored(source);
         assertThat(packSizes()).hasSize(2).anyMatch(size -> size > 300_000).anyMatch(size -> size < 1_000);
     }
 
@@ -102,14 +102,14 @@ class GitRefsTest extends WithGit {
     void theCacheStartsAfreshPastItsBound() throws Exception {
         origin.commit("First");
         GitRepository source = source("");
-        bench.stored(source);
+        fixture.stored(source);
         Path pack = packs().get(0);
         for (int i = 0; i < ObjectCache.MAX_PACKS; i++) {
             Files.createFile(pack.resolveSibling("pack-" + i + ".pack"));
         }
         String revision = origin.commit("Second");
 
-        assertThat(bench.stored(source).revision()).isEqualTo(revision);
+        assertThat(fixture.stored(source).revision()).isEqualTo(revision);
         assertThat(packs()).hasSize(1).doesNotContain(pack);
     }
 
@@ -118,17 +118,17 @@ class GitRefsTest extends WithGit {
         String first = origin.commit("First").replaceFirst(".*:", "");
         origin.commit("Second");
         Path git = Files.writeString(
-                bench.folder.resolve("git"),
-                "#!/bin/sh\nGIT_PROTOCOL= exec '" + Bench.TOOLBOX.install(Program.GIT) + "' \"$@\"\n");
+                fixture.folder.resolve("git"),
+                "#!/bin/sh\nGIT_PROTOCOL= exec '" + FetchFixture.TOOLBOX.install(Program.GIT) + "' \"$@\"\n");
         Files.setPosixFilePermissions(git, PosixFilePermissions.fromString("rwx------"));
-        String old = bench.serve(new GitBackend(git, bench.folder.resolve("origin"))) + "/app";
+        String old = fixture.serve(new GitBackend(git, fixture.folder.resolve("origin"))) + "/app";
 
-        assertThat(bench.stored(source("url: '" + old + "', ref: {commit: '" + first + "'}"))
+        assertThat(fixture.stored(source("url: '" + old + "', ref: {commit: '" + first + "'}"))
                         .revision())
                 .isEqualTo("sha1:" + first);
-        assertThat(bench.failure(source("ref: {commit: " + "a".repeat(40) + "}")))
+        assertThat(fixture.failure(source("ref: {commit: " + "a".repeat(40) + "}")))
                 .contains("has no commit aaaa");
-        assertThat(bench.failure(source("ref: {commit: abc}")))
+        assertThat(fixture.failure(source("ref: {commit: abc}")))
                 .startsWith("stalled")
                 .contains("40 hex digits");
     }
@@ -139,14 +139,14 @@ class GitRefsTest extends WithGit {
         for (int i = 0; i < 25; i++) {
             origin.commit("Commit " + i);
         }
-        bench.stored(source(""));
+        fixture.stored(source(""));
         String stranger = origin.run("commit-tree", "-m", "From a fork", "HEAD^{tree}");
         origin.run("update-ref", "refs/pull/1/head", stranger);
 
-        assertThat(bench.stored(source("ref: {branch: main, commit: '" + first + "'}"))
+        assertThat(fixture.stored(source("ref: {branch: main, commit: '" + first + "'}"))
                         .revision())
                 .isEqualTo("main@sha1:" + first);
-        assertThat(bench.failure(source("ref: {branch: main, commit: '" + stranger + "'}")))
+        assertThat(fixture.failure(source("ref: {branch: main, commit: '" + stranger + "'}")))
                 .contains("the branch 'main'", "has no commit " + stranger);
     }
 
@@ -154,19 +154,19 @@ class GitRefsTest extends WithGit {
     void theCommitsBetweenTwoRevisionsAreListedNewestFirstAndBounded() throws Exception {
         origin.commit("First");
         GitRepository source = source("");
-        bench.stored(source);
+        fixture.stored(source);
         origin.commit("Second\n\nWith a body");
         origin.commit("Third");
 
-        Fetched.Stored next = bench.stored(source);
+        FetchResult.Stored next = fixture.stored(source);
         assertThat(next.commits()).map(Commit::getSubject).containsExactly("Third", "Second");
         assertThat(next.truncated()).isFalse();
 
         for (int i = 0; i < 25; i++) {
             origin.commit("Commit " + i);
         }
-        assertThat(bench.stored(source))
-                .returns(true, Fetched.Stored::truncated)
+        assertThat(fixture.stored(source))
+                .returns(true, FetchResult.Stored::truncated)
                 .returns(20, stored -> stored.commits().size());
     }
 
@@ -175,30 +175,30 @@ class GitRefsTest extends WithGit {
         String first = origin.commit("First");
         origin.write("b.yaml", "b: 1\n").commit("Second");
         GitRepository source = source("");
-        bench.stored(source);
+        fixture.stored(source);
 
         origin.run("reset", "--hard", "HEAD~1");
-        assertThat(bench.stored(source).revision()).isEqualTo(first);
-        assertThat(bench.files(source)).containsOnlyKeys("a.yaml");
+        assertThat(fixture.stored(source).revision()).isEqualTo(first);
+        assertThat(fixture.files(source)).containsOnlyKeys("a.yaml");
 
         origin.run("checkout", "--orphan", "other");
         origin.write("c.yaml", "c: 1\n").commit("Unrelated");
         origin.run("branch", "--move", "--force", "main");
-        assertThat(bench.files(source)).containsOnlyKeys("a.yaml", "c.yaml");
+        assertThat(fixture.files(source)).containsOnlyKeys("a.yaml", "c.yaml");
     }
 
     @Test
     void aLostStoreIsRebuiltToTheSameDigestWithoutMovingOn() throws Exception {
         origin.commit("First");
-        String digest = bench.stored(source("")).archive().digest();
+        String digest = fixture.stored(source("")).archive().digest();
         origin.write("a.yaml", "a: 2\n").commit("Second");
 
         for (String spec : List.of("suspend: true", "ref: {branch: missing}")) {
-            bench.loseStore();
+            fixture.loseStore();
             GitRepository source = source(spec);
-            Fetched.Archive restored = bench.fetch(source).restored().orElseThrow();
+            FetchResult.ArtifactFile restored = fixture.fetch(source).restored().orElseThrow();
             assertThat(restored.digest()).isEqualTo(digest);
-            assertThat(Json.text(bench.status(source), "/artifact/url")).isEqualTo(restored.url());
+            assertThat(Json.text(fixture.status(source), "/artifact/url")).isEqualTo(restored.url());
         }
     }
 
@@ -210,9 +210,9 @@ class GitRefsTest extends WithGit {
         source.setStatus(new GitRepository.Status(
                 1L, List.of(), null, new Artifact("path", "http://flux", revision, "sha256:flux", "", 1L, Map.of())));
 
-        Fetched.Archive restored = bench.fetch(source).restored().orElseThrow();
+        FetchResult.ArtifactFile restored = fixture.fetch(source).restored().orElseThrow();
 
-        assertThat(bench.status(source).path("artifact").toString())
+        assertThat(fixture.status(source).path("artifact").toString())
                 .contains(revision, restored.digest(), restored.url());
     }
 
@@ -221,7 +221,7 @@ class GitRefsTest extends WithGit {
     }
 
     private List<Path> packs() throws IOException {
-        try (Stream<Path> files = Files.walk(bench.caches())) {
+        try (Stream<Path> files = Files.walk(fixture.caches())) {
             return files.filter(file -> file.toString().endsWith(".pack")).toList();
         }
     }
@@ -235,13 +235,13 @@ class GitRefsTest extends WithGit {
             origin.run("checkout", "--quiet", "main");
             origin.run("merge", "--quiet", "--no-ff", "--message=Merge", "topic" + i);
         }
-        GitRepository source = at(
-                bench.serve(new GitBackend(Bench.TOOLBOX.install(Program.GIT), bench.folder.resolve("origin"), false))
-                        + "/app");
-        bench.stored(source);
+        GitRepository source = at(fixture.serve(new GitBackend(
+                        FetchFixture.TOOLBOX.install(Program.GIT), fixture.folder.resolve("origin"), false))
+                + "/app");
+        fixture.stored(source);
         for (int push = 0; push < 3; push++) {
             String revision = origin.write("next.txt", "x" + push).commit("Next");
-            Fetched.Stored stored = bench.stored(source);
+            FetchResult.Stored stored = fixture.stored(source);
             assertThat(stored.revision()).isEqualTo(revision);
             assertThat(stored.commits()).hasSize(1);
         }

@@ -6,8 +6,8 @@ import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.text.Json;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sourcewatcher.Bench;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.FetchFixture;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -25,11 +25,11 @@ class SignaturesTest extends WithGit {
 
     @BeforeEach
     void makeKeys() throws Exception {
-        gpg = Bench.TOOLBOX.install(Program.of("gpg", "gnupg=2.5.18"));
+        gpg = FetchFixture.TOOLBOX.install(Program.of("gpg", "gnupg=2.5.18"));
         home = Files.createDirectory(
-                bench.folder.resolve("gpg"),
+                fixture.folder.resolve("gpg"),
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-        bench.own(() -> Child.run(
+        fixture.own(() -> Child.run(
                 gpg.resolveSibling("gpgconf"), home, Map.of("GNUPGHOME", home.toString()), "--kill", "gpg-agent"));
         Path wrapper = Files.writeString(
                 home.resolve("sign"), "#!/bin/sh\nexec '" + gpg + "' --homedir '" + home + "' \"$@\"\n");
@@ -38,7 +38,7 @@ class SignaturesTest extends WithGit {
         gpg("--quick-generate-key", "ada", "ed25519", "cert");
         gpg("--quick-add-key", fingerprint("ada"), "rsa2048", "sign");
         gpg("--quick-generate-key", "eve", "ed25519", "sign");
-        bench.secrets.put(
+        fixture.secrets.put(
                 "keys", Map.of("ada.asc", gpg("--armor", "--export", "ada").replace("\n", "\r\n")));
         origin.run("add", "--all");
     }
@@ -48,36 +48,38 @@ class SignaturesTest extends WithGit {
         origin.run("commit", "--gpg-sign=ada", "--message=Signé\n\ngpgsig in the body");
         String good = "main@" + head();
         GitRepository source = source(VERIFY.formatted("head"));
-        String digest = bench.stored(source).archive().digest();
+        String digest = fixture.stored(source).archive().digest();
         String verified = "True Succeeded: verified signature of\n\t- commit '" + origin.run("rev-parse", "HEAD")
                 + "' with key '" + fingerprint("ada").substring(24) + "'";
-        assertThat(bench.condition(source, "SourceVerified")).isEqualTo(verified);
+        assertThat(fixture.condition(source, "SourceVerified")).isEqualTo(verified);
 
         origin.write("forged", origin.run("cat-file", "commit", "HEAD").replace("Signé", "Forged") + "\n");
         origin.run("update-ref", "HEAD", origin.run("hash-object", "-w", "-t", "commit", "forged"));
-        assertThat(bench.failure(source)).startsWith("InvalidCommitSignature");
+        assertThat(fixture.failure(source)).startsWith("InvalidCommitSignature");
         origin.run("commit", "--allow-empty", "--gpg-sign=eve", "--message=By a stranger");
-        assertThat(bench.failure(source)).endsWith("no valid key in the Secret made its signature");
+        assertThat(fixture.failure(source)).endsWith("no valid key in the Secret made its signature");
         origin.commit("Unsigned");
-        assertThat(bench.failure(source)).endsWith("it is not signed");
-        assertThat(bench.condition(source, "SourceVerified")).startsWith("False InvalidCommitSignature");
-        bench.loseStore();
-        assertThat(bench.fetch(source).restored()).map(Fetched.Archive::digest).contains(digest);
-        assertThat(Json.text(bench.status(source), "/artifact/revision")).isEqualTo(good);
+        assertThat(fixture.failure(source)).endsWith("it is not signed");
+        assertThat(fixture.condition(source, "SourceVerified")).startsWith("False InvalidCommitSignature");
+        fixture.loseStore();
+        assertThat(fixture.fetch(source).restored())
+                .map(FetchResult.ArtifactFile::digest)
+                .contains(digest);
+        assertThat(Json.text(fixture.status(source), "/artifact/revision")).isEqualTo(good);
 
         origin.run("reset", "--hard", good.replaceFirst(".*:", ""));
-        bench.stored(source);
-        assertThat(bench.condition(source, "SourceVerified")).isEqualTo(verified);
+        fixture.stored(source);
+        assertThat(fixture.condition(source, "SourceVerified")).isEqualTo(verified);
 
         Path revocation = home.resolve("openpgp-revocs.d/" + fingerprint("ada") + ".rev");
         gpg(
                 "--import",
                 Files.writeString(revocation, Files.readString(revocation).replace(":-----", "-----"))
                         .toString());
-        bench.secrets.put("keys", Map.of("ada.asc", gpg("--armor", "--export", "ada")));
-        assertThat(bench.failure(source(VERIFY.formatted("HEAD")))).startsWith("InvalidCommitSignature");
-        bench.stored(source(""));
-        assertThat(bench.condition(source, "SourceVerified")).isEmpty();
+        fixture.secrets.put("keys", Map.of("ada.asc", gpg("--armor", "--export", "ada")));
+        assertThat(fixture.failure(source(VERIFY.formatted("HEAD")))).startsWith("InvalidCommitSignature");
+        fixture.stored(source(""));
+        assertThat(fixture.condition(source, "SourceVerified")).isEmpty();
     }
 
     @Test
@@ -89,17 +91,17 @@ class SignaturesTest extends WithGit {
         String tag = VERIFY.formatted("Tag");
 
         GitRepository source = source("ref: {tag: signed}, " + tag);
-        bench.stored(source);
-        assertThat(bench.condition(source, "SourceVerified")).contains("tag 'signed@");
-        assertThat(bench.failure(source("ref: {tag: signed}, " + VERIFY.formatted("TagAndHEAD"))))
+        fixture.stored(source);
+        assertThat(fixture.condition(source, "SourceVerified")).contains("tag 'signed@");
+        assertThat(fixture.failure(source("ref: {tag: signed}, " + VERIFY.formatted("TagAndHEAD"))))
                 .startsWith("InvalidCommitSignature");
-        assertThat(bench.failure(source("ref: {tag: stranger}, " + tag))).startsWith("InvalidTagSignature");
-        assertThat(bench.failure(source("ref: {tag: light}, " + tag))).startsWith("InvalidGitObject");
+        assertThat(fixture.failure(source("ref: {tag: stranger}, " + tag))).startsWith("InvalidTagSignature");
+        assertThat(fixture.failure(source("ref: {tag: light}, " + tag))).startsWith("InvalidGitObject");
         origin.run("update-ref", "refs/tags/9.9.9", "refs/tags/signed");
-        assertThat(bench.failure(source("ref: {semver: '*'}, " + tag))).endsWith("signed under another name");
-        assertThat(bench.failure(source(tag))).startsWith("stalled InvalidVerificationMode");
-        bench.secrets.put("keys", Map.of("ada.asc", "not a key"));
-        assertThat(bench.failure(source("ref: {tag: signed}, " + tag)))
+        assertThat(fixture.failure(source("ref: {semver: '*'}, " + tag))).endsWith("signed under another name");
+        assertThat(fixture.failure(source(tag))).startsWith("stalled InvalidVerificationMode");
+        fixture.secrets.put("keys", Map.of("ada.asc", "not a key"));
+        assertThat(fixture.failure(source("ref: {tag: signed}, " + tag)))
                 .startsWith("VerificationError")
                 .contains("ada.asc");
     }

@@ -7,7 +7,7 @@ import io.millrace.platform.resource.GitRepository;
 import io.millrace.sandbox.git.GitBackend;
 import io.millrace.sandbox.git.GitFolder;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sourcewatcher.Bench;
+import io.millrace.sourcewatcher.FetchFixture;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.util.HashMap;
@@ -18,10 +18,10 @@ import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 
-/** A repository that the real git serves over HTTP, and a bench to fetch it on. */
+/** A repository that the real git serves over HTTP, and a fixture to fetch it with. */
 abstract class WithGit {
     @AutoClose
-    final Bench bench = new Bench();
+    final FetchFixture fixture = new FetchFixture();
 
     /** Each as its path, its Authorization header and, in Git's protocol, its command. */
     final List<String> requests = new CopyOnWriteArrayList<>();
@@ -34,7 +34,7 @@ abstract class WithGit {
     @BeforeEach
     void serve() throws Exception {
         origin = repository("app").write("a.yaml", "a: 1\n");
-        HttpHandler git = new GitBackend(Bench.TOOLBOX.install(Program.GIT), bench.folder.resolve("origin"));
+        HttpHandler git = new GitBackend(FetchFixture.TOOLBOX.install(Program.GIT), fixture.folder.resolve("origin"));
         backend = exchange -> {
             byte[] body = exchange.getRequestBody().readAllBytes();
             exchange.setStreams(new ByteArrayInputStream(body), null);
@@ -48,14 +48,14 @@ abstract class WithGit {
                     + exchange.getRequestHeaders().getFirst("Authorization") + command);
             git.handle(exchange);
         };
-        url = bench.serve(backend) + "/app";
-        bench.secrets.put("git", secret);
+        url = fixture.serve(backend) + "/app";
+        fixture.secrets.put("git", secret);
     }
 
     GitFolder repository(String name) throws Exception {
         GitFolder repository = new GitFolder(
-                Bench.TOOLBOX.install(Program.GIT),
-                bench.folder.resolve("origin").resolve(name));
+                FetchFixture.TOOLBOX.install(Program.GIT),
+                fixture.folder.resolve("origin").resolve(name));
         repository.run("config", "user.name", "Millrace");
         repository.run("config", "user.email", "millrace@localhost");
         return repository;
@@ -63,7 +63,7 @@ abstract class WithGit {
 
     /** The fields of {@code spec} replace the defaults. */
     GitRepository source(String spec) throws Exception {
-        return bench.put(
+        return fixture.put(
                 GitRepository.class, "app", "url: '" + url + "', ref: {branch: main}, secretRef: {name: git}, " + spec);
     }
 

@@ -17,11 +17,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 class LargeIndexTest {
     /** It runs in a JVM of its own, whose heap is smaller than the index. */
-    static final class Reader {
+    static final class SmallHeapMain {
         public static void main(String[] arguments) throws IOException {
             try (Network network = new Network();
                     Deadline deadline = network.deadline(Duration.ofMinutes(5))) {
-                Index index = IndexReader.read(Blob.of(Path.of(arguments[0])), deadline);
+                ChartIndex index = IndexReader.read(Blob.of(Path.of(arguments[0])), deadline);
                 System.out.print(
                         index.size() + " " + index.find("chart-77", "<1.300").url());
             }
@@ -55,7 +55,7 @@ class LargeIndexTest {
                         "-XX:+UseSerialGC",
                         "-cp",
                         System.getProperty("java.class.path"),
-                        Reader.class.getName(),
+                        SmallHeapMain.class.getName(),
                         file.toString()))
                 .isEqualTo("40000 https://charts.example.com/31099.tgz");
     }

@@ -7,8 +7,8 @@ import io.millrace.platform.resource.HelmChart;
 import io.millrace.sandbox.git.GitBackend;
 import io.millrace.sandbox.git.GitFolder;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sourcewatcher.Bench;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.FetchFixture;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -24,13 +24,13 @@ class PackagedChartTest extends WithCharts {
 
     @BeforeEach
     void writeChart() throws Exception {
-        Path program = Bench.TOOLBOX.install(Program.GIT);
-        git = new GitFolder(program, bench.folder.resolve("origin/app"));
+        Path program = FetchFixture.TOOLBOX.install(Program.GIT);
+        git = new GitFolder(program, fixture.folder.resolve("origin/app"));
         write(git.path().resolve("charts/web"), "web", "1.0.0");
-        source = bench.put(
+        source = fixture.put(
                 GitRepository.class,
                 "app",
-                "ref: {branch: main}, url: '" + bench.serve(new GitBackend(program, bench.folder.resolve("origin")))
+                "ref: {branch: main}, url: '" + fixture.serve(new GitBackend(program, fixture.folder.resolve("origin")))
                         + "/app'");
     }
 
@@ -39,18 +39,18 @@ class PackagedChartTest extends WithCharts {
         git.write("charts/web/.helmignore", "prod.*\r\n").write("env/prod.yaml", "web: {port: 443}");
         commit();
         HelmChart chart = chart(FROM_GIT);
-        Fetched.Stored first = bench.stored(chart);
-        assertThat(bench.files(chart))
+        FetchResult.Stored first = fixture.stored(chart);
+        assertThat(fixture.files(chart))
                 .containsOnlyKeys("web/.helmignore", "web/Chart.yaml", "web/values.yaml", "web/templates/show.yaml");
-        assertThat(bench.condition(chart, "Ready"))
+        assertThat(fixture.condition(chart, "Ready"))
                 .isEqualTo("True ChartPackageSucceeded: packaged 'web' chart with version '1.0.0'");
-        bench.loseStore();
-        assertThat(bench.stored(chart).archive().digest())
+        fixture.loseStore();
+        assertThat(fixture.stored(chart).archive().digest())
                 .isEqualTo(first.archive().digest());
 
         git.write("charts/web/values.yaml", "web: {replicas: 2}");
         String hash = commit();
-        assertThat(bench.stored(chart).archive().digest())
+        assertThat(fixture.stored(chart).archive().digest())
                 .isEqualTo(first.archive().digest());
         assertThat(render(chart(FROM_GIT + "reconcileStrategy: Revision")))
                 .containsExactly("web 1.0.0+" + hash + " {\"replicas\":2}");
@@ -70,7 +70,7 @@ class PackagedChartTest extends WithCharts {
         git.write(
                 "charts/web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n" + dependencies.formatted("2.x"));
         commit();
-        bench.secrets.put("login", Map.of("username", "user", "password", "pass"));
+        fixture.secrets.put("login", Map.of("username", "user", "password", "pass"));
         repository("secretRef: {name: login}");
 
         assertThat(render(chart(FROM_GIT)))
@@ -92,8 +92,8 @@ class PackagedChartTest extends WithCharts {
                 "dependencies: [{name: etc, version: '*', repository: 'file://../../../etc'}]");
         commit();
         HelmChart chart = chart(FROM_GIT);
-        assertThat(bench.failure(chart)).startsWith("DependencyBuildError").contains("'etc'", "points outside");
-        assertThat(bench.condition(chart, "BuildFailed")).startsWith("True");
+        assertThat(fixture.failure(chart)).startsWith("DependencyBuildError").contains("'etc'", "points outside");
+        assertThat(fixture.condition(chart, "BuildFailed")).startsWith("True");
     }
 
     @Test
@@ -103,7 +103,7 @@ class PackagedChartTest extends WithCharts {
         git.write("bad/Chart.yaml", "name: a\n  version: 1").write("evil/Chart.yaml", "{name: ../up, version: 1.0.0}");
         commit();
 
-        assertThat(bench.file(bench.stored(chart(FROM_GIT + "chart: db.tgz"))))
+        assertThat(fixture.file(fixture.stored(chart(FROM_GIT + "chart: db.tgz"))))
                 .hasSameBinaryContentAs(site.resolve("db-2.0.0.tgz"));
         for (Map.Entry<String, String> bad : Map.of(
                         "bad",
@@ -117,7 +117,7 @@ class PackagedChartTest extends WithCharts {
                         "../up",
                         "points outside")
                 .entrySet()) {
-            assertThat(bench.failure(chart(FROM_GIT + "chart: " + bad.getKey())))
+            assertThat(fixture.failure(chart(FROM_GIT + "chart: " + bad.getKey())))
                     .startsWith("stalled InvalidChartReference")
                     .contains(bad.getValue());
         }
@@ -126,6 +126,6 @@ class PackagedChartTest extends WithCharts {
     /** Returns the start of the commit's hash. */
     private String commit() throws Exception {
         git.commit("Change");
-        return bench.stored(source).revision().replaceFirst(".*:(.{12}).*", "$1");
+        return fixture.stored(source).revision().replaceFirst(".*:(.{12}).*", "$1");
     }
 }

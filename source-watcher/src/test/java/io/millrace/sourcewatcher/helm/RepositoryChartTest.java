@@ -10,9 +10,9 @@ import io.millrace.platform.text.Json;
 import io.millrace.sandbox.LocalServer;
 import io.millrace.sandbox.SelfSigned;
 import io.millrace.sandbox.origins.DockerRegistry;
-import io.millrace.sourcewatcher.Bench;
+import io.millrace.sourcewatcher.FetchFixture;
 import io.millrace.sourcewatcher.Signer;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import io.millrace.sourcewatcher.oci.Registry;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,81 +26,81 @@ class RepositoryChartTest extends WithCharts {
     void theHighestVersionInTheRangeIsPulledOnceAndAsItIs() throws Exception {
         publish("web", "1.0.0", "1.10.0", "1.11.0-rc.1", "2.0.0");
         HelmChart chart = chart("version: '1.x'");
-        assertThat(bench.failure(chart)).startsWith("SourceUnavailable");
+        assertThat(fixture.failure(chart)).startsWith("SourceUnavailable");
         HelmRepository repository = repository("");
-        assertThat(bench.failure(chart)).startsWith("NoSourceArtifact");
+        assertThat(fixture.failure(chart)).startsWith("NoSourceArtifact");
 
-        Fetched.Stored index = bench.stored(repository);
-        Fetched.Stored pulled = bench.stored(chart);
-        Path indexFile = bench.file(index);
+        FetchResult.Stored index = fixture.stored(repository);
+        FetchResult.Stored pulled = fixture.stored(chart);
+        Path indexFile = fixture.file(index);
 
         assertThat(index.revision()).isEqualTo(Digests.of(site.resolve("index.yaml")));
         assertThat(pulled.archive().path()).isEqualTo("helmchart/shop/web/web-1.10.0.tgz");
-        assertThat(bench.file(pulled)).hasSameBinaryContentAs(site.resolve("web-1.10.0.tgz"));
-        assertThat(bench.condition(chart, "Ready"))
+        assertThat(fixture.file(pulled)).hasSameBinaryContentAs(site.resolve("web-1.10.0.tgz"));
+        assertThat(fixture.condition(chart, "Ready"))
                 .isEqualTo("True ChartPullSucceeded: pulled 'web' chart with version '1.10.0'");
-        assertThat(Json.text(bench.status(chart), "/observedSourceArtifactRevision"))
+        assertThat(Json.text(fixture.status(chart), "/observedSourceArtifactRevision"))
                 .isEqualTo(index.revision());
         requests.clear();
-        bench.stored(chart);
+        fixture.stored(chart);
         assertThat(requests).isEmpty();
 
-        bench.loseStore();
+        fixture.loseStore();
         Files.delete(indexFile);
-        assertThat(bench.failure(chart)).startsWith("NoSourceArtifact: failed to download");
+        assertThat(fixture.failure(chart)).startsWith("NoSourceArtifact: failed to download");
 
         publish("web", "1.12.0");
-        bench.stored(repository);
-        bench.loseStore();
-        assertThat(bench.fetch(chart("version: '1.x', suspend: true")).restored())
-                .map(Fetched.Archive::digest)
+        fixture.stored(repository);
+        fixture.loseStore();
+        assertThat(fixture.fetch(chart("version: '1.x', suspend: true")).restored())
+                .map(FetchResult.ArtifactFile::digest)
                 .contains(pulled.archive().digest());
-        assertThat(bench.stored(chart("version: '1.x'")).revision()).isEqualTo("1.12.0");
-        assertThat(bench.stored(chart("")).revision()).isEqualTo("2.0.0");
-        assertThat(bench.failure(chart("version: '3'")))
+        assertThat(fixture.stored(chart("version: '1.x'")).revision()).isEqualTo("1.12.0");
+        assertThat(fixture.stored(chart("")).revision()).isEqualTo("2.0.0");
+        assertThat(fixture.failure(chart("version: '3'")))
                 .startsWith("stalled InvalidChartReference")
                 .contains("matching '3'");
-        assertThat(bench.failure(chart("chart: db"))).contains("no chart named 'db'");
+        assertThat(fixture.failure(chart("chart: db"))).contains("no chart named 'db'");
     }
 
     @Test
     void valuesFilesReplaceTheDefaultsAndStampTheGeneration() throws Exception {
         publish("web", "v1.0.0");
-        bench.stored(repository(""));
+        fixture.stored(repository(""));
 
         assertThat(render(chart("valuesFiles: [values.yaml, ./prod.yaml]")))
                 .containsExactly("web 1.0.0+1 {\"port\":80,\"replicas\":3}");
-        assertThat(bench.failure(chart("valuesFiles: [prod.yaml, none.yaml]")))
+        assertThat(fixture.failure(chart("valuesFiles: [prod.yaml, none.yaml]")))
                 .startsWith("stalled ValuesFilesError")
                 .contains("none.yaml");
         HelmChart chart = chart("valuesFiles: [prod.yaml, none.yaml], ignoreMissingValuesFiles: true");
         assertThat(render(chart)).containsExactly("web 1.0.0+3 {\"replicas\":3}");
-        assertThat(bench.status(chart).path("observedValuesFiles")).hasToString("[\"prod.yaml\"]");
-        bench.loseStore();
-        assertThat(bench.fetch(chart(
+        assertThat(fixture.status(chart).path("observedValuesFiles")).hasToString("[\"prod.yaml\"]");
+        fixture.loseStore();
+        assertThat(fixture.fetch(chart(
                                 "valuesFiles: [prod.yaml, none.yaml], ignoreMissingValuesFiles: true, suspend: true"))
                         .restored())
-                .map(Fetched.Archive::path)
+                .map(FetchResult.ArtifactFile::path)
                 .contains("helmchart/shop/web/web-1.0.0+3.tgz");
-        assertThat(bench.failure(chart("valuesFiles: [../../etc/passwd]"))).contains("points outside");
+        assertThat(fixture.failure(chart("valuesFiles: [../../etc/passwd]"))).contains("points outside");
     }
 
     @Test
     void credentialsGoToAnotherHostOnlyWhenTheSpecPassesThem() throws Exception {
         publish("web", "1.0.0");
         helm("repo", "index", ".", "--json", "--url=" + url);
-        SelfSigned identity = new SelfSigned(bench.folder);
-        bench.secrets.put("ca", Map.of("ca.crt", identity.pem()));
-        bench.secrets.put("login", Map.of("username", "user", "password", "pass"));
+        SelfSigned identity = new SelfSigned(fixture.folder);
+        fixture.secrets.put("ca", Map.of("ca.crt", identity.pem()));
+        fixture.secrets.put("login", Map.of("username", "user", "password", "pass"));
         String spec = "secretRef: {name: login}, url: '"
-                + bench.own(LocalServer.https(identity.serverContext(), this::serveFile))
+                + fixture.own(LocalServer.https(identity.serverContext(), this::serveFile))
                         .url() + "/charts/'";
-        assertThat(bench.failure(repository(spec))).containsIgnoringCase("certif");
+        assertThat(fixture.failure(repository(spec))).containsIgnoringCase("certif");
 
-        bench.stored(repository(spec + ", certSecretRef: {name: ca}"));
-        bench.stored(chart(""));
+        fixture.stored(repository(spec + ", certSecretRef: {name: ca}"));
+        fixture.stored(chart(""));
         repository(spec + ", passCredentials: true");
-        bench.stored(chart(""));
+        fixture.stored(chart(""));
 
         assertThat(requests)
                 .containsExactly(
@@ -113,9 +113,9 @@ class RepositoryChartTest extends WithCharts {
     void aBadIndexOrChartGivesTheCauseAndTheLastGoodOneStays() throws Exception {
         publish("web", "1.0.0");
         HelmRepository repository = repository("");
-        String good = bench.stored(repository).revision();
+        String good = fixture.stored(repository).revision();
         Files.writeString(site.resolve("web-1.0.0.tgz"), "<html>");
-        assertThat(bench.failure(chart(""))).startsWith("ChartPullError").contains("GZIP");
+        assertThat(fixture.failure(chart(""))).startsWith("ChartPullError").contains("GZIP");
 
         for (Map.Entry<String, String> index : Map.of(
                         "<html>Sign in</html>",
@@ -130,28 +130,31 @@ class RepositoryChartTest extends WithCharts {
                         "a value in the index is larger")
                 .entrySet()) {
             Files.writeString(site.resolve("index.yaml"), index.getKey());
-            assertThat(bench.failure(repository)).startsWith("IndexationFailed").contains(index.getValue());
+            assertThat(fixture.failure(repository))
+                    .startsWith("IndexationFailed")
+                    .contains(index.getValue());
         }
-        assertThat(Json.text(bench.status(repository), "/artifact/revision")).isEqualTo(good);
+        assertThat(Json.text(fixture.status(repository), "/artifact/revision")).isEqualTo(good);
     }
 
     @Test
     void aRegistryNeedsNoIndexAndItsChartsCanBeVerified() throws Exception {
-        DockerRegistry registry = bench.own(new DockerRegistry(Bench.TOOLBOX, bench.folder.resolve("registry"), ""));
+        DockerRegistry registry =
+                fixture.own(new DockerRegistry(FetchFixture.TOOLBOX, fixture.folder.resolve("registry"), ""));
         publish("web", "1.0.0", "1.1.0+b7");
         for (String file : List.of("web-1.0.0.tgz", "web-1.1.0+b7.tgz")) {
             helm("push", file, "oci://" + registry.host() + "/charts", "--plain-http");
         }
-        bench.stored(repository(""));
+        fixture.stored(repository(""));
         HelmRepository repository =
                 repository("type: oci, insecure: true, url: 'oci://" + registry.host() + "/charts'");
-        bench.fetch(repository);
-        assertThat(bench.condition(repository, "Ready")).startsWith("True");
-        assertThat(bench.status(repository).has("artifact")).isFalse();
+        fixture.fetch(repository);
+        assertThat(fixture.condition(repository, "Ready")).startsWith("True");
+        assertThat(fixture.status(repository).has("artifact")).isFalse();
 
-        assertThat(bench.file(bench.stored(chart("version: '1.x'"))))
+        assertThat(fixture.file(fixture.stored(chart("version: '1.x'"))))
                 .hasSameBinaryContentAs(site.resolve("web-1.1.0+b7.tgz"));
-        assertThat(bench.stored(bench.put(
+        assertThat(fixture.stored(fixture.put(
                                 OCIRepository.class,
                                 "web",
                                 "url: 'oci://" + registry.host()
@@ -160,13 +163,13 @@ class RepositoryChartTest extends WithCharts {
                         .revision())
                 .startsWith("1.1.0_b7@");
 
-        Signer signer = new Signer(bench.folder);
+        Signer signer = new Signer(fixture.folder);
         signer.sign(registry.host() + "/charts/web:1.0.0", true);
-        bench.secrets.put("keys", Map.of("cosign.pub", signer.publicKey()));
-        assertThat(bench.failure(chart("verify: {secretRef: {name: keys}}"))).startsWith("ChartVerificationError");
+        fixture.secrets.put("keys", Map.of("cosign.pub", signer.publicKey()));
+        assertThat(fixture.failure(chart("verify: {secretRef: {name: keys}}"))).startsWith("ChartVerificationError");
         HelmChart signed = chart("version: 1.0.0, verify: {secretRef: {name: keys}}");
-        bench.stored(signed);
-        assertThat(bench.condition(signed, "SourceVerified"))
+        fixture.stored(signed);
+        assertThat(fixture.condition(signed, "SourceVerified"))
                 .isEqualTo("True Succeeded: verified signature of version 1.0.0");
     }
 }

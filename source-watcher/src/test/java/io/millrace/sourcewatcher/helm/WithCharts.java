@@ -8,7 +8,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sourcewatcher.Bench;
+import io.millrace.sourcewatcher.FetchFixture;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.BeforeEach;
 /** Charts that the real Helm packages, indexes and renders. */
 abstract class WithCharts {
     @AutoClose
-    final Bench bench = new Bench();
+    final FetchFixture fixture = new FetchFixture();
 
     /** Each as its path and its Authorization header. */
     final List<String> requests = new CopyOnWriteArrayList<>();
@@ -31,15 +31,15 @@ abstract class WithCharts {
 
     @BeforeEach
     void serve() throws Exception {
-        site = Files.createDirectories(bench.folder.resolve("site"));
-        url = bench.serve(this::serveFile) + "/charts";
+        site = Files.createDirectories(fixture.folder.resolve("site"));
+        url = fixture.serve(this::serveFile) + "/charts";
     }
 
     void serveFile(com.sun.net.httpserver.HttpExchange exchange) throws IOException {
         requests.add(exchange.getRequestURI().getPath() + " "
                 + exchange.getRequestHeaders().getFirst("Authorization"));
         Path file = site.resolve(exchange.getRequestURI().getPath().replace("/charts/", ""));
-        Bench.answer(
+        FetchFixture.answer(
                 exchange, Files.exists(file) ? 200 : 404, Files.exists(file) ? Files.readAllBytes(file) : new byte[0]);
     }
 
@@ -60,7 +60,7 @@ abstract class WithCharts {
     /** Packages versions of a chart into the site, and indexes it. */
     void publish(String name, String... versions) throws Exception {
         for (String version : versions) {
-            helm("package", write(bench.folder.resolve(name), name, version).toString());
+            helm("package", write(fixture.folder.resolve(name), name, version).toString());
         }
         helm("repo", "index", ".");
     }
@@ -68,7 +68,7 @@ abstract class WithCharts {
     /** What the templates of a fetched chart show. */
     List<String> render(HelmChart chart) throws Exception {
         return YamlReader.read(
-                        helm("template", bench.file(bench.stored(chart)).toString())
+                        helm("template", fixture.file(fixture.stored(chart)).toString())
                                 .getBytes(UTF_8),
                         "helm")
                 .stream()
@@ -77,15 +77,16 @@ abstract class WithCharts {
     }
 
     String helm(String... arguments) throws Exception {
-        return Child.run(Bench.TOOLBOX.install(Program.HELM), site, Map.of("HOME", bench.folder.toString()), arguments);
+        return Child.run(
+                FetchFixture.TOOLBOX.install(Program.HELM), site, Map.of("HOME", fixture.folder.toString()), arguments);
     }
 
     HelmRepository repository(String spec) throws Exception {
-        return bench.put(HelmRepository.class, "charts", "url: '" + url + "', " + spec);
+        return fixture.put(HelmRepository.class, "charts", "url: '" + url + "', " + spec);
     }
 
     HelmChart chart(String spec) throws Exception {
-        return bench.put(
+        return fixture.put(
                 HelmChart.class, "web", "chart: web, sourceRef: {kind: HelmRepository, name: charts}, " + spec);
     }
 }

@@ -11,10 +11,10 @@ import io.millrace.platform.text.Json;
 import io.millrace.sandbox.LocalServer;
 import io.millrace.sandbox.SelfSigned;
 import io.millrace.sandbox.origins.DockerRegistry;
-import io.millrace.sourcewatcher.Bench;
-import io.millrace.sourcewatcher.Gateway;
+import io.millrace.sourcewatcher.FetchFixture;
+import io.millrace.sourcewatcher.ReverseProxy;
 import io.millrace.sourcewatcher.Signer;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -38,13 +38,13 @@ class OciFetcherTest {
     private static String second;
 
     @AutoClose
-    private final Bench bench = new Bench();
+    private final FetchFixture fixture = new FetchFixture();
 
     private final List<String> requests = new CopyOnWriteArrayList<>();
 
     @BeforeAll
     static void fill(@TempDir Path folder) throws Exception {
-        registry = new DockerRegistry(Bench.TOOLBOX, folder.resolve("registry"), "");
+        registry = new DockerRegistry(FetchFixture.TOOLBOX, folder.resolve("registry"), "");
         Path files = Files.createDirectories(folder.resolve("files"));
         Files.writeString(files.resolve("notes.md"), "");
         Files.writeString(files.resolve("a.yaml"), "one");
@@ -70,38 +70,38 @@ class OciFetcherTest {
                         "digest: '" + first + "', semver: '9'",
                         first)
                 .entrySet()) {
-            assertThat(bench.stored(source("ref: {" + ref.getKey() + "}")).revision())
+            assertThat(fixture.stored(source("ref: {" + ref.getKey() + "}")).revision())
                     .as(ref.getKey())
                     .isEqualTo(ref.getValue());
         }
-        assertThat(bench.failure(source("ref: {tag: none}")))
+        assertThat(fixture.failure(source("ref: {tag: none}")))
                 .startsWith("OCIArtifactPullFailed")
                 .contains("404", "manifest unknown");
-        assertThat(bench.failure(source("ref: {tag: ../../x}"))).contains("not a valid tag");
-        assertThat(bench.failure(source("url: 'oci://" + registry.host() + "/team/app:1.0.0'")))
+        assertThat(fixture.failure(source("ref: {tag: ../../x}"))).contains("not a valid tag");
+        assertThat(fixture.failure(source("url: 'oci://" + registry.host() + "/team/app:1.0.0'")))
                 .startsWith("stalled URLInvalid");
     }
 
     @Test
     void aLayerIsExtractedOrCopiedAndTheAnnotationsAreThoseOfItsManifest() throws Exception {
         OCIRepository source = source("ref: {tag: 1.0.0}, ignore: '*.md'");
-        assertThat(bench.files(source)).isEqualTo(Map.of("a.yaml", "one"));
-        assertThat(bench.status(source).at("/artifact/metadata").toString()).contains("main@sha1:1", "\"only\"");
+        assertThat(fixture.files(source)).isEqualTo(Map.of("a.yaml", "one"));
+        assertThat(fixture.status(source).at("/artifact/metadata").toString()).contains("main@sha1:1", "\"only\"");
 
         String copy = "layerSelector: {mediaType: application/vnd.cncf.flux.content.v1.tar+gzip, operation: copy}";
-        Fetched.Stored copied = bench.stored(source(copy));
-        assertThat(bench.file(copied)).hasSameBinaryContentAs(registry.fileOf(layerOf(second)));
+        FetchResult.Stored copied = fixture.stored(source(copy));
+        assertThat(fixture.file(copied)).hasSameBinaryContentAs(registry.fileOf(layerOf(second)));
         assertThat(copied.archive().path()).isEqualTo("ocirepository/shop/app/" + second + ".tar.gz");
-        assertThat(bench.status(source).at("/artifact/metadata").toString())
+        assertThat(fixture.status(source).at("/artifact/metadata").toString())
                 .contains("main@sha1:2")
                 .doesNotContain("\"only\"");
 
-        bench.loseStore();
-        assertThat(bench.fetch(source(copy + ", ref: {tag: 1.0.0}, suspend: true"))
+        fixture.loseStore();
+        assertThat(fixture.fetch(source(copy + ", ref: {tag: 1.0.0}, suspend: true"))
                         .restored())
-                .map(Fetched.Archive::digest)
+                .map(FetchResult.ArtifactFile::digest)
                 .contains(copied.archive().digest());
-        assertThat(bench.failure(source("layerSelector: {mediaType: text/plain}")))
+        assertThat(fixture.failure(source("layerSelector: {mediaType: text/plain}")))
                 .contains("failed to find layer with media type 'text/plain'");
     }
 
@@ -110,22 +110,22 @@ class OciFetcherTest {
     void contentWithAnotherDigestIsRefused(String forged) throws Exception {
         String front = front(exchange -> {
             if (exchange.getRequestURI().getPath().contains(forged)) {
-                Bench.answer(exchange, 200, "{}");
+                FetchFixture.answer(exchange, 200, "{}");
             } else {
                 forward(exchange);
             }
         });
 
-        assertThat(bench.failure(source(front))).contains("the content's digest is " + Digests.of("{}"));
+        assertThat(fixture.failure(source(front))).contains("the content's digest is " + Digests.of("{}"));
     }
 
     @Test
     void aTokenComesFromThePullSecretAndFollowsNoRedirectOrLink() throws Exception {
         List<String> elsewhere = new CopyOnWriteArrayList<>();
-        String storage = bench.serve(exchange -> {
+        String storage = fixture.serve(exchange -> {
             elsewhere.add(String.valueOf(exchange.getRequestHeaders().getFirst("Authorization")));
             if (exchange.getRequestURI().getPath().equals("/last")) {
-                Bench.answer(exchange, 200, "{\"tags\": [\"1.0.0\"]}");
+                FetchFixture.answer(exchange, 200, "{\"tags\": [\"1.0.0\"]}");
             } else {
                 forward(exchange);
             }
@@ -136,12 +136,12 @@ class OciFetcherTest {
             if (path.startsWith("/token")) {
                 boolean known = "Basic dXNlcjpwYXNz".equals(given)
                         || new String(exchange.getRequestBody().readAllBytes(), UTF_8).contains("refresh_token=again");
-                Bench.answer(
+                FetchFixture.answer(
                         exchange,
                         known ? 200 : 401,
                         known ? "{\"access_token\": \"granted\"}" : "{\"message\": \"not " + given + "\"}");
             } else if (!"Bearer granted".equals(given)) {
-                Bench.answer(
+                FetchFixture.answer(
                         exchange,
                         401,
                         "",
@@ -149,7 +149,7 @@ class OciFetcherTest {
                         "Bearer realm=\"https://" + exchange.getRequestHeaders().getFirst("Host")
                                 + "/token\",service=\"a,b\"");
             } else if (path.contains("/tags/")) {
-                Bench.answer(
+                FetchFixture.answer(
                         exchange,
                         200,
                         "{\"tags\": [\"0.9.0\"]}",
@@ -157,7 +157,7 @@ class OciFetcherTest {
                         "<" + (path.contains("last=") ? storage + "/last" : "/v2/team/app/tags/list?last=0.9.0")
                                 + ">; rel=\"next\"");
             } else if (path.contains("/blobs/")) {
-                Bench.answer(exchange, 307, "", "Location", storage + path);
+                FetchFixture.answer(exchange, 307, "", "Location", storage + path);
             } else {
                 forward(exchange);
             }
@@ -170,27 +170,28 @@ class OciFetcherTest {
                 "{'%s': {'auth': 'bm86bm8='}, 'https://%1$s/team': {'auth': 'dXNlcjpwYXNz'}, '%1$s/team/app-2': {'auth': 'bm86bm8='}}"
                         .formatted(host));
         OCIRepository source = source(spec + "secretRef: {name: pull}");
-        assertThat(bench.stored(source).revision()).isEqualTo("1.0.0@" + first);
+        assertThat(fixture.stored(source).revision()).isEqualTo("1.0.0@" + first);
         assertThat(elsewhere).containsExactly("null", "null");
         assertThat(requests)
                 .filteredOn(request -> request.contains("/token"))
                 .containsExactly("GET /token?service=a,b&scope=repository:team/app:pull");
         requests.clear();
-        bench.stored(source);
+        fixture.stored(source);
         assertThat(requests).last().isEqualTo("HEAD /v2/team/app/manifests/1.0.0");
 
         for (String entry : List.of(
                 "'identitytoken': 'again'", "'registrytoken': 'granted'", "'username': 'user', 'password': 'pass'")) {
             pullSecret("robot-pull", "{'%s': {%s}}".formatted(host.replace("127", "*"), entry));
-            assertThat(bench.stored(source(spec + "serviceAccountName: robot")).revision())
+            assertThat(fixture.stored(source(spec + "serviceAccountName: robot"))
+                            .revision())
                     .as(entry)
                     .isEqualTo("1.0.0@" + first);
         }
         pullSecret("pull", "{'%s': {'username': 'user', 'password': 'hunter2'}}".formatted(host));
-        assertThat(bench.failure(source(spec + "secretRef: {name: pull}")))
+        assertThat(fixture.failure(source(spec + "secretRef: {name: pull}")))
                 .endsWith("/token answered HTTP 401: not Basic ***");
-        assertThat(bench.failure(source(spec + "certSecretRef: null"))).containsIgnoringCase("certif");
-        assertThat(bench.failure(source(spec + "certSecretRef: null, insecure: true")))
+        assertThat(fixture.failure(source(spec + "certSecretRef: null"))).containsIgnoringCase("certif");
+        assertThat(fixture.failure(source(spec + "certSecretRef: null, insecure: true")))
                 .contains("401");
     }
 
@@ -198,26 +199,26 @@ class OciFetcherTest {
     @ValueSource(booleans = {false, true})
     void onlyWhatAKeyInTheSecretSignedIsStored(boolean bundle) throws Exception {
         String name = "signed-" + bundle;
-        Path files = Files.createDirectories(bench.folder.resolve("files"));
+        Path files = Files.createDirectories(fixture.folder.resolve("files"));
         Files.writeString(files.resolve("a.yaml"), "signed");
         String digest = registry.push(name + ":latest", files, "--revision=1");
         String spec = "url: 'oci://" + registry.host() + "/" + name
                 + "', verify: {provider: cosign, secretRef: {name: keys}}";
-        Signer signer = new Signer(bench.folder);
+        Signer signer = new Signer(fixture.folder);
         OCIRepository source = source(spec);
-        bench.secrets.put("keys", Map.of("cosign.pub", signer.publicKey()));
-        assertThat(bench.failure(source)).startsWith("VerificationError").contains("no matching signatures");
+        fixture.secrets.put("keys", Map.of("cosign.pub", signer.publicKey()));
+        assertThat(fixture.failure(source)).startsWith("VerificationError").contains("no matching signatures");
 
         signer.sign(registry.host() + "/" + name + "@" + digest, bundle);
-        bench.stored(source);
-        assertThat(bench.condition(source, "SourceVerified"))
+        fixture.stored(source);
+        assertThat(fixture.condition(source, "SourceVerified"))
                 .isEqualTo("True Succeeded: verified signature of revision latest@" + digest);
 
         // The signature of one manifest, offered for another.
         String other = registry.push(name + ":latest", files, "--revision=2");
         String front = front(exchange -> {
             if (exchange.getRequestURI().getPath().contains("/sha256-")) {
-                Bench.answer(
+                FetchFixture.answer(
                         exchange,
                         302,
                         "",
@@ -228,33 +229,33 @@ class OciFetcherTest {
                 forward(exchange);
             }
         });
-        assertThat(bench.failure(source(spec + ", " + front.replace("team/app", name))))
+        assertThat(fixture.failure(source(spec + ", " + front.replace("team/app", name))))
                 .contains("no matching signatures");
         assertThat(requests).anyMatch(request -> request.contains("/blobs/"));
-        assertThat(Json.text(bench.status(source), "/artifact/revision")).isEqualTo("latest@" + digest);
+        assertThat(Json.text(fixture.status(source), "/artifact/revision")).isEqualTo("latest@" + digest);
 
-        bench.secrets.put("keys", Map.of("cosign.pub", new Signer(files).publicKey()));
-        assertThat(bench.failure(source(spec + ", ref: {digest: '" + digest + "'}")))
+        fixture.secrets.put("keys", Map.of("cosign.pub", new Signer(files).publicKey()));
+        assertThat(fixture.failure(source(spec + ", ref: {digest: '" + digest + "'}")))
                 .contains("no matching signatures");
-        assertThat(bench.failure(source("verify: {provider: cosign}")))
+        assertThat(fixture.failure(source("verify: {provider: cosign}")))
                 .startsWith("stalled Unsupported")
                 .contains("keyless");
     }
 
     @Test
     void aRegistryThatNeverAnswersTlsIsAskedInTheClear() throws Exception {
-        String plain = bench.serve(OciFetcherTest::forward).replace("http", "oci");
+        String plain = fixture.serve(OciFetcherTest::forward).replace("http", "oci");
 
-        assertThat(bench.stored(source("insecure: true, url: '" + plain + "/team/app'"))
+        assertThat(fixture.stored(source("insecure: true, url: '" + plain + "/team/app'"))
                         .revision())
                 .isEqualTo("latest@" + second);
     }
 
     /** The fields of a spec that goes through a server of the test's own. */
     private String front(HttpHandler handler) throws Exception {
-        SelfSigned identity = new SelfSigned(bench.folder);
-        bench.secrets.put("ca", Map.of("ca.crt", identity.pem()));
-        String url = bench.own(LocalServer.https(identity.serverContext(), exchange -> {
+        SelfSigned identity = new SelfSigned(fixture.folder);
+        fixture.secrets.put("ca", Map.of("ca.crt", identity.pem()));
+        String url = fixture.own(LocalServer.https(identity.serverContext(), exchange -> {
                     URI asked = exchange.getRequestURI();
                     requests.add(exchange.getRequestMethod() + " " + asked.getPath()
                             + (asked.getQuery() == null ? "" : "?" + asked.getQuery()));
@@ -265,11 +266,11 @@ class OciFetcherTest {
     }
 
     private static void forward(HttpExchange exchange) throws IOException {
-        Gateway.forward(exchange, "http://" + registry.host());
+        ReverseProxy.forward(exchange, "http://" + registry.host());
     }
 
     private void pullSecret(String name, String auths) {
-        bench.secrets.put(name, Map.of(".dockerconfigjson", ("{'auths': " + auths + "}").replace('\'', '"')));
+        fixture.secrets.put(name, Map.of(".dockerconfigjson", ("{'auths': " + auths + "}").replace('\'', '"')));
     }
 
     private static String layerOf(String manifest) throws IOException {
@@ -277,6 +278,6 @@ class OciFetcherTest {
     }
 
     private OCIRepository source(String spec) throws Exception {
-        return bench.put(OCIRepository.class, "app", "url: 'oci://" + registry.host() + "/team/app', " + spec);
+        return fixture.put(OCIRepository.class, "app", "url: 'oci://" + registry.host() + "/team/app', " + spec);
     }
 }

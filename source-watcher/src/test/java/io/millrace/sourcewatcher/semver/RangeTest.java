@@ -9,7 +9,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sourcewatcher.Bench;
+import io.millrace.sourcewatcher.FetchFixture;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -62,7 +62,7 @@ class RangeTest {
         for (int i = 0; i < ranges.size(); i++) {
             Range range = new Range(ranges.get(i));
             for (int j = 0; j < versions.size(); j++) {
-                assertThat(range.admits(Version.parse(versions.get(j)).orElseThrow()))
+                assertThat(range.admits(SemanticVersion.parse(versions.get(j)).orElseThrow()))
                         .as("%s in '%s'", versions.get(j), ranges.get(i))
                         .isEqualTo(verdicts.get(i).charAt(j) == '1');
             }
@@ -83,7 +83,7 @@ class RangeTest {
         verdicts: "{{ range $r := .Values.ranges }}{{ range $.Values.versions }}{{ ternary 1 0 (semverCompare $r .) }}{{ end }}\\n{{ end }}"
         """);
         return YamlReader.read(
-                        Child.run(Bench.TOOLBOX.install(Program.HELM), chart, Map.of(), "template", ".")
+                        Child.run(FetchFixture.TOOLBOX.install(Program.HELM), chart, Map.of(), "template", ".")
                                 .getBytes(UTF_8),
                         "helm")
                 .get(0)

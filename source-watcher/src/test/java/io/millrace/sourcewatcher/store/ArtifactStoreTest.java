@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.platform.resource.Artifact;
 import io.millrace.schemas.SubjectKey;
-import io.millrace.sourcewatcher.decide.Fetched;
+import io.millrace.sourcewatcher.decide.FetchResult;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -70,7 +70,7 @@ class ArtifactStoreTest {
                 default -> texts.remove(path);
             }
             reads.set(0);
-            Fetched.Archive made = store.put(SOURCE, "next.tar.gz", tree(texts, scripts, reads));
+            FetchResult.ArtifactFile made = store.put(SOURCE, "next.tar.gz", tree(texts, scripts, reads));
 
             assertThat(reads.get()).isLessThan(texts.size() / 4);
             assertThat(made.digest())
@@ -136,8 +136,8 @@ class ArtifactStoreTest {
 
     @Test
     void aReplacedArtifactStaysForAMinute() throws IOException {
-        Fetched.Archive old = store.put(SOURCE, "a.tar.gz", new FileTree());
-        Fetched.Archive next = store.put(SOURCE, "b.tar.gz", new FileTree());
+        FetchResult.ArtifactFile old = store.put(SOURCE, "a.tar.gz", new FileTree());
+        FetchResult.ArtifactFile next = store.put(SOURCE, "b.tar.gz", new FileTree());
         Files.setLastModifiedTime(store.file(old.path()).orElseThrow(), FileTime.fromMillis(0));
         Optional<Artifact> current =
                 Optional.of(new Artifact(next.path(), next.url(), "b", next.digest(), "", next.size(), Map.of()));

@@ -1,0 +1,25 @@
+package io.millrace.notifier.decide;
+
+import io.millrace.platform.resource.Alert;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** An Alert, and the type of its Provider; that is empty while the Provider is missing or not implemented. */
+public record Subscription(Alert alert, Optional<ProviderType> type) {
+    public String uid() {
+        return alert.getMetadata().getUid();
+    }
+
+    /** As {@code namespace/name}. */
+    public String name() {
+        return alert.getMetadata().getNamespace() + "/" + alert.getMetadata().getName();
+    }
+
+    boolean is(Predicate<ProviderType> sort) {
+        return type.filter(sort).isPresent();
+    }
+
+    boolean mayBe(Predicate<ProviderType> sort) {
+        return type.map(sort::test).orElse(true);
+    }
+}

@@ -1,0 +1,156 @@
+package io.millrace.notifier.providers;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.notifier.decide.Incident;
+import io.millrace.notifier.decide.Notice;
+import io.millrace.notifier.http.DeliveryException;
+import io.millrace.notifier.http.ProviderClient;
+import io.millrace.notifier.http.ProviderResponse;
+import io.millrace.platform.resource.Alert;
+import io.millrace.platform.resource.Provider;
+import io.millrace.schemas.Event;
+import java.net.URI;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * One attempt at one notice, with all that is needed to send it.
+ *
+ * @param incident the incident that it opens, continues or ends
+ * @param secret the data of the Provider's Secret
+ */
+public record Notification(
+        Event event,
+        Notice notice,
+        Optional<Incident> incident,
+        Alert alert,
+        Provider provider,
+        Map<String, String> secret,
+        Transport transport,
+        Instant now) {
+    /** The way to the Provider. */
+    public interface Transport {
+        ProviderResponse send(ProviderClient.Request request) throws DeliveryException, InterruptedException;
+    }
+
+    /** A key of the Secret, without the line break that a file leaves in it; empty when there is none. */
+    String key(String name) {
+        return secret.getOrDefault(name, "").strip();
+    }
+
+    String addressText() {
+        return secret.getOrDefault(
+                        "address", requireNonNullElse(provider.getSpec().address(), ""))
+                .strip();
+    }
+
+    URI address() throws DeliveryException {
+        return url(addressText());
+    }
+
+    static URI url(String text) throws DeliveryException {
+        return ProviderClient.parse(text, "https?")
+                .orElseThrow(() ->
+                        new DeliveryException("the Provider's address is missing, or is not an http or https URL"));
+    }
+
+    /** The scheme, host and port of a URL. */
+    static String origin(URI url) {
+        return url.getScheme() + "://" + url.getRawAuthority().replaceFirst("^.*@", "");
+    }
+
+    ProviderResponse post(URI url, Map<String, String> headers, JsonNode body)
+            throws DeliveryException, InterruptedException {
+        return send("POST", url, headers, body.toString());
+    }
+
+    ProviderResponse send(String method, URI url, Map<String, String> headers, String body)
+            throws DeliveryException, InterruptedException {
+        Map<String, String> all = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        all.putAll(Map.of(
+                "Content-Type",
+                "application/json",
+                "User-Agent",
+                "millrace",
+                "Idempotency-Key",
+                event.id().replaceAll("[^!-~]", "?")));
+        if (url.getUserInfo() != null) {
+            all.putAll(basic(url.getUserInfo()));
+        }
+        all.putAll(headers);
+        return transport.send(new ProviderClient.Request(method, url, all, body));
+    }
+
+    static Map<String, String> basic(String login) {
+        return Map.of("Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
+    }
+
+    static Map<String, String> bearer(String token) {
+        return token.isEmpty() ? Map.of() : Map.of("Authorization", "Bearer " + token);
+    }
+
+    /** The name of the controller that would have sent this, which receivers filter on. */
+    String controller() {
+        return switch (event.subject().getKind()) {
+            case "Kustomization" -> "kustomize-controller";
+            case "HelmRelease" -> "helm-controller";
+            case "Bundle" -> "trust-manager";
+            default -> "source-controller";
+        };
+    }
+
+    /** The name that a chat shows as the sender. */
+    String sender() {
+        return Optional.ofNullable(provider.getSpec().username())
+                .filter(name -> !name.isBlank())
+                .orElse(controller());
+    }
+
+    /** Such as {@code kustomization/app}. */
+    String name() {
+        return event.subject().getKind().toLowerCase(Locale.ROOT) + "/"
+                + event.subject().getName();
+    }
+
+    /** Such as {@code kustomization/app.shop}. */
+    String title() {
+        return name()
+                + (event.subject().getNamespace().isEmpty()
+                        ? ""
+                        : "." + event.subject().getNamespace());
+    }
+
+    /** The reason in words, such as {@code invalid cel expression}. */
+    String description() {
+        return notice.reason()
+                .replaceAll("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ")
+                .toLowerCase(Locale.ROOT);
+    }
+
+    /** The metadata that has a value, with what matters most first, since a chat may have no room for the rest. */
+    List<Map.Entry<String, String>> facts() {
+        return new TreeMap<>(notice.metadata())
+                .entrySet().stream()
+                        .filter(fact ->
+                                !fact.getKey().isBlank() && !fact.getValue().isBlank())
+                        .sorted(Comparator.comparing((Map.Entry<String, String> fact) ->
+                                        !fact.getKey().equals("summary"))
+                                .thenComparing(fact -> !fact.getKey().equals("revision")))
+                        .toList();
+    }
+
+    /** Leaves out the Secret. */
+    @Override
+    public String toString() {
+        return event.id();
+    }
+}

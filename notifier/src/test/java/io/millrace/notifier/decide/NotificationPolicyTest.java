@@ -1,0 +1,274 @@
+package io.millrace.notifier.decide;
+
+import static io.millrace.notifier.Samples.NOW;
+import static io.millrace.notifier.Samples.alert;
+import static io.millrace.notifier.Samples.applied;
+import static io.millrace.notifier.Samples.event;
+import static io.millrace.notifier.Samples.failed;
+import static io.millrace.notifier.Samples.finished;
+import static io.millrace.notifier.Samples.ready;
+import static io.millrace.notifier.Samples.revision;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.events.Action;
+import io.millrace.events.Blocker;
+import io.millrace.events.Counts;
+import io.millrace.events.DeliveryRetried;
+import io.millrace.events.ObjectChanged;
+import io.millrace.events.ObjectRef;
+import io.millrace.events.Outcome;
+import io.millrace.events.Readiness;
+import io.millrace.events.ReadinessChanged;
+import io.millrace.events.RunBlocked;
+import io.millrace.events.RunFinished;
+import io.millrace.events.UnitChange;
+import io.millrace.events.UnitChanged;
+import io.millrace.events.UnitWarned;
+import io.millrace.platform.text.Json;
+import io.millrace.schemas.Event;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class NotificationPolicyTest {
+    private final Routing routing = new Routing(Duration.ofHours(24), "cert-manager", true);
+    private final List<Subscription> subscriptions = new ArrayList<>();
+    private final List<Delivery> sent = new ArrayList<>();
+    private NotificationPolicy.SubjectState state = new NotificationPolicy.SubjectState(LastNotified.NOTHING, Map.of());
+
+    @ParameterizedTest
+    @EnumSource(names = {"SLACK", "MSTEAMS", "DISCORD", "ALERTMANAGER", "PAGERDUTY"})
+    void anIncidentIsOneAlertAndOneRecoveryWhateverItsTextSays(ProviderType type) {
+        listen(type, "eventSeverity: error");
+        happen(
+                failed(1, 1, "try 1"),
+                failed(2, 1, "try 2"),
+                applied(3, 1),
+                failed(4, 1, "try 3"),
+                ready(5, 1),
+                ready(6, 1));
+        assertThat(messages()).containsExactly("try 1", "Recovered from BuildFailed after 4s");
+        assertThat(state.open()).isEmpty();
+    }
+
+    @Test
+    void eachCauseOfAnIncidentIsNewsOnceAndTheIncidentKeepsItsName() {
+        listen(ProviderType.ALERTMANAGER, "");
+        happen(
+                failed(1, 1, "a"),
+                finished(2, Outcome.FAILED, 1, "PruneFailed", "b"),
+                failed(3, 1, "a again"),
+                failed(4, 2, "next commit"),
+                ready(5, 3),
+                failed(6, 3, "another"));
+        assertThat(sent)
+                .map(delivery -> delivery.notice().message() + " / "
+                        + delivery.incident().opening().message())
+                .containsExactly(
+                        "a / a",
+                        "b / a",
+                        "next commit / a",
+                        "Recovered from BuildFailed after 4s / a",
+                        "another / another");
+    }
+
+    @Test
+    void aWebhookGetsWhatFluxWouldSend() {
+        listen(ProviderType.GENERIC, "eventSeverity: error");
+        listen(ProviderType.GENERIC_HMAC, "");
+        happen(failed(1, 1, "no"), applied(2, 2), ready(2, 2), ready(3, 2), ready(4, 3));
+        assertThat(sent)
+                .map(delivery -> delivery.alert() + " " + delivery.notice().reason())
+                .containsExactly(
+                        "generic BuildFailed",
+                        "generic-hmac BuildFailed",
+                        "generic-hmac Progressing",
+                        "generic-hmac ReconciliationSucceeded",
+                        "generic-hmac ReconciliationSucceeded");
+    }
+
+    @Test
+    void aCommitThatChangesNothingGetsAStatusAndNoChatMessage() {
+        listen(ProviderType.SLACK, "");
+        listen(ProviderType.GITHUB, "");
+        happen(applied(1, 1), ready(1, 1), finished(2, Outcome.UNCHANGED, 2, "", ""), ready(2, 2));
+        assertThat(sent)
+                .map(delivery -> delivery.alert() + " "
+                        + delivery.notice().commit().orElseThrow().charAt(0) + " "
+                        + delivery.notice().message().split(" ", -1)[0])
+                .containsExactly(
+                        "slack 1 Deployment/shop/web",
+                        "slack 1 Health",
+                        "github 1 Reconciliation",
+                        "github 2 Reconciliation");
+    }
+
+    @Test
+    void aLateWordOnAnEarlierRunNeitherEndsNorOpensAnIncident() {
+        listen(ProviderType.PAGERDUTY, "");
+        happen(failed(10, 2, "no"), ready(9, 1), ready(10, 2));
+        assertThat(state.open()).hasSize(1);
+        happen(ready(12, 3), failed(11, 3, "late"));
+        assertThat(state.open()).isEmpty();
+        assertThat(sent).hasSize(2);
+    }
+
+    @Test
+    void aPagerHearsTheEndDespiteItsListsAndWhenTheUnitIsDeleted() {
+        listen(ProviderType.PAGERDUTY, "exclusionList: [Recovered]");
+        listen(ProviderType.SLACK, "exclusionList: [Recovered]");
+        happen(
+                failed(1, 1, "no"),
+                ready(2, 2),
+                failed(3, 3, "no"),
+                event(4, "changed", new UnitChanged(UnitChange.DELETED, 2L, null)));
+        assertThat(sent)
+                .filteredOn(delivery -> !delivery.notice().isError())
+                .map(delivery -> delivery.alert() + " " + delivery.notice().message())
+                .containsExactly(
+                        "pagerduty Recovered from BuildFailed after 1s",
+                        "pagerduty Deleted while in BuildFailed after 1s");
+        happen(unhealthy(3, 3));
+        assertThat(state.open()).as("after a verdict that trails the deletion").isEmpty();
+    }
+
+    @Test
+    void blocksThatNeedAPersonDriftAndWarningsAreErrors() {
+        listen(ProviderType.GENERIC, "eventSeverity: error");
+        ObjectChanged drift = ObjectChanged.newBuilder()
+                .setRunId("u.5")
+                .setAction(Action.DRIFT_SEEN)
+                .setObject(new ObjectRef("apps", "v1", "Deployment", "shop", "web"))
+                .setMessage("hpa keeps changing it")
+                .build();
+        happen(
+                blocked(1, Blocker.SOURCE, "ArtifactFailed"),
+                blocked(2, Blocker.DEPENDENCY, "DependencyNotReady"),
+                blocked(3, Blocker.DEPENDENCY, "DependencyCycle"),
+                blocked(4, Blocker.HELD_PRUNE, "PruneHeld"),
+                event(5, "object", drift),
+                event(6, "warned", new UnitWarned("Expiring", "soon")),
+                blocked(7, Blocker.HELD_PRUNE, "PruneHeld"));
+        assertThat(sent)
+                .map(delivery ->
+                        delivery.notice().reason() + ": " + delivery.notice().message())
+                .containsExactly(
+                        "DependencyCycle: why",
+                        "PruneHeld: why",
+                        "DriftDetected: Deployment/shop/web has drifted: hpa keeps changing it",
+                        "Expiring: soon");
+    }
+
+    @Test
+    void aRetryTellsAPagerOrACommitOnlyWhatIsStillTrue() {
+        Stream.of(ProviderType.PAGERDUTY, ProviderType.GITLAB, ProviderType.SLACK)
+                .forEach(type -> listen(type, ""));
+        happen(failed(1, 1, "no"));
+        assertThat(retried(failed(1, 1, "no"))).containsExactly("pagerduty", "gitlab", "slack");
+        happen(ready(2, 1));
+        assertThat(retried(failed(1, 1, "no"))).containsExactly("slack");
+        assertThat(retried(ready(2, 1))).containsExactly("pagerduty", "gitlab", "slack");
+        happen(failed(3, 2, "no"));
+        assertThat(retried(failed(1, 1, "no"))).doesNotContain("gitlab");
+        assertThat(retried(ready(2, 1))).containsExactly("gitlab", "slack");
+    }
+
+    @Test
+    void anUnhealthyUnitIsNotAnnouncedAgainForACommitThatLeftItAlone() {
+        listen(ProviderType.SLACK, "eventSeverity: error");
+        listen(ProviderType.GITHUB, "");
+        happen(
+                applied(1, 1),
+                unhealthy(1, 1),
+                finished(2, Outcome.UNCHANGED, 2, "", ""),
+                unhealthy(2, 2),
+                applied(3, 3),
+                unhealthy(3, 3));
+        assertThat(sent)
+                .map(delivery -> delivery.alert()
+                        + delivery.notice().commit().orElseThrow().charAt(0))
+                .containsExactly("slack1", "github1", "github2", "slack3", "github3");
+    }
+
+    @Test
+    void eachHeldPruneIsAnnouncedAndAHeldDeletionEndsNoIncident() {
+        listen(ProviderType.PAGERDUTY, "");
+        happen(
+                event(1, "blocked", new RunBlocked(Blocker.HELD_PRUNE, List.of(), 1L, "PruneHeld", "approve A")),
+                event(2, "blocked", new RunBlocked(Blocker.HELD_PRUNE, List.of(), 1L, "PruneHeld", "approve B")),
+                event(
+                        3,
+                        "finished",
+                        new RunFinished(
+                                "u.3",
+                                Outcome.UNCHANGED,
+                                "deletion",
+                                1L,
+                                List.of(),
+                                "Progressing",
+                                "",
+                                false,
+                                new Counts(),
+                                0L)));
+        assertThat(messages()).containsExactly("approve A", "approve B");
+    }
+
+    private static Event unhealthy(int run, int revision) {
+        return event(
+                run,
+                "failed",
+                ReadinessChanged.newBuilder(
+                                (ReadinessChanged) ready(run, revision).payload())
+                        .setState(Readiness.FAILED)
+                        .build());
+    }
+
+    @Test
+    void whatAReleaseStoredIsStillRead() {
+        listen(ProviderType.GENERIC, "");
+        state = new NotificationPolicy.SubjectState(
+                Json.parse(
+                        "{\"standing\":\"u BuildFailed 1 " + revision(1) + "\",\"alerts\":[\"generic-uid\"]}",
+                        LastNotified.class),
+                Map.of());
+        happen(failed(2, 1, "told before"), failed(3, 2, "new"));
+        assertThat(messages()).containsExactly("new");
+        assertThat(Json.parse(Json.write(sent.get(0)), Delivery.class)).isEqualTo(sent.get(0));
+    }
+
+    private static Event blocked(int run, Blocker blocker, String reason) {
+        return event(run, "blocked", new RunBlocked(blocker, List.of(), 1L, reason, "why"));
+    }
+
+    private void listen(ProviderType type, String spec) {
+        subscriptions.add(new Subscription(alert(type.toString(), spec), Optional.of(type)));
+    }
+
+    private void happen(Event... events) {
+        for (Event event : events) {
+            NotificationPolicy.Effects effects =
+                    new NotificationPolicy(routing).decide(event, state, subscriptions, NOW);
+            sent.addAll(effects.deliveries());
+            state = effects.state();
+        }
+    }
+
+    private Stream<String> messages() {
+        return sent.stream().map(delivery -> delivery.notice().message());
+    }
+
+    /** The Alerts that a retry of this event would reach. */
+    private Stream<String> retried(Event event) {
+        Event request = event(9, "retry", new DeliveryRetried(event.id(), "", ""));
+        return Stream.concat(subscriptions.stream().map(Subscription::name), Stream.of("shop/gone"))
+                .map(alert -> Redeliveries.of(request, alert, event, state, subscriptions, routing))
+                .filter(delivery -> delivery.retry().moot() == null)
+                .map(Delivery::alert);
+    }
+}

@@ -1,0 +1,51 @@
+package io.millrace.sourcewatcher;
+
+import io.fabric8.kubernetes.api.model.Condition;
+import io.millrace.events.RevisionChanged;
+import io.millrace.events.SourceFailed;
+import io.millrace.events.SourceRemoved;
+import io.millrace.platform.cluster.KubeEvents;
+import io.millrace.platform.log.EventLog;
+import io.millrace.platform.log.Publisher;
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.HelmChart;
+import io.millrace.platform.resource.Polled;
+import io.millrace.schemas.Event;
+import io.millrace.schemas.Topic;
+import io.millrace.sourcewatcher.decide.SourceStatusUpdate;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Publishes sources' events to the log, and as Kubernetes Events with Flux's reasons. */
+record SourceEvents(EventLog log, Publisher publisher, KubeEvents kubeEvents) {
+    private static final Logger LOG = LoggerFactory.getLogger(SourceEvents.class);
+
+    SourceStatusUpdate statusUpdate(Polled source, Instant now) {
+        return new SourceStatusUpdate(source, log.id(Topic.REVISIONS), publisher.cluster(), now);
+    }
+
+    void publish(Polled source, List<Event> events) throws IOException, InterruptedException {
+        publisher.publish(events);
+        Optional<Condition> ready = source.condition(Conditions.READY);
+        String message = ready.map(Condition::getMessage).orElse("");
+        String reason = ready.map(Condition::getReason).orElse(Conditions.SUCCEEDED);
+        for (Event event : events) {
+            LOG.info("{}: {}", event.type(), message);
+            if (event.payload() instanceof RevisionChanged changed) {
+                kubeEvents.record(
+                        source,
+                        false,
+                        source instanceof HelmChart ? reason : "NewArtifact",
+                        message,
+                        Map.of("revision", changed.getRevision(), "digest", changed.getDigest()));
+            } else if (!(event.payload() instanceof SourceRemoved)) {
+                kubeEvents.record(source, event.payload() instanceof SourceFailed, reason, message, Map.of());
+            }
+        }
+    }
+}

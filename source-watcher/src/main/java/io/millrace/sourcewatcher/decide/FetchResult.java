@@ -1,0 +1,33 @@
+package io.millrace.sourcewatcher.decide;
+
+import io.millrace.events.Commit;
+import java.util.List;
+
+/** What came of looking at a source's origin. */
+public sealed interface FetchResult {
+    /** A file in this instance's store. */
+    record ArtifactFile(String path, String url, String digest, long size) {}
+
+    /**
+     * The store holds the origin's current revision.
+     *
+     * @param commits those after the revision in status, newest first
+     * @param truncated whether there may be more
+     */
+    record Stored(
+            String revision, ArtifactFile archive, ArtifactDetails details, List<Commit> commits, boolean truncated)
+            implements FetchResult {
+        public Stored(String revision, ArtifactFile archive, ArtifactDetails details) {
+            this(revision, archive, details, List.of(), false);
+        }
+    }
+
+    /** It failed. {@code retry} is false when trying again soon cannot help. */
+    record Failed(FailureReason reason, String message, boolean retry) implements FetchResult {}
+
+    /** The source is suspended, and was not looked at. */
+    record Suspended() implements FetchResult {}
+
+    /** The source only says how to reach something, and has no artifact. */
+    record Static(String message) implements FetchResult {}
+}

@@ -1,0 +1,206 @@
+package io.millrace.sourcewatcher.decide;
+
+import io.millrace.events.RevisionChanged;
+import io.millrace.events.SourceFailed;
+import io.millrace.events.SourceRecovered;
+import io.millrace.events.SourceRemoved;
+import io.millrace.platform.log.StoredEvent;
+import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.GitRepository;
+import io.millrace.platform.resource.Polled;
+import io.millrace.platform.resource.SourceLedger;
+import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
+import io.millrace.schemas.Event;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Turns one fetch into a status edit. The events that it calls for ride in that edit's ledger, so that they are
+ * published after a crash too, with the same ids.
+ */
+public final class SourceStatusUpdate {
+    static final String ARTIFACT_IN_STORAGE = "ArtifactInStorage";
+    private static final int FAILURE_BYTES = 2048;
+
+    private final Polled source;
+    private final SourceLedger ledger;
+    private final String logId;
+    private final String cluster;
+    private final Instant now;
+    private final StatusEdit edit;
+    private final List<Event> events = new ArrayList<>();
+
+    public SourceStatusUpdate(Polled source, String logId, String cluster, Instant now) {
+        this.source = source;
+        this.ledger = SourceLedger.of(source);
+        this.logId = logId;
+        this.cluster = cluster;
+        this.now = now;
+        this.edit = new StatusEdit(source, source.generation(), now);
+    }
+
+    /** {@code restored} is this instance's copy of the last good artifact, after a fetch that brought none. */
+    public StatusEdit edit(FetchResult fetched, Optional<FetchResult.ArtifactFile> restored) {
+        restored.ifPresent(archive -> source.artifact().ifPresent(old -> move(old, archive)));
+        if (fetched instanceof FetchResult.Stored stored) {
+            stored(stored);
+        } else if (fetched instanceof FetchResult.Failed failed) {
+            failed(failed);
+        } else if (fetched instanceof FetchResult.Static settled) {
+            recover(settled.message(), "");
+            List.of("artifact", "url").forEach(name -> field(name, Json.tree(null)));
+            edit.ready(Conditions.SUCCEEDED, settled.message())
+                    .remove(ARTIFACT_IN_STORAGE)
+                    .ledger(nextLedger(logId, ""));
+        }
+        return fetched instanceof FetchResult.Suspended ? edit.suspended() : edit.handled(source.openRequest());
+    }
+
+    /** The last event of a source. It needs no ledger, since nothing follows it. */
+    public Event removal() {
+        return add(new SourceRemoved("Deleted", source.key() + " was deleted"));
+    }
+
+    private void stored(FetchResult.Stored stored) {
+        FetchResult.ArtifactFile archive = stored.archive();
+        ArtifactDetails details = stored.details();
+        Optional<Artifact> old = source.artifact();
+        recover(details.message(), stored.revision());
+        boolean same = old.filter(artifact -> artifact.revision().equals(stored.revision())
+                        && artifact.digest().equals(archive.digest()))
+                .isPresent();
+        if (same && ledger.log().equals(logId)) {
+            move(old.orElseThrow(), archive);
+        } else {
+            String previous = same ? null : old.map(Artifact::revision).orElse(null);
+            String origin = details.metadata().get(Artifact.ORIGIN_REVISION);
+            Event changed = add(new RevisionChanged(
+                    previous,
+                    stored.revision(),
+                    archive.digest(),
+                    same ? firstSeen(old.orElseThrow()) : now,
+                    stored.commits(),
+                    stored.truncated(),
+                    origin == null ? null : Texts.cap(origin, 512)));
+            String time = same
+                    ? old.orElseThrow().lastUpdateTime()
+                    : now.truncatedTo(ChronoUnit.SECONDS).toString();
+            Map<String, String> metadata = new TreeMap<>(details.metadata());
+            metadata.put(Artifact.EVENT_ID, changed.id());
+            artifact(archive, stored.revision(), time, metadata);
+        }
+        details.fields().forEach(this::field);
+        edit.ready(details.reason(), details.message())
+                .set(ARTIFACT_IN_STORAGE, "True", details.reason(), details.message())
+                .ledger(nextLedger(logId, ""));
+        if (details.verified().isEmpty()) {
+            edit.remove(FailureReason.ConditionType.VERIFIED.type);
+        } else {
+            edit.set(FailureReason.ConditionType.VERIFIED.type, "True", Conditions.SUCCEEDED, details.verified());
+        }
+    }
+
+    /** A baseline is told from news by a time of first sight before its own. */
+    private Instant firstSeen(Artifact artifact) {
+        return artifact.updated().orElse(now);
+    }
+
+    private void recover(String message, String revision) {
+        if (!ledger.failure().isEmpty()) {
+            add(new SourceRecovered(Conditions.SUCCEEDED, message, revision));
+        }
+        clearFailures(null);
+    }
+
+    private void failed(FetchResult.Failed failed) {
+        String reason = failed.reason().text();
+        String message = Texts.cap(failed.message(), FAILURE_BYTES);
+        String failure = logId + " " + reason;
+        if (!ledger.failure().equals(failure)) {
+            add(new SourceFailed(reason, message, !message.equals(failed.message())));
+        }
+        FailureReason.ConditionType conditionType = failed.reason().conditionType;
+        edit.set(conditionType.type, conditionType.failing, reason, message).ledger(nextLedger(ledger.log(), failure));
+        clearFailures(conditionType);
+        if (failed.retry()) {
+            edit.retrying(reason, message);
+        } else {
+            edit.stalled(reason, message);
+        }
+    }
+
+    /** A signature's verdict stands until the next one. Flux may have left ArtifactOutdated. */
+    private void clearFailures(FailureReason.@Nullable ConditionType kept) {
+        Stream.of(FailureReason.ConditionType.values())
+                .filter(conditionType -> conditionType != kept && conditionType != FailureReason.ConditionType.VERIFIED)
+                .forEach(conditionType -> edit.remove(conditionType.type));
+        edit.remove("ArtifactOutdated");
+    }
+
+    private void move(Artifact old, FetchResult.ArtifactFile archive) {
+        artifact(archive, old.revision(), old.lastUpdateTime(), old.metadata());
+    }
+
+    private void artifact(
+            FetchResult.ArtifactFile archive, String revision, String time, Map<String, String> metadata) {
+        field(
+                "artifact",
+                Json.tree(new Artifact(
+                        archive.path(), archive.url(), revision, archive.digest(), time, archive.size(), metadata)));
+        if (!(source instanceof GitRepository)) {
+            edit.field("url", archive.url());
+        }
+    }
+
+    private void field(String name, JsonNode value) {
+        JsonNode old = Json.tree(source.getStatus()).path(name);
+        if (!value.isNull() || !old.isMissingNode()) {
+            edit.field(name, replacing(old, value));
+        }
+    }
+
+    /** A merge patch keeps the members that it does not name. */
+    private static JsonNode replacing(JsonNode old, JsonNode value) {
+        if (!old.isObject() || !value.isObject()) {
+            return value;
+        }
+        ObjectNode patch = Json.object();
+        old.propertyNames().forEach(patch::putNull);
+        value.properties()
+                .forEach(member -> patch.set(member.getKey(), replacing(old.path(member.getKey()), member.getValue())));
+        return patch;
+    }
+
+    private Event add(SpecificRecord payload) {
+        Event event = Event.of(
+                source.uid() + "." + (ledger.sequence() + events.size() + 1),
+                now,
+                cluster,
+                source.subject(),
+                null,
+                payload);
+        events.add(event);
+        return event;
+    }
+
+    private SourceLedger nextLedger(String log, String failure) {
+        return new SourceLedger(
+                ledger.sequence() + events.size(),
+                log,
+                failure,
+                events.stream().map(StoredEvent::write).toList());
+    }
+}
