@@ -1,4 +1,6 @@
 package io.millrace.notifier;
+import io.millrace.platform.http.Network;
+import io.millrace.platform.http.AddressGuard;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -7,7 +9,7 @@ import io.millrace.notifier.decide.Routing;
 import io.millrace.notifier.deliver.AlertCatalog;
 import io.millrace.notifier.deliver.Dispatcher;
 import io.millrace.notifier.deliver.ProviderSender;
-import io.millrace.notifier.http.LinkLocal;
+import io.millrace.platform.http.LinkLocal;
 import io.millrace.notifier.http.ProviderClient;
 import io.millrace.notifier.providers.ProviderFormats;
 import io.millrace.platform.log.Backlog;
@@ -90,18 +92,14 @@ public final class Notifier implements Service {
                 session.kubeEvents("notification-controller"),
                 clock);
         catalog.inspect(routing);
-        ProviderClient transport = session.own(new ProviderClient(
-                session.vertx(),
-                Settings.positive("--workers", workers),
-                address -> !allowLinkLocal && LinkLocal.covers(address),
-                clock));
+        ProviderClient client = new ProviderClient(session.own(new Network()), new AddressGuard(address -> !allowLinkLocal && LinkLocal.covers(address)), clock);
         ProviderFormats formats =
                 new ProviderFormats(requireNonNullElse(System.getenv("HOSTNAME"), "millrace-notifier"));
         Publisher publisher = session.publisher(Topic.DELIVERIES);
         Dispatcher dispatcher = session.own(new Dispatcher(
-                new ProviderSender(catalog, session.cluster(), transport, formats, clock),
+                new ProviderSender(catalog, session.cluster(), client, formats, clock),
                 publisher::publish,
-                new Dispatcher.Config(publisher.cluster(), workers, maxAge, REPEAT_EVERY),
+                new Dispatcher.Config(publisher.cluster(), Settings.positive("--workers", workers), maxAge, REPEAT_EVERY),
                 session.meters(),
                 clock));
 

@@ -1,6 +1,7 @@
 package io.millrace.sourcewatcher;
 
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.http.Network;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.resource.Bucket;
@@ -25,7 +26,6 @@ import io.millrace.sourcewatcher.git.GitFetcher;
 import io.millrace.sourcewatcher.helm.ChartFetcher;
 import io.millrace.sourcewatcher.helm.ChartIndexCache;
 import io.millrace.sourcewatcher.helm.IndexFetcher;
-import io.millrace.sourcewatcher.net.Network;
 import io.millrace.sourcewatcher.oci.OciFetcher;
 import io.millrace.sourcewatcher.receiver.ReceiverWorker;
 import io.millrace.sourcewatcher.receiver.WebhookServer;

@@ -30,15 +30,15 @@ import org.jspecify.annotations.Nullable;
 public final class ProviderSender implements Sender {
     private final AlertCatalog catalog;
     private final Cluster cluster;
-    private final ProviderClient transport;
+    private final ProviderClient client;
     private final ProviderFormats formats;
     private final Clock clock;
 
     public ProviderSender(
-            AlertCatalog catalog, Cluster cluster, ProviderClient transport, ProviderFormats formats, Clock clock) {
+            AlertCatalog catalog, Cluster cluster, ProviderClient client, ProviderFormats formats, Clock clock) {
         this.catalog = catalog;
         this.cluster = cluster;
-        this.transport = transport;
+        this.client = client;
         this.formats = formats;
         this.clock = clock;
     }
@@ -97,7 +97,7 @@ public final class ProviderSender implements Sender {
                     DeliveryResult.Permanent.WITHDRAWN, "a " + type + " Provider has no use for this event");
         }
         Map<String, String> secret = secret(provider, provider.getSpec().secretRef());
-        ConnectionSettings route = route(provider, secret);
+        ConnectionSettings connectionSettings = connectionSettings(provider, secret);
         return formats.send(
                 type,
                 new Notification(
@@ -107,12 +107,12 @@ public final class ProviderSender implements Sender {
                         alert,
                         provider,
                         secret,
-                        request -> transport.send(request, route),
+                        request -> client.send(request, connectionSettings),
                         clock.instant()));
     }
 
     /** Flux's older places for a certificate and a proxy count where the newer are not set. */
-    private ConnectionSettings route(Provider provider, Map<String, String> secret)
+    private ConnectionSettings connectionSettings(Provider provider, Map<String, String> secret)
             throws DeliveryException, InterruptedException {
         Provider.Spec spec = provider.getSpec();
         String older = secret.getOrDefault("proxy", requireNonNullElse(spec.proxy(), ""));

@@ -1,7 +1,9 @@
 package io.millrace.notifier.http;
 
+import java.io.IOException;
+
 /** An attempt ended before the Provider could answer it. */
-public final class DeliveryException extends Exception {
+public final class DeliveryException extends IOException {
     private static final long serialVersionUID = 1L;
 
     private final transient DeliveryResult answer;

@@ -6,7 +6,10 @@ import io.millrace.notifier.http.DeliveryException;
 import io.millrace.notifier.http.DeliveryResult;
 import io.millrace.notifier.http.ProviderResponse;
 import io.millrace.platform.cel.Expression;
+import io.millrace.platform.http.GitHubApps;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
+import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
@@ -34,8 +37,9 @@ final class CommitStatuses {
         }
         String api = GitHub.api(repository.origin());
         ObjectNode status = status(notification, "context", "failure");
-        String token =
-                token(notification).isEmpty() ? apps.token(notification, api, repository.path()) : token(notification);
+        String token = token(notification).isEmpty()
+                ? installationToken(notification, api, repository.path())
+                : token(notification);
         return GitHub.read(notification.post(
                 URI.create(api + "/repos/" + repository.path() + "/statuses/"
                         + notification.notice().commit().orElseThrow()),
@@ -56,6 +60,26 @@ final class CommitStatuses {
                 status(notification, "name", "failed"));
         // Another update of the commit's statuses is in progress.
         return response.status() == 409 ? response.later("HTTP 409", Duration.ZERO) : response.answer();
+    }
+
+    private String installationToken(Notification notification, String api, String repository)
+            throws DeliveryException, InterruptedException {
+        if (notification.key(GitHubApps.APP_ID).isEmpty()) {
+            throw new DeliveryException("its Secret has neither a token nor a githubAppID");
+        }
+        GitHubApps.GitHubApi gitHub = (method, url, jwt) -> {
+            ProviderResponse response = notification.send(method, url.uri(), GitHub.headers(jwt), "");
+            DeliveryResult result = GitHub.read(response);
+            if (!(result instanceof DeliveryResult.Accepted)) {
+                throw new DeliveryException(result);
+            }
+            return response.json();
+        };
+        try {
+            return apps.token(notification.secret(), api, repository, gitHub, notification.now());
+        } catch (IOException e) {
+            throw e instanceof DeliveryException refusal ? refusal : new DeliveryException(Texts.describe(e));
+        }
     }
 
     private ObjectNode status(Notification notification, String nameField, String failure) throws DeliveryException {

@@ -39,7 +39,7 @@ public record Notification(
         Instant now) {
     /** The way to the Provider. */
     public interface Transport {
-        ProviderResponse send(ProviderClient.Request request) throws DeliveryException, InterruptedException;
+        ProviderResponse send(ProviderClient.ProviderRequest request) throws DeliveryException, InterruptedException;
     }
 
     /** A key of the Secret, without the line break that a file leaves in it; empty when there is none. */
@@ -87,7 +87,7 @@ public record Notification(
             all.putAll(basic(url.getUserInfo()));
         }
         all.putAll(headers);
-        return transport.send(new ProviderClient.Request(method, url, all, body));
+        return transport.send(new ProviderClient.ProviderRequest(method, url, all, body));
     }
 
     static Map<String, String> basic(String login) {

@@ -47,7 +47,7 @@ class ProviderFormatsTest {
     private static final String HOSTILE = "<!channel> & @everyone [a](http://b) \"🚀\"\n";
 
     private final ProviderFormats formats = new ProviderFormats("test");
-    private final List<ProviderClient.Request> requests = new ArrayList<>();
+    private final List<ProviderClient.ProviderRequest> requests = new ArrayList<>();
     private final Deque<ProviderResponse> responses = new ArrayDeque<>();
     private final Map<String, String> secret =
             new HashMap<>(Map.of("address", "https://example.invalid/hook\n", "token", "key\n"));
@@ -286,7 +286,7 @@ class ProviderFormatsTest {
         }
     }
 
-    private ProviderClient.Request last() {
+    private ProviderClient.ProviderRequest last() {
         return requests.get(requests.size() - 1);
     }
 

@@ -1,5 +1,9 @@
 package io.millrace.sourcewatcher.fetch;
 
+import io.millrace.platform.http.Deadline;
+import io.millrace.platform.http.Http;
+import io.millrace.platform.http.ProxyServer;
+import io.millrace.platform.http.Tls;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.LocalRef;
 import io.millrace.platform.resource.Polled;
@@ -10,10 +14,6 @@ import io.millrace.sourcewatcher.decide.ArtifactDetails;
 import io.millrace.sourcewatcher.decide.ArtifactState;
 import io.millrace.sourcewatcher.decide.FailureReason;
 import io.millrace.sourcewatcher.decide.FetchResult;
-import io.millrace.sourcewatcher.net.Deadline;
-import io.millrace.sourcewatcher.net.Http;
-import io.millrace.sourcewatcher.net.ProxyServer;
-import io.millrace.sourcewatcher.net.Tls;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.FileTree;
 import io.millrace.sourcewatcher.store.Spool;
@@ -111,8 +111,13 @@ public final class FetchAttempt implements AutoCloseable {
     /** A client with the certificates in a Secret's values. With none, an {@code insecure} one trusts any server. */
     public Http http(Map<String, String> certificates, Optional<ProxyServer> proxy, boolean insecure)
             throws IOException {
+        if (proxy.filter(server -> server.proxy().type() == Proxy.Type.SOCKS
+                        && !server.user().isEmpty())
+                .isPresent()) {
+            throw new IOException("Millrace does not implement a password for a SOCKS proxy");
+        }
         try {
-            Optional<Tls> tls = Tls.of(certificates);
+            Optional<Tls> tls = Tls.of(certificates, Tls.SystemRoots.KEPT);
             return shared.network()
                     .http(deadline, tls.isEmpty() && insecure ? Optional.of(Tls.trustingAnyone()) : tls, proxy);
         } catch (GeneralSecurityException e) {
@@ -156,8 +161,7 @@ public final class FetchAttempt implements AutoCloseable {
         if (own.isPresent()) {
             return own.get();
         }
-        Http direct = http(Map.of(), Optional.of(new ProxyServer(Proxy.NO_PROXY, "", "")), false)
-                .withoutRedirects();
+        Http direct = shared.network().direct(deadline);
         try {
             Blob blob =
                     download(Http.body(direct.send(Http.request(HttpUrl.get(artifact.url()), "")), Artifact.MAX_BYTES));

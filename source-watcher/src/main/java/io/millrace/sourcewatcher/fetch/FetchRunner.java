@@ -1,13 +1,13 @@
 package io.millrace.sourcewatcher.fetch;
 
 import io.millrace.platform.files.Folders;
+import io.millrace.platform.http.Network;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Polled;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.sourcewatcher.decide.ArtifactState;
 import io.millrace.sourcewatcher.decide.FailureReason;
 import io.millrace.sourcewatcher.decide.FetchResult;
-import io.millrace.sourcewatcher.net.Network;
 import io.millrace.sourcewatcher.store.ArtifactStore;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,18 +1,21 @@
 package io.millrace.sourcewatcher.git;
 
+import io.millrace.platform.http.GitHubApps;
+import io.millrace.platform.http.Http;
+import io.millrace.platform.http.ProxyServer;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.sourcewatcher.decide.FailureReason;
 import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.fetch.FetchException;
 import io.millrace.sourcewatcher.fetch.Redaction;
-import io.millrace.sourcewatcher.net.Http;
-import io.millrace.sourcewatcher.net.ProxyServer;
 import java.io.IOException;
 import java.net.URISyntaxException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import okhttp3.HttpUrl;
+import okhttp3.RequestBody;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.transport.SshTransport;
 import org.eclipse.jgit.transport.Transport;
@@ -31,7 +34,8 @@ final class GitAccess {
     private final TransferLimits transferLimits = new TransferLimits();
     private @Nullable Http http;
 
-    GitAccess(GitRepository source, FetchAttempt attempt, GitHubApps apps) throws IOException, InterruptedException {
+    GitAccess(GitRepository source, FetchAttempt attempt, GitHubApps apps, Instant now)
+            throws IOException, InterruptedException {
         GitRepository.Spec spec = source.getSpec();
         this.attempt = attempt;
         origin = GitUrl.of(spec.url());
@@ -43,7 +47,7 @@ final class GitAccess {
                 ? Optional.of(new Ssh(secret, password, proxy))
                 : Optional.empty();
         boolean app = "github".equals(spec.provider());
-        if (app != secret.containsKey(GitHubApps.ID)) {
+        if (app != secret.containsKey(GitHubApps.APP_ID)) {
             throw FetchException.retrying(
                     FailureReason.PROVIDER,
                     app
@@ -53,7 +57,7 @@ final class GitAccess {
         if (origin.overSsh()) {
             authorization = "";
         } else if (app) {
-            authorization = redaction.basic("x-access-token", apps.token(secret, http(), redaction));
+            authorization = redaction.basic("x-access-token", installationToken(apps, now));
         } else if (secret.containsKey("bearerToken")) {
             authorization = redaction.bearer(secret.get("bearerToken"));
         } else {
@@ -103,6 +107,17 @@ final class GitAccess {
     /** Empty for any scheme, host or port but the origin's own. */
     private String authorization(HttpUrl request) {
         return !origin.overSsh() && Http.sameOrigin(request, HttpUrl.get(origin.toString())) ? authorization : "";
+    }
+
+    private String installationToken(GitHubApps apps, Instant now) throws IOException, InterruptedException {
+        if (secret.getOrDefault(GitHubApps.INSTALLATION_ID, "").isBlank()
+                == secret.getOrDefault(GitHubApps.INSTALLATION_OWNER, "").isBlank()) {
+            throw new IOException("the Secret needs one of 'githubAppInstallationID' and 'githubAppInstallationOwner'");
+        }
+        GitHubApps.GitHubApi api = (method, url, jwt) ->
+                Http.json(http().send(Http.request(url, attempt.redaction().bearer(jwt))
+                        .method(method, method.equals("POST") ? RequestBody.EMPTY : null)));
+        return apps.token(secret, "https://api.github.com", "", api, now);
     }
 
     private Http http() throws IOException {

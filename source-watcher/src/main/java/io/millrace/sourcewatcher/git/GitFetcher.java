@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import io.millrace.platform.http.GitHubApps;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.schemas.SubjectKey;
@@ -27,7 +28,7 @@ public final class GitFetcher implements Fetcher<GitRepository> {
     private static final String CHECKOUT = "failed to checkout and determine revision";
 
     private final Clock clock;
-    private final GitHubApps apps;
+    private final GitHubApps apps = new GitHubApps();
     private final Cache<SubjectKey, Map<String, List<TreeCache.TreeEntry>>> trees = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
             .maximumWeight(TreeCache.MAX_ENTRIES)
@@ -39,12 +40,11 @@ public final class GitFetcher implements Fetcher<GitRepository> {
     public GitFetcher(Clock clock) {
         IsolatedSystem.install();
         this.clock = clock;
-        this.apps = new GitHubApps(clock);
     }
 
     @Override
     public FetchResult fetch(GitRepository source, FetchAttempt attempt) throws IOException, InterruptedException {
-        GitAccess access = new GitAccess(source, attempt, apps);
+        GitAccess access = new GitAccess(source, attempt, apps, clock.instant());
         Includes includes = Includes.current(source, attempt.lookup());
         attempt.stage(FailureReason.GIT, CHECKOUT);
         ObjectCache cache = new ObjectCache(attempt, access.transferLimits());
@@ -101,7 +101,7 @@ public final class GitFetcher implements Fetcher<GitRepository> {
     public Optional<FetchResult.ArtifactFile> rebuild(GitRepository source, Artifact artifact, FetchAttempt attempt)
             throws IOException, InterruptedException {
         ObjectId commit = commitOf(artifact).orElseThrow(() -> new IOException("its revision names no commit"));
-        GitAccess access = new GitAccess(source, attempt, apps);
+        GitAccess access = new GitAccess(source, attempt, apps, clock.instant());
         attempt.stage(FailureReason.GIT, CHECKOUT);
         GitRemote remote = new GitRemote(access.origin(), access, new ObjectCache(attempt, access.transferLimits()));
         remote.fetch(commit, 1);

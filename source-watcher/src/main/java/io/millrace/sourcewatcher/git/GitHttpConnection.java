@@ -1,7 +1,7 @@
 package io.millrace.sourcewatcher.git;
 
+import io.millrace.platform.http.Http;
 import io.millrace.sourcewatcher.fetch.FetchAttempt;
-import io.millrace.sourcewatcher.net.Http;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

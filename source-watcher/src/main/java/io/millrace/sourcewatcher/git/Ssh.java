@@ -3,11 +3,11 @@ package io.millrace.sourcewatcher.git;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.platform.http.ProxyServer;
 import io.millrace.platform.work.Threads;
 import io.millrace.sourcewatcher.decide.FailureReason;
 import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.fetch.FetchException;
-import io.millrace.sourcewatcher.net.ProxyServer;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;

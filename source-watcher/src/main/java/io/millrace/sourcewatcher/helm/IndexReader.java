@@ -1,7 +1,7 @@
 package io.millrace.sourcewatcher.helm;
 
 import io.millrace.platform.files.GuardedInputStream;
-import io.millrace.sourcewatcher.net.Deadline;
+import io.millrace.platform.http.Deadline;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.Limits;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package io.millrace.sourcewatcher.helm;
 
+import io.millrace.platform.http.Http;
 import io.millrace.platform.resource.HelmRepository;
 import io.millrace.sourcewatcher.decide.FailureReason;
 import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.fetch.FetchException;
-import io.millrace.sourcewatcher.net.Http;
 import io.millrace.sourcewatcher.oci.Cosign;
 import io.millrace.sourcewatcher.oci.ImageName;
 import io.millrace.sourcewatcher.oci.Registry;

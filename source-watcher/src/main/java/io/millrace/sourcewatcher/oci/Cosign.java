@@ -2,10 +2,10 @@ package io.millrace.sourcewatcher.oci;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.platform.http.Http;
+import io.millrace.platform.http.PemReader;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
-import io.millrace.sourcewatcher.net.Http;
-import io.millrace.sourcewatcher.net.PemReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;

@@ -3,6 +3,7 @@ package io.millrace.sourcewatcher.oci;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.re2j.Pattern;
+import io.millrace.platform.http.Http;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.ArtifactVerification;
 import io.millrace.platform.resource.LocalRef;
@@ -14,7 +15,6 @@ import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.fetch.FetchException;
 import io.millrace.sourcewatcher.fetch.Fetcher;
 import io.millrace.sourcewatcher.fetch.SourceLookup;
-import io.millrace.sourcewatcher.net.Http;
 import io.millrace.sourcewatcher.semver.Range;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.FileTree;

@@ -2,9 +2,9 @@ package io.millrace.sourcewatcher.oci;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.platform.http.Http;
 import io.millrace.platform.text.Json;
 import io.millrace.sourcewatcher.fetch.FetchAttempt;
-import io.millrace.sourcewatcher.net.Http;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.Limits;
 import java.io.IOException;

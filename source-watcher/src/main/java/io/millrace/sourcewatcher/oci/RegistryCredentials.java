@@ -3,9 +3,9 @@ package io.millrace.sourcewatcher.oci;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.platform.http.Http;
 import io.millrace.platform.text.Json;
 import io.millrace.sourcewatcher.fetch.Redaction;
-import io.millrace.sourcewatcher.net.Http;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.Comparator;

@@ -2,9 +2,9 @@ package io.millrace.sourcewatcher.oci;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.platform.http.Http;
 import io.millrace.platform.text.Json;
 import io.millrace.sourcewatcher.fetch.Redaction;
-import io.millrace.sourcewatcher.net.Http;
 import java.io.IOException;
 import java.security.cert.CertificateException;
 import java.time.Duration;

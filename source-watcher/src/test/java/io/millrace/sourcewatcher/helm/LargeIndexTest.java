@@ -2,9 +2,9 @@ package io.millrace.sourcewatcher.helm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.platform.http.Deadline;
+import io.millrace.platform.http.Network;
 import io.millrace.sandbox.programs.Child;
-import io.millrace.sourcewatcher.net.Deadline;
-import io.millrace.sourcewatcher.net.Network;
 import io.millrace.sourcewatcher.store.Blob;
 import java.io.IOException;
 import java.io.Writer;

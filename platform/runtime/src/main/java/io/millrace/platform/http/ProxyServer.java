@@ -1,4 +1,4 @@
-package io.millrace.sourcewatcher.net;
+package io.millrace.platform.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -14,6 +14,11 @@ import okhttp3.OkHttpClient;
 
 /** The proxy that a Secret names. The user and the password may be empty. */
 public record ProxyServer(Proxy proxy, String user, String password) {
+    private static final String AUTHORIZATION = "Proxy-Authorization";
+
+    /** Connects directly, whatever the JVM's settings say. */
+    public static final ProxyServer NONE = new ProxyServer(Proxy.NO_PROXY, "", "");
+
     public static ProxyServer of(Map<String, String> secret) throws IOException {
         URI address;
         try {
@@ -21,8 +26,10 @@ public record ProxyServer(Proxy proxy, String user, String password) {
         } catch (URISyntaxException e) {
             throw new IOException("its address is not a URL");
         }
-        boolean socks = String.valueOf(address.getScheme()).matches("socks5h?");
-        if (address.getHost() == null || !(socks || "http".equals(address.getScheme()))) {
+        boolean socks = String.valueOf(address.getScheme()).matches("(?i)socks5h?");
+        if (address.getHost() == null
+                || address.getPort() > 65_535
+                || !(socks || "http".equalsIgnoreCase(address.getScheme()))) {
             throw new IOException("its address must be an http or socks5 URL");
         }
         int port = address.getPort() > 0 ? address.getPort() : socks ? 1080 : 80;
@@ -38,16 +45,27 @@ public record ProxyServer(Proxy proxy, String user, String password) {
         if (user.isEmpty()) {
             return;
         }
-        if (proxy.type() == Proxy.Type.SOCKS) {
-            throw new IllegalArgumentException("Millrace does not implement a password for a SOCKS proxy");
-        }
+
         String authorization = Credentials.basic(user, password, UTF_8);
-        client.proxyAuthenticator((route, refusal) -> refusal.request().header("Proxy-Authorization") != null
+        // The pool tells clients apart by their authenticator, so nobody else gets a connection that has signed in.
+        client.proxyAuthenticator((route, refusal) -> refusal.request().header(AUTHORIZATION) != null
                 ? null
                 : refusal.request()
                         .newBuilder()
-                        .header("Proxy-Authorization", authorization)
+                        .header(AUTHORIZATION, authorization)
                         .build());
+        if (proxy.type() == Proxy.Type.SOCKS) {
+            SocksAuthenticator.applyTo(client, user, password);
+        } else {
+            // Plain HTTP has no tunnel to sign in to, so each request does.
+            client.addNetworkInterceptor(chain -> chain.proceed(
+                    chain.request().isHttps()
+                            ? chain.request()
+                            : chain.request()
+                                    .newBuilder()
+                                    .header(AUTHORIZATION, authorization)
+                                    .build()));
+        }
     }
 
     @Override

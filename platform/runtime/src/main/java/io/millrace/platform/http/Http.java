@@ -1,10 +1,12 @@
-package io.millrace.sourcewatcher.net;
+package io.millrace.platform.http;
 
+import io.millrace.platform.files.GuardedInputStream;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlReader;
-import io.millrace.sourcewatcher.store.Limits;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import okhttp3.HttpUrl;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
@@ -12,7 +14,7 @@ import okhttp3.Response;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
-/** Requests on behalf of one source. The Authorization header follows no redirect to another scheme, host or port. */
+/** Requests on behalf of one resource. The Authorization header follows no redirect to another scheme, host or port. */
 public record Http(OkHttpClient client) {
     private static final int MAX_DOCUMENT_BYTES = 8 << 20;
     private static final int MAX_EXCERPT_BYTES = 4096;
@@ -34,6 +36,29 @@ public record Http(OkHttpClient client) {
                 .client
                 .newCall(request)
                 .execute();
+    }
+
+    /** Returns the first answer as it is. OkHttp would otherwise act on a redirect, a 407, a 408 or a 503 by itself. */
+    public Response sendWithoutFollowUp(Request.Builder request) throws IOException {
+        AtomicInteger status = new AtomicInteger();
+        OkHttpClient unaware = client.newBuilder()
+                .addNetworkInterceptor(chain -> {
+                    Response answer = chain.proceed(chain.request());
+                    status.set(answer.code());
+                    return answer.newBuilder().code(200).build();
+                })
+                .build();
+        return unaware.newCall(request.build())
+                .execute()
+                .newBuilder()
+                .code(status.get())
+                .build();
+    }
+
+    /** A client that gives up on a server that is silent for this long. */
+    public Http withIdleTimeout(Duration timeout) {
+        return new Http(
+                client.newBuilder().connectTimeout(timeout).readTimeout(timeout).build());
     }
 
     public Http withoutRedirects() {
@@ -59,12 +84,12 @@ public record Http(OkHttpClient client) {
     }
 
     public static InputStream body(Response response, long maxBytes) throws IOException {
+        String refusal = response.request().url() + " is larger than the limit of " + (maxBytes >> 20) + " MiB";
         if (successful(response).body().contentLength() > maxBytes) {
             response.close();
-            throw new IOException(Limits.exceeded(response.request().url().toString(), maxBytes));
+            throw new IOException(refusal);
         }
-        return Limits.upTo(
-                maxBytes, response.request().url().toString(), response.body().byteStream());
+        return new GuardedInputStream(response.body().byteStream(), GuardedInputStream.limit(maxBytes, refusal));
     }
 
     public static JsonNode json(Response response) throws IOException {

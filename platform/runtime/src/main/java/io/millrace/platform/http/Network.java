@@ -1,4 +1,4 @@
-package io.millrace.sourcewatcher.net;
+package io.millrace.platform.http;
 
 import io.millrace.platform.work.Threads;
 import java.time.Duration;
@@ -15,13 +15,13 @@ import okhttp3.EventListener;
 import okhttp3.OkHttpClient;
 import okhttp3.Protocol;
 
-/** The connections and threads that all fetches share. */
+/** The connections and threads that all of a service's requests share. */
 public final class Network implements AutoCloseable {
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, Threads.named("deadlines"));
     private final ExecutorService calls = Executors.newCachedThreadPool(Threads.named("http"));
     private final OkHttpClient base = new OkHttpClient.Builder()
             .connectionPool(new ConnectionPool(32, 90, TimeUnit.SECONDS))
-            // With HTTP/2, a request that hangs a connection would hang other sources' requests too.
+            // With HTTP/2, a request that hangs a connection would hang other tenants' requests too.
             .protocols(List.of(Protocol.HTTP_1_1))
             .connectTimeout(Duration.ZERO)
             .readTimeout(Duration.ZERO)
@@ -36,6 +36,12 @@ public final class Network implements AutoCloseable {
         return new Deadline(timeout, timer);
     }
 
+    /** A client that uses no proxy and follows no redirect, as for an artifact that another service holds. */
+    public Http direct(Deadline deadline) {
+        return http(deadline, Optional.empty(), Optional.of(ProxyServer.NONE)).withoutRedirects();
+    }
+
+    /** A client whose requests end at the deadline. With no {@code proxy}, the JVM's settings choose one. */
     public Http http(Deadline deadline, Optional<Tls> tls, Optional<ProxyServer> proxy) {
         Dispatcher own = new Dispatcher(calls);
         own.setMaxRequestsPerHost(own.getMaxRequests());

@@ -1,10 +1,10 @@
-package io.millrace.notifier.http;
+package io.millrace.platform.http;
 
 import java.net.InetAddress;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 
-/** The addresses at which a node or its cloud serves credentials, and no alert has any business. */
+/** The addresses at which a node or its cloud serves credentials. */
 public final class LinkLocal {
     /** The metadata services outside the link-local ranges: Alibaba's, Azure's, Oracle's, and AWS's and Google's on IPv6. */
     private static final Pattern METADATA =

@@ -1,4 +1,4 @@
-package io.millrace.sourcewatcher.net;
+package io.millrace.platform.http;
 
 import java.io.IOException;
 import java.security.GeneralSecurityException;
@@ -18,7 +18,7 @@ import javax.net.ssl.X509TrustManager;
 import okhttp3.OkHttpClient;
 import org.jspecify.annotations.Nullable;
 
-/** Whom a source trusts, and the certificate that it shows. */
+/** Whom a client trusts, and the certificate that it shows. */
 public final class Tls {
     private static final char[] NO_PASSWORD = {};
 
@@ -42,14 +42,24 @@ public final class Tls {
         context.init(keys.getKeyManagers(), new TrustManager[] {trust}, null);
     }
 
-    /** Empty when the Secret says nothing of TLS. As in Flux, its authorities count beside the system's. */
-    public static Optional<Tls> of(Map<String, String> secret) throws IOException, GeneralSecurityException {
+    /** What a Secret's {@code ca.crt} does to the system's certificate authorities. */
+    public enum SystemRoots {
+        KEPT,
+        REPLACED
+    }
+
+    /** Empty when the Secret says nothing of TLS. */
+    public static Optional<Tls> of(Map<String, String> secret, SystemRoots roots)
+            throws IOException, GeneralSecurityException {
         if (Stream.of("ca.crt", "caFile", "tls.crt", "certFile", "tls.key", "keyFile")
                 .allMatch(key -> secret.getOrDefault(key, "").isEmpty())) {
             return Optional.empty();
         }
-        List<Certificate> authorities = new ArrayList<>(List.of(trusting(null).getAcceptedIssuers()));
+        List<Certificate> authorities = new ArrayList<>();
         String own = value(secret, "ca.crt", "caFile");
+        if (own.isEmpty() || roots == SystemRoots.KEPT) {
+            authorities.addAll(List.of(trusting(null).getAcceptedIssuers()));
+        }
         if (!own.isEmpty()) {
             authorities.addAll(PemReader.certificates(own, "ca.crt"));
         }

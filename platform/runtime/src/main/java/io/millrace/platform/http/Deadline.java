@@ -1,4 +1,4 @@
-package io.millrace.sourcewatcher.net;
+package io.millrace.platform.http;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -9,7 +9,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
-/** The time that one fetch has. When it is up, or the fetching thread is interrupted, all that it waits for is cut. */
+/** The time that one operation has. When it is up, or its thread is interrupted, all that it waits for is cut. */
 public final class Deadline implements AutoCloseable {
     private static final long CHECK_MILLIS = 100;
 
@@ -37,11 +37,11 @@ public final class Deadline implements AutoCloseable {
 
     public void check() throws IOException {
         if (isOver()) {
-            throw new IOException("the fetch was cut short");
+            throw new IOException("it was cut short");
         }
     }
 
-    /** Runs {@code cut}, which must not block, when the fetch ends for any reason. The result withdraws it. */
+    /** Runs {@code cut}, which must not block, when the operation ends for any reason. The result withdraws it. */
     public Runnable atEnd(Runnable cut) {
         cuts.add(cut);
         return () -> cuts.remove(cut);
@@ -71,7 +71,7 @@ public final class Deadline implements AutoCloseable {
         }
     }
 
-    /** The fetching thread calls it, and is rid of the deadline's own interrupt. */
+    /** The operation's thread calls it, and is rid of the deadline's own interrupt. */
     @Override
     public synchronized void close() {
         closed = true;

@@ -1,4 +1,4 @@
-package io.millrace.sourcewatcher.net;
+package io.millrace.platform.http;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -12,6 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
+import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
+import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
@@ -41,7 +43,7 @@ public final class PemReader {
     static List<Certificate> certificates(String text, String name) throws IOException, GeneralSecurityException {
         List<Certificate> found = new ArrayList<>();
         for (Object block : blocks(text, name)) {
-            if (block instanceof org.bouncycastle.cert.X509CertificateHolder holder) {
+            if (block instanceof X509CertificateHolder holder) {
                 found.add(CertificateFactory.getInstance("X.509")
                         .generateCertificate(new ByteArrayInputStream(holder.getEncoded())));
             }
@@ -67,7 +69,6 @@ public final class PemReader {
 
     /** The JDK knows these keys as EC, and not as ECDSA. */
     private static JcaPEMKeyConverter converter() {
-        return new JcaPEMKeyConverter()
-                .setAlgorithmMapping(org.bouncycastle.asn1.x9.X9ObjectIdentifiers.id_ecPublicKey, "EC");
+        return new JcaPEMKeyConverter().setAlgorithmMapping(X9ObjectIdentifiers.id_ecPublicKey, "EC");
     }
 }
