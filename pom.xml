@@ -134,6 +134,11 @@
         <artifactId>kafka-clients</artifactId>
         <version>${kafka.version}</version>
       </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-streams-test-utils</artifactId>
+        <version>${kafka.version}</version>
+      </dependency>
       <!-- Our stores are in memory, so RocksDB and its native libraries stay out. -->
       <dependency>
         <groupId>org.apache.kafka</groupId>

@@ -21,6 +21,11 @@
       <groupId>io.millrace</groupId>
       <artifactId>millrace-runtime</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams-test-utils</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -54,14 +54,13 @@ public final class HealthChecker implements Service {
         List<ResourceCache<? extends Unit>> kinds = new ArrayList<>(List.of(session.watch(Kustomization.class)));
         session.watchIfServed(HelmRelease.class).ifPresent(kinds::add);
         session.watchIfServed(Bundle.class).ifPresent(kinds::add);
-        Workloads workloads = session.own(new Workloads(tenancy.identities(session), Clock.systemUTC()));
+        WatchedWorkloads workloads = session.own(new WatchedWorkloads(tenancy.identities(session), Clock.systemUTC()));
         Poller poller = new Poller(
                 key -> kinds.stream()
                         .<Unit>flatMap(units -> units.get(key).stream())
                         .findFirst(),
                 workloads,
-                session.log(),
-                session.publisher(Topic.READINESS),
+                VerdictLog.on(session.log(), session.publisher(Topic.READINESS)),
                 Clock.systemUTC());
         Ownership ownership = new Ownership(session.log());
         Shard shard = session.own(new Shard(
@@ -75,7 +74,7 @@ public final class HealthChecker implements Service {
         kinds.forEach(units -> units.onChange(unit -> shard.wake(unit.key())));
         StreamsApp.Design design = new StreamsApp.Design(
                 name(),
-                "assessments",
+                VerdictStore.STORE,
                 List.of(Topic.APPLIES, Topic.READINESS),
                 () -> new VerdictStore(poller, shard::wake),
                 shard);

@@ -15,7 +15,7 @@ import io.millrace.platform.rules.CustomRules;
 import io.millrace.platform.rules.Health;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
-import java.time.Clock;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
@@ -54,9 +54,9 @@ final class HealthInspector {
     private final CustomRules rules;
     private final Unproven unproven;
     private final Echoes echoes;
-    private final Clock clock;
+    private final InstantSource clock;
 
-    HealthInspector(ObjectReader reader, Unit unit, Clock clock) throws Expression.Failure {
+    HealthInspector(ObjectReader reader, Unit unit, InstantSource clock) throws Expression.Failure {
         this.reader = reader;
         this.unit = unit;
         this.rules = new CustomRules(unit.healthExpressions());

@@ -6,8 +6,6 @@ import io.millrace.events.RunFinished;
 import io.millrace.healthchecker.decide.HealthSnapshot;
 import io.millrace.healthchecker.decide.PollState;
 import io.millrace.healthchecker.decide.Verdicts;
-import io.millrace.platform.log.EventLog;
-import io.millrace.platform.log.Publisher;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
@@ -16,9 +14,9 @@ import io.millrace.platform.text.Durations;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -35,24 +33,18 @@ final class Poller implements Shard.Worker {
 
     private final Function<SubjectKey, Optional<Unit>> units;
     private final Workloads workloads;
-    private final EventLog log;
-    private final Publisher publisher;
-    private final Clock clock;
+    private final VerdictLog log;
+    private final InstantSource clock;
     private final Map<SubjectKey, String> finishedRuns = new ConcurrentHashMap<>();
     private final Map<SubjectKey, Event> verdicts = new ConcurrentHashMap<>();
     private final Map<SubjectKey, PollState> pollStates = new ConcurrentHashMap<>();
     private final Map<SubjectKey, Instant> repeats = new ConcurrentHashMap<>();
 
-    Poller(
-            Function<SubjectKey, Optional<Unit>> units,
-            Workloads workloads,
-            EventLog log,
-            Publisher publisher,
-            Clock clock) {
+    Poller(Function<SubjectKey, Optional<Unit>> units, Workloads workloads, VerdictLog log, InstantSource clock) {
         this.units = units;
         this.workloads = workloads;
         this.log = log;
-        this.publisher = publisher;
+
         this.clock = clock;
     }
 
@@ -119,7 +111,7 @@ final class Poller implements Shard.Worker {
             return Duration.between(now, due);
         }
         log.requireAvailable();
-        publisher.publish(verdict);
+        log.publish(verdict);
         repeats.put(unit.key(), now.plus(REPEAT));
         return REPEAT;
     }
@@ -135,17 +127,13 @@ final class Poller implements Shard.Worker {
                 previous.filter(known -> known.getState() == verdict.getState()).isEmpty();
         if (changed) {
             publish(Verdicts.event(
-                    unit.subject(),
-                    publisher.cluster(),
-                    UnitLedger.of(unit).run().finishedId(unit),
-                    verdict,
-                    now));
+                    unit.subject(), log.cluster(), UnitLedger.of(unit).run().finishedId(unit), verdict, now));
         }
         return seen.after(unit, changed ? verdict : previous.orElseThrow(), snapshot, now);
     }
 
     private void publish(Event verdict) throws IOException, InterruptedException {
-        publisher.publish(verdict);
+        log.publish(verdict);
         verdicts.put(verdict.key(), verdict);
         LOG.info(
                 "{}: {}",

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.healthchecker.HealthInspector.ObjectHealth;
 import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.Sighting;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.UnitLedger;
@@ -23,10 +22,15 @@ final class TtlJobs {
     private static final Pattern FAILURE =
             Pattern.compile("BackoffLimitExceeded|DeadlineExceeded|PodFailurePolicy|.*FailedIndexes.*");
 
+    /** Lists the Kubernetes Events about a Job, which outlive it. */
+    interface JobEvents {
+        List<JsonNode> about(ObjectId job) throws ApiException, InterruptedException;
+    }
+
     private TtlJobs() {}
 
     /** One that is gone had completed, unless it was seen or is reported to have failed, or the unit failed before this instance had it. */
-    static ObjectHealth judge(ObjectHealth found, @Nullable ObjectHealth last, Attempt run, ObjectApi api)
+    static ObjectHealth judge(ObjectHealth found, @Nullable ObjectHealth last, Attempt run, JobEvents api)
             throws InterruptedException {
         Health.Status status = found.health().status();
         if (status != Health.Status.NOT_FOUND && status != Health.Status.TERMINATING) {
@@ -49,9 +53,9 @@ final class TtlJobs {
     }
 
     /** What Kubernetes has said of the latest Job of this name. */
-    private static Optional<String> failure(ObjectId job, ObjectApi api) throws InterruptedException {
+    private static Optional<String> failure(ObjectId job, JobEvents api) throws InterruptedException {
         try {
-            List<JsonNode> events = api.eventsAbout(job);
+            List<JsonNode> events = api.about(job);
             Optional<JsonNode> latest = events.stream()
                     .max(Comparator.comparing(event -> Sighting.of(event).version()))
                     .map(event -> event.at("/involvedObject/uid"));

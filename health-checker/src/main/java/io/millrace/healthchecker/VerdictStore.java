@@ -16,6 +16,9 @@ import org.apache.kafka.streams.state.KeyValueStore;
 
 /** Keeps each unit's last finished run and last verdict in the store, and tells the poller of them. */
 final class VerdictStore implements Fold {
+    /** Part of the changelog topic's name. */
+    static final String STORE = "assessments";
+
     private static final String FINISHED = "finished|";
     private static final String VERDICT = "verdict|";
 

@@ -1,6 +1,4 @@
 package io.millrace.notifier;
-import io.millrace.platform.http.Network;
-import io.millrace.platform.http.AddressGuard;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -9,9 +7,11 @@ import io.millrace.notifier.decide.Routing;
 import io.millrace.notifier.deliver.AlertCatalog;
 import io.millrace.notifier.deliver.Dispatcher;
 import io.millrace.notifier.deliver.ProviderSender;
-import io.millrace.platform.http.LinkLocal;
 import io.millrace.notifier.http.ProviderClient;
 import io.millrace.notifier.providers.ProviderFormats;
+import io.millrace.platform.http.AddressGuard;
+import io.millrace.platform.http.LinkLocal;
+import io.millrace.platform.http.Network;
 import io.millrace.platform.log.Backlog;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Publisher;
@@ -92,14 +92,18 @@ public final class Notifier implements Service {
                 session.kubeEvents("notification-controller"),
                 clock);
         catalog.inspect(routing);
-        ProviderClient client = new ProviderClient(session.own(new Network()), new AddressGuard(address -> !allowLinkLocal && LinkLocal.covers(address)), clock);
+        ProviderClient client = new ProviderClient(
+                session.own(new Network()),
+                new AddressGuard(address -> !allowLinkLocal && LinkLocal.covers(address)),
+                clock);
         ProviderFormats formats =
                 new ProviderFormats(requireNonNullElse(System.getenv("HOSTNAME"), "millrace-notifier"));
         Publisher publisher = session.publisher(Topic.DELIVERIES);
         Dispatcher dispatcher = session.own(new Dispatcher(
                 new ProviderSender(catalog, session.cluster(), client, formats, clock),
                 publisher::publish,
-                new Dispatcher.Config(publisher.cluster(), Settings.positive("--workers", workers), maxAge, REPEAT_EVERY),
+                new Dispatcher.Config(
+                        publisher.cluster(), Settings.positive("--workers", workers), maxAge, REPEAT_EVERY),
                 session.meters(),
                 clock));
 
@@ -113,7 +117,7 @@ public final class Notifier implements Service {
                 event -> Delivery.endedBy(event).ifPresent(settled::add));
         StreamsApp.Design design = new StreamsApp.Design(
                 name(),
-                "outbox",
+                Outbox.STORE,
                 List.of(Topic.values()),
                 () -> new Outbox(routing, catalog::subscriptions, dispatcher, settled, clock),
                 dispatcher);

@@ -8,13 +8,13 @@ import io.millrace.notifier.decide.NotificationPolicy;
 import io.millrace.notifier.decide.Redeliveries;
 import io.millrace.notifier.decide.Routing;
 import io.millrace.notifier.decide.Subscription;
-import io.millrace.notifier.deliver.Dispatcher;
+import io.millrace.notifier.deliver.DeliveryQueue;
 import io.millrace.platform.log.Fold;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.text.Json;
 import io.millrace.schemas.Event;
-import java.time.Clock;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -35,6 +35,9 @@ import org.slf4j.LoggerFactory;
  * ended. It is a single store so that its changelog keeps the order of all its writes.
  */
 final class Outbox implements Fold {
+    /** Part of the changelog topic's name. */
+    static final String STORE = "outbox";
+
     private static final Logger LOG = LoggerFactory.getLogger(Outbox.class);
 
     /** A delivery that has not ended; the value is a {@link Delivery} as JSON. */
@@ -51,21 +54,21 @@ final class Outbox implements Fold {
 
     private final NotificationPolicy policy;
     private final Supplier<List<Subscription>> subscriptions;
-    private final Dispatcher dispatcher;
+    private final DeliveryQueue queue;
     private final Set<String> settled;
-    private final Clock clock;
+    private final InstantSource clock;
     private long position;
 
     /** {@code settled} holds the keys of deliveries whose end is on the topic, further on than the outbox has read. */
     Outbox(
             Routing routing,
             Supplier<List<Subscription>> subscriptions,
-            Dispatcher dispatcher,
+            DeliveryQueue queue,
             Set<String> settled,
-            Clock clock) {
+            InstantSource clock) {
         this.policy = new NotificationPolicy(routing);
         this.subscriptions = subscriptions;
-        this.dispatcher = dispatcher;
+        this.queue = queue;
         this.settled = settled;
         this.clock = clock;
     }
@@ -77,10 +80,10 @@ final class Outbox implements Fold {
                 .toList()) {
             position = delivery.position();
             if (!settled.contains(delivery.key()) && store.get(ENDED + delivery.key()) == null) {
-                dispatcher.add(delivery);
+                queue.add(delivery);
             }
         }
-        deliveries(store, OPEN).forEach(delivery -> dispatcher.startRepeating(delivery, true));
+        deliveries(store, OPEN).forEach(delivery -> queue.startRepeating(delivery, true));
     }
 
     @Override
@@ -125,7 +128,7 @@ final class Outbox implements Fold {
         NotificationPolicy.SubjectState after = effects.state();
         before.open().values().stream()
                 .filter(last -> !after.open().containsValue(last))
-                .forEach(dispatcher::stopRepeating);
+                .forEach(queue::stopRepeating);
         effects.deliveries().forEach(delivery -> enqueue(store, delivery));
         // Last, so that a crash before this point repeats the event and does not swallow it.
         String open = OPEN + event.key() + "|";
@@ -136,7 +139,7 @@ final class Outbox implements Fold {
                 .filter(last -> !before.open().containsValue(last))
                 .forEach(last -> {
                     store.put(open + last.alertUid(), Json.write(last));
-                    dispatcher.startRepeating(last, false);
+                    queue.startRepeating(last, false);
                 });
         store.put(LAST_NOTIFIED + event.key(), Json.write(after.lastNotified()));
     }
@@ -146,7 +149,7 @@ final class Outbox implements Fold {
         if (!settled.contains(delivery.key())
                 && store.get(ENDED + delivery.key()) == null
                 && store.putIfAbsent(PENDING + delivery.key(), Json.write(delivery)) == null) {
-            dispatcher.add(delivery);
+            queue.add(delivery);
         }
     }
 
@@ -155,7 +158,7 @@ final class Outbox implements Fold {
             store.put(ENDED + key, record.time().toString());
         }
         if (store.delete(PENDING + key) != null) {
-            dispatcher.remove(record.key(), key);
+            queue.remove(record.key(), key);
         }
     }
 

@@ -1,19 +1,17 @@
 package io.millrace.healthchecker.decide;
 
+import static io.millrace.healthchecker.SampleUnits.START;
+import static io.millrace.healthchecker.SampleUnits.unit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.events.Holdback;
 import io.millrace.events.ObjectRef;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
-import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
-import io.millrace.platform.text.Json;
 import io.millrace.schemas.Event;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -25,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class VerdictsTest {
-    private static final Instant START = Instant.parse("2026-01-06T10:00:00Z");
+
     private static final List<Holdback> WAITING = List.of(holdback("InProgress"));
 
     private Unit unit = unit(1, UnitLedger.Phase.CHECKING);
@@ -101,6 +99,30 @@ class VerdictsTest {
                 .contains("u.1.readiness.2.superseded");
     }
 
+    @Test
+    void ofTwoVerdictsTheHigherNumberOrThatOnTheCurrentRunCounts() {
+        ReadinessChanged waiting = judge(Optional.empty(), WAITING, 1);
+        Event first = Verdicts.event(unit.subject(), "prod", null, waiting, START);
+        Event second = Verdicts.event(unit.subject(), "prod", null, judge(Optional.of(waiting), List.of(), 2), START);
+        assertThat(Verdicts.latest(first, second, Optional.of(unit))).isSameAs(second);
+        assertThat(Verdicts.latest(second, first, Optional.of(unit))).isSameAs(second);
+
+        unit = unit(2, UnitLedger.Phase.CHECKING);
+        Event current = Verdicts.event(
+                unit.subject(), "prod", null, judge(Optional.empty(), WAITING, 3), START.minusSeconds(9));
+        assertThat(Verdicts.latest(second, current, Optional.of(unit))).isSameAs(current);
+        assertThat(Verdicts.latest(current, second, Optional.of(unit))).isSameAs(current);
+    }
+
+    @Test
+    void onlyAnAppliedRunOfThePresentSpecIsChecked() {
+        assertThat(Verdicts.isCheckable(unit)).isTrue();
+        assertThat(Verdicts.isCheckable(unit(1, UnitLedger.Phase.OPEN))).isFalse();
+        assertThat(Verdicts.isCheckable(unit(1, UnitLedger.Phase.FAILED))).isFalse();
+        unit.getMetadata().setGeneration(2L);
+        assertThat(Verdicts.isCheckable(unit)).isFalse();
+    }
+
     private ReadinessChanged judge(Optional<ReadinessChanged> previous, List<Holdback> holdbacks, int second) {
         pollState = pollState.observing(snapshot(holdbacks), START.plusSeconds(second));
         return Verdicts.judge(unit, previous, snapshot(holdbacks), pollState, START.plusSeconds(second));
@@ -113,17 +135,5 @@ class VerdictsTest {
 
     private static Holdback holdback(String status) {
         return new Holdback(new ObjectRef("apps", "v1", "Deployment", "shop", "web"), status, "why");
-    }
-
-    private static Unit unit(long run, UnitLedger.Phase phase) {
-        Kustomization unit = Json.parse("""
-                {"metadata": {"namespace": "shop", "name": "app", "uid": "u", "generation": 1},
-                 "spec": {"sourceRef": {"kind": "GitRepository", "name": "app"}, "interval": "10m", "timeout": "1m"}}
-                """, Kustomization.class);
-        UnitLedger ledger = UnitLedger.NONE.having(new UnitLedger.Attempt(
-                run, phase, "spec", 1, List.of(), START, START, List.of(), UnitLedger.Rendered.NONE));
-        unit.setStatus(Json.parse(
-                new StatusEdit(unit, 1, START).ledger(ledger).patch().toString(), Kustomization.Status.class));
-        return unit;
     }
 }

@@ -24,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Works through pending deliveries. Each Provider has its own queue, so a dead one holds one worker and delays no other. */
-public final class Dispatcher implements Ownership.Listener, AutoCloseable {
+public final class Dispatcher implements DeliveryQueue, Ownership.Listener, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
     private static final Duration MAX_BACKOFF = Duration.ofMinutes(1);
 
@@ -54,10 +54,12 @@ public final class Dispatcher implements Ownership.Listener, AutoCloseable {
         this.queue = new WorkQueue<>("notifier", config.workers(), meters, (provider, queued) -> work(provider));
     }
 
+    @Override
     public void add(Delivery delivery) {
         enqueue(delivery, false, Duration.ZERO);
     }
 
+    @Override
     public synchronized void remove(SubjectKey subject, String key) {
         providerQueues.forEach((provider, providerQueue) -> {
             if (providerQueue.remove(subject, key)) {
@@ -66,7 +68,8 @@ public final class Dispatcher implements Ownership.Listener, AutoCloseable {
         });
     }
 
-    /** Repeats an open incident to a pager until it is released. After a restart, Alertmanager's is overdue. */
+    /** After a restart, Alertmanager's is overdue. */
+    @Override
     public void startRepeating(Delivery delivery, boolean restored) {
         Optional<ProviderType> type = sender.typeOf(delivery);
         if (type.map(ProviderType::isPager).orElse(true)) {
@@ -77,6 +80,7 @@ public final class Dispatcher implements Ownership.Listener, AutoCloseable {
         }
     }
 
+    @Override
     public synchronized void stopRepeating(Delivery delivery) {
         providerQueues.values().forEach(providerQueue -> providerQueue.stopRepeating(delivery.key()));
     }

@@ -1,7 +1,5 @@
 package io.millrace.platform.log;
 
-import static java.util.Objects.requireNonNull;
-
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.Gathering;
@@ -19,29 +17,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
-import org.apache.kafka.streams.processor.PunctuationType;
-import org.apache.kafka.streams.processor.api.Processor;
-import org.apache.kafka.streams.processor.api.ProcessorContext;
-import org.apache.kafka.streams.processor.api.Record;
-import org.apache.kafka.streams.state.KeyValueStore;
-import org.apache.kafka.streams.state.Stores;
-import org.jspecify.annotations.Nullable;
 
 /** A Kafka Streams application that runs a {@link Fold} on each partition of some topics, and owns its subjects. */
 public final class StreamsApp implements AutoCloseable {
-
-    private static final Duration SWEEP_EVERY = Duration.ofMinutes(5);
-
-    /** Only closed segments are compacted, so small ones keep a restore in proportion to the state. */
-    private static final Map<String, String> CHANGELOG = Map.of("segment.bytes", String.valueOf(4 << 20));
 
     /** What makes one service's application. The names are part of the changelog topic's name. */
     public record Design(
@@ -61,18 +44,11 @@ public final class StreamsApp implements AutoCloseable {
         this.ownership = ownership;
         this.reader = log.newReader();
         this.stateFolder = Files.createTempDirectory("millrace-streams-");
-        Topology topology = new Topology()
-                .addSource(
-                        "events",
-                        new ByteArrayDeserializer(),
-                        new ByteArrayDeserializer(),
-                        design.topics().stream().map(log.settings()::nameOf).toArray(String[]::new))
-                .addProcessor("fold", Folding::new, "events")
-                .addStateStore(
-                        Stores.keyValueStoreBuilder(
-                                        Stores.inMemoryKeyValueStore(design.store()), Serdes.String(), Serdes.String())
-                                .withLoggingEnabled(CHANGELOG),
-                        "fold");
+        Topology topology = FoldTopology.of(
+                design.topics().stream().map(log.settings()::nameOf).toList(),
+                design.store(),
+                design.folds(),
+                new LogHost());
         Map<String, Object> defaults = new HashMap<>(EventLog.GROUP_DEFAULTS);
         // A store in memory is restored wherever its task goes, so there is nothing to gain by waiting for a warm copy.
         defaults.putAll(Map.of(
@@ -117,52 +93,26 @@ public final class StreamsApp implements AutoCloseable {
         Folders.delete(stateFolder);
     }
 
-    private final class Folding implements Processor<byte[], byte[], Void, Void> {
-        private final Fold fold = design.folds().get();
-        private @Nullable ProcessorContext<Void, Void> context;
-
+    private final class LogHost implements FoldTopology.FoldHost {
         @Override
-        public void init(ProcessorContext<Void, Void> started) {
-            context = started;
-            fold.open(store());
-            started.schedule(SWEEP_EVERY, PunctuationType.WALL_CLOCK_TIME, now -> fold.sweep(store()));
-            ownership.gain(Set.of(partition()), design.listener());
-        }
-
-        @Override
-        public void process(Record<byte[], byte[]> record) {
-            var origin = requireNonNull(context).recordMetadata().orElseThrow();
-            ConsumerRecord<byte[], byte[]> raw = new ConsumerRecord<>(
-                    origin.topic(), origin.partition(), origin.offset(), record.key(), record.value());
-            record.headers().forEach(raw.headers()::add);
-            reader.read(raw).filter(event -> Bounds.admit(log, event, raw)).ifPresent(event -> accept(event, raw));
+        public Optional<Event> read(ConsumerRecord<byte[], byte[]> record) {
+            return reader.read(record).filter(event -> Bounds.admit(log, event, record));
         }
 
         /** A record that cannot be folded would come again after each restart, and hold up all behind it. */
-        private void accept(Event event, ConsumerRecord<byte[], byte[]> raw) {
-            try {
-
-                fold.accept(store(), event);
-            } catch (KafkaException e) {
-                throw e;
-            } catch (RuntimeException e) {
-                Bounds.skip(log, raw, Texts.describe(e));
-            }
+        @Override
+        public void failed(ConsumerRecord<byte[], byte[]> record, RuntimeException error) {
+            Bounds.skip(log, record, Texts.describe(error));
         }
 
         @Override
-        public void close() {
-            if (context != null) {
-                ownership.lose(Set.of(partition()), design.listener());
-            }
+        public void opened(int partition) {
+            ownership.gain(Set.of(partition), design.listener());
         }
 
-        private KeyValueStore<String, String> store() {
-            return requireNonNull(context).getStateStore(design.store());
-        }
-
-        private int partition() {
-            return requireNonNull(context).taskId().partition();
+        @Override
+        public void closed(int partition) {
+            ownership.lose(Set.of(partition), design.listener());
         }
     }
 }
