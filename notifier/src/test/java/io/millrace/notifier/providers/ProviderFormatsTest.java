@@ -230,7 +230,7 @@ class ProviderFormatsTest {
     @CsvSource({"PRIVATE KEY, 0", "RSA PRIVATE KEY, 26"})
     void aGitHubAppSignsInOnceForManyStatuses(String label, int wrapping) throws Exception {
         KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
-        generator.initialize(2048);
+        generator.initialize(1024);
         KeyPair pair = generator.generateKeyPair();
         byte[] der = pair.getPrivate().getEncoded();
         secret.putAll(Map.of(

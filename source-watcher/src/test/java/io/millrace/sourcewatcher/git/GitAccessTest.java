@@ -124,7 +124,9 @@ class GitAccessTest extends WithGit {
 
     @Test
     void aGitHubAppTradesItsKeyForATokenOnce() throws Exception {
-        KeyPair key = KeyPairGenerator.getInstance("RSA").generateKeyPair();
+        KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
+        generator.initialize(1024);
+        KeyPair key = generator.generateKeyPair();
         StringWriter pem = new StringWriter();
         try (JcaPEMWriter writer = new JcaPEMWriter(pem)) {
             writer.writeObject(key.getPrivate());

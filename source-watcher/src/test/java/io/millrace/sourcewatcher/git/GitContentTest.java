@@ -130,10 +130,10 @@ class GitContentTest extends WithGit {
     void aTreeThatNamesBillionsOfFilesIsRefused() throws Exception {
         origin.commit("First");
         String tree = origin.run("rev-parse", "HEAD^{tree}");
-        for (int level = 0; level < 10; level++) {
+        for (int level = 0; level < 5; level++) {
             try (OutputStream out = Files.newOutputStream(origin.path().resolve("tree"))) {
-                for (int i = 0; i < 10; i++) {
-                    out.write(("40000 " + "d".repeat(100) + i + "\0").getBytes(UTF_8));
+                for (int i = 0; i < 100; i++) {
+                    out.write(("40000 " + "d".repeat(400) + (100 + i) + "\0").getBytes(UTF_8));
                     out.write(HexFormat.of().parseHex(tree));
                 }
             }
@@ -153,8 +153,8 @@ class GitContentTest extends WithGit {
                 new java.io.RandomAccessFile(origin.path().resolve("zeros").toFile(), "rw")) {
             file.setLength(101 << 20);
         }
+        origin.run("config", "core.compression", "1");
         origin.commit("Second");
-
         assertThat(fixture.failure(source)).contains("Object too large");
         assertThat(Json.text(fixture.status(source), "/artifact/revision")).isEqualTo(first);
 
@@ -177,7 +177,7 @@ class GitContentTest extends WithGit {
 
         assertThat(fixture.failure(source("ignore: '" + "*a".repeat(12) + "*b'")))
                 .contains("more than the limit of 4 wildcards");
-        assertThat(fixture.failure(source("timeout: 1s, ignore: \"" + "*a*a*a*[b]\\n".repeat(20_000) + "\"")))
+        assertThat(fixture.failure(source("timeout: 1s, ignore: \"" + "*a*a*a*[b]\\n".repeat(2_000) + "\"")))
                 .endsWith("timeout of 1s");
     }
 
