@@ -13,7 +13,10 @@
   <description>Scenarios on real processes, and the rules between modules.</description>
 
   <properties>
-    <faults.excluded>long</faults.excluded>
+    <!-- The tags that are left out. e2e/slow and e2e/faults name fewer. -->
+    <e2e.excluded>slow,faults</e2e.excluded>
+    <!-- How many tests run at once. -->
+    <e2e.parallelism>5</e2e.parallelism>
   </properties>
 
   <dependencies>
@@ -56,10 +59,21 @@
             <id>default-test</id>
             <phase>integration-test</phase>
             <configuration>
-              <excludedGroups>faults</excludedGroups>
+              <excludedGroups>faults,${e2e.excluded}</excludedGroups>
+              <properties>
+                <!-- A fork-join pool would start another test whenever one waits for a future. -->
+                <configurationParameters>
+                  junit.jupiter.execution.parallel.enabled = true
+                  junit.jupiter.execution.parallel.mode.default = concurrent
+                  junit.jupiter.execution.parallel.config.executor-service = worker_thread_pool
+                  junit.jupiter.execution.parallel.config.strategy = fixed
+                  junit.jupiter.execution.parallel.config.fixed.parallelism = ${e2e.parallelism}
+                  junit.jupiter.testclass.order.default = org.junit.jupiter.api.ClassOrderer$OrderAnnotation
+                </configurationParameters>
+              </properties>
             </configuration>
           </execution>
-          <!-- In a JVM of their own, so that the two rigs never run at once. -->
+          <!-- One at a time and in a JVM of their own, since each breaks a whole service and load would add faults. -->
           <execution>
             <id>faults</id>
             <phase>integration-test</phase>
@@ -68,7 +82,7 @@
             </goals>
             <configuration>
               <groups>faults</groups>
-              <excludedGroups>${faults.excluded}</excludedGroups>
+              <excludedGroups>${e2e.excluded}</excludedGroups>
               <forkedProcessTimeoutInSeconds>0</forkedProcessTimeoutInSeconds>
             </configuration>
           </execution>
@@ -76,4 +90,19 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- A test that -Dtest names runs whatever its tags are. -->
+    <profile>
+      <id>named-tests</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <e2e.excluded>none</e2e.excluded>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -22,18 +22,18 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What people and pagers are told. OutageTest has the outage of a destination with a killed notifier. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class AlertingTest {
     private static final String RESOURCE =
             "{apiVersion: notification.toolkit.fluxcd.io/v1beta3, kind: %s, metadata: {name: %s}, spec: {%s}}";
 
     @Test
+    @Alone
     void aRealAlertmanagerFiresOnceIsKeptFiringAndResolves(Rig rig, Team team, @TempDir Path folder) throws Exception {
-        String address = Ports.freeFrom(24_000).address(Ports.Use.DEMO_ALERTS).toString();
+        String address = PortRanges.take().address(Ports.Use.DEMO_ALERTS).toString();
         String api = "http://" + address + "/api/v2/alerts";
         AlertInbox receiver = new AlertInbox();
         AlertInbox pager = new AlertInbox();
@@ -110,6 +110,7 @@ class AlertingTest {
     }
 
     @Test
+    @Alone
     void aChatHearsOfChangesOnlyAndNeitherANewAlertNorANewConsumerGroupRepeatsHistory(Rig rig, Team team)
             throws Exception {
         AlertInbox chat = new AlertInbox();
@@ -148,6 +149,7 @@ class AlertingTest {
     }
 
     @Test
+    @Slow
     void anAbandonedDeliveryIsSentAgainOnceUnderItsOwnKey(Rig rig, Team team) throws Exception {
         team.webhookStatus.set(403);
         String revision = team.git.commit("First");
@@ -167,6 +169,7 @@ class AlertingTest {
     }
 
     @Test
+    @Slow
     void eachFaultOfAProviderIsAWarningEventAndMendingThemLosesNothing(Rig rig, Team team, @TempDir Path folder)
             throws Exception {
         team.apply(RESOURCE.formatted("Provider", "odd", "type: rocket"));

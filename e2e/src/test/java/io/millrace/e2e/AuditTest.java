@@ -34,12 +34,11 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** The audit commands, against what really happened. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class AuditTest {
     private static final String CANARY = "hunter-canary";
 
@@ -83,6 +82,7 @@ class AuditTest {
     }
 
     @Test
+    @Slow
     void everyCommandAnswersFromKafkaAloneAndFromItsArchiveWithNoSecretAndNoWrite(Rig rig, Team team) throws Exception {
         String secret =
                 "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {password: " + CANARY + "-%d}}";

@@ -13,10 +13,9 @@ import io.millrace.schemas.Event;
 import io.millrace.schemas.Topic;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Bad input gives Ready=False with its cause and a failure event. Nothing is pruned, and other units carry on. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class BadInputTest {
     @Test
     void anUnreachableRepository(Rig rig, Team team) throws Exception {

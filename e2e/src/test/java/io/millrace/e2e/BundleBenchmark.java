@@ -12,10 +12,9 @@ import io.millrace.platform.text.Json;
 import java.time.Duration;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Counts a Bundle's writes in the API server's own metrics. It is no part of the suite; docs/bundles.md has its command. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class BundleBenchmark {
     private static final int NAMESPACES = Integer.getInteger("namespaces", 2_000);
     private static final Duration IDLE = Duration.ofSeconds(Integer.getInteger("idle", 20));

@@ -13,12 +13,12 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** What other programs make of a Bundle's targets. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class BundleFormatsTest {
     private final TestCa one = TestCa.named("One");
     private final TestCa two = TestCa.named("Two");

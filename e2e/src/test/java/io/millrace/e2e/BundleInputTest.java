@@ -8,11 +8,11 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 
 /** Sources and specs that a Bundle refuses. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class BundleInputTest {
     private final TestCa one = TestCa.named("One");
     private final TestCa two = TestCa.named("Two");

@@ -20,12 +20,12 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** What needs other flags, a new process or a fault. Each test leaves the rig as it found it. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Alone
 class BundleRestartTest {
     @Test
     void aGraceOutlastsARestartAndFlagsAllowSecretsDefaultsAndFilters(Rig rig, Team team, @TempDir Path folder)

@@ -24,11 +24,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 
 /** A Bundle's own timer is ten minutes, so what happens here is the work of a watch. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class BundleTest {
     private final TestCa one = TestCa.named("One");
     private final TestCa two = TestCa.named("Two");
@@ -229,6 +228,7 @@ class BundleTest {
     }
 
     @Test
+    @Alone
     void aTerminatingNamespaceIsSkippedAndOneThatRefusesStopsNoOther(Rig rig, Team team) throws Exception {
         TestBundle bundle = new TestBundle(rig, team);
         String locked = bundle.namespace("a", true);
@@ -282,7 +282,7 @@ class BundleTest {
                 .anyMatch(text -> text.contains("CN=Later")));
         bundle.namespace("a", true);
         eventually(() -> assertThat(team.alerts("Synced")).anyMatch(text -> text.contains(" created")));
-        assertThat(bundle.events(UnitWarned.class)).hasSize(2);
+        eventually(() -> assertThat(bundle.events(UnitWarned.class)).hasSize(2));
         assertThat(outsider.inbox.received()).isEmpty();
     }
 

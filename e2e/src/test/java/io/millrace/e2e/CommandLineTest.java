@@ -12,12 +12,11 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** One day's work, with our command and with Flux's. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class CommandLineTest {
     private Rig rig;
     private Team team;
@@ -82,6 +81,7 @@ class CommandLineTest {
     }
 
     @Test
+    @Slow
     void createUpdatesAndReportsAFailureAndAHeldPruneCanBeApproved() throws Exception {
         program = Launched.ROOT.resolve("millrace").toString();
         team.git.write("a.yaml", configMap("a", "1"));
@@ -108,6 +108,7 @@ class CommandLineTest {
     }
 
     @Test
+    @Slow
     void checkFindsEveryPartAndNamesOneThatIsMissing() throws Exception {
         program = Launched.ROOT.resolve("millrace").toString();
         assertThat(run("check").output())

@@ -24,11 +24,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 
 /** The main job, through four processes. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class CommitToAlertTest {
     @Test
     void aCommitIsAppliedBecomesReadyIsAnnouncedAndIsLaterPruned(Team team) throws Exception {

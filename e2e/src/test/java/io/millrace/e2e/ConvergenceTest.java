@@ -21,14 +21,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** Commits and clusters on which a unit must reach the right state by itself. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class ConvergenceTest {
 
     private static final String RBAC = "rbac.authorization.k8s.io/v1";
@@ -98,7 +98,7 @@ class ConvergenceTest {
 
         team.deploy("path: root");
 
-        assertThat(team.changes()).contains("CREATED gear");
+        eventually(() -> assertThat(team.changes()).contains("CREATED gear"));
     }
 
     @Test

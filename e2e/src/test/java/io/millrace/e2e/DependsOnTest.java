@@ -16,27 +16,17 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 
 /** Every unit has an interval of an hour, so whatever starts one is an event. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class DependsOnTest {
     private static final List<String> CHAIN =
             IntStream.range(0, 12).mapToObj(i -> "link-" + i).toList();
 
     @Test
-    void aChainOfTwelveTakesACommitInOrderAndOneThatChangesOnlyTheReadmeDisturbsNothing(Rig rig, Team team)
-            throws Exception {
-        String first = commitChain(team, "1");
-        team.source();
-        for (int i = CHAIN.size() - 1; i >= 0; i--) {
-            team.unit(
-                    CHAIN.get(i),
-                    "wait: true, path: " + CHAIN.get(i)
-                            + (i == 0 ? "" : ", dependsOn: [{name: " + CHAIN.get(i - 1) + "}]"));
-        }
-        team.awaitReady("link-11", first);
+    void aChainOfTwelveTakesACommitInOrder(Team team) throws Exception {
+        deployChain(team);
         String second = commitChain(team, "2");
         team.awaitReady("link-11", second);
         List<String> inOrder = CHAIN.stream()
@@ -48,6 +38,12 @@ class DependsOnTest {
                         .sorted(Comparator.comparing(Event::time))
                         .map(event -> event.key().name() + " " + event.type()))
                 .containsExactlyElementsOf(inOrder));
+    }
+
+    @Test
+    @Alone
+    void aCommitThatChangesOnlyTheReadmeDisturbsNothingInAChain(Rig rig, Team team) throws Exception {
+        deployChain(team);
 
         String renders = renders(rig);
         JsonNode live = team.get("ConfigMap", "link-5");
@@ -63,7 +59,7 @@ class DependsOnTest {
         assertThat(states).containsExactly("True");
         assertThat(renders(rig)).isEqualTo(renders);
         assertThat(team.get("ConfigMap", "link-5")).isEqualTo(live);
-        assertThat(team.changes()).hasSize(24);
+        eventually(() -> assertThat(team.changes()).hasSize(CHAIN.size()));
     }
 
     @Test
@@ -110,6 +106,18 @@ class DependsOnTest {
         team.awaitReady("app", revision);
         team.unit("app", "millrace.io/depends-on: web", "");
         team.awaitFailure("Kustomization", "app", "InvalidAnnotation", "'web' is not Kind/namespace/name");
+    }
+
+    private static void deployChain(Team team) throws Exception {
+        String first = commitChain(team, "1");
+        team.source();
+        for (int i = CHAIN.size() - 1; i >= 0; i--) {
+            team.unit(
+                    CHAIN.get(i),
+                    "wait: true, path: " + CHAIN.get(i)
+                            + (i == 0 ? "" : ", dependsOn: [{name: " + CHAIN.get(i - 1) + "}]"));
+        }
+        team.awaitReady("link-11", first);
     }
 
     private static String commitChain(Team team, String value) throws Exception {

@@ -14,13 +14,13 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 
 /** The files for running Millrace elsewhere agree with the services. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class DeploymentFilesTest {
     @Test
+    @Slow
     void composeIsValidAndNamesOnlyTargetsAndSettingsThatExist(Rig rig) throws Exception {
         JsonNode services = Json.parse(new Launched(
                                 rig.folder,

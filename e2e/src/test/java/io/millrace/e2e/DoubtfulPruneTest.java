@@ -12,10 +12,10 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Deletes that may be an accident. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class DoubtfulPruneTest {
 
     @Test
@@ -46,9 +46,9 @@ class DoubtfulPruneTest {
                 .commit("Rename");
         team.awaitFailure("Kustomization", "new", "ArtifactFailed", "stroe");
         team.reconcile("app");
-        assertThat(team.events(RunBlocked.class))
+        eventually(() -> assertThat(team.events(RunBlocked.class))
                 .map(RunBlocked::getMessage)
-                .anyMatch(message -> message.matches("Pruning waits .*/new"));
+                .anyMatch(message -> message.matches("Pruning waits .*/new")));
         assertThat(team.get("Kustomization", "old").path("metadata").has("deletionTimestamp"))
                 .isFalse();
 

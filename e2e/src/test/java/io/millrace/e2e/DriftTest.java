@@ -14,11 +14,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 
 /** Every unit has an interval of an hour, so whatever corrects drift is a watch. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class DriftTest {
     @Test
     void aHandEditAndAHandDeleteAreCorrectedAndRecorded(Team team) throws Exception {

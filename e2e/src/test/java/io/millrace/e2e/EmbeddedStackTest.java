@@ -20,11 +20,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code ./millrace up} and {@code demo}, run from another folder. */
+@OwnStack
 class EmbeddedStackTest {
     @TempDir
     Path folder;
 
-    private final Ports ports = Ports.freeFrom(22_000);
+    private final Ports ports = PortRanges.take();
     private final String port = "--port=" + ports.base();
 
     @Test
@@ -103,8 +104,7 @@ class EmbeddedStackTest {
     @Test
     void withAKubeconfigItStartsNoControlPlaneAndAFolderServesOneStack() throws Exception {
         try (DataFolder data = new DataFolder(folder.resolve("cluster"));
-                ControlPlane cluster =
-                        new ControlPlane(data, Ports.freeFrom(ports.base() + Ports.COUNT), Launched.TOOLBOX);
+                ControlPlane cluster = new ControlPlane(data, PortRanges.take(), Launched.TOOLBOX);
                 Launched stack = up(Map.of(), "--kubeconfig=" + cluster.awaitReady())) {
             assertThat(stack.handle().descendants())
                     .noneMatch(child -> child.info().command().orElse("").matches(".*(etcd|kube-).*"));

@@ -10,10 +10,9 @@ import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Every unit has an interval of an hour. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class HealthTest {
     static String job(String name, String tag, String more) {
         return "{apiVersion: batch/v1, kind: Job, metadata: {name: %s}, spec: {%s backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: a, image: 'example.com/job:%s'}]}}}}"
@@ -47,6 +46,7 @@ class HealthTest {
     }
 
     @Test
+    @Alone
     void fiftyUnitsThatWaitOnBrokenImagesDoNotHoldUpAHealthyOne(Team team) throws Exception {
         team.git
                 .write("broken/web.yaml", deployment("broken"))
@@ -59,6 +59,10 @@ class HealthTest {
         eventually(() -> assertThat(team.events(ReadinessChanged.class)).hasSize(50));
         team.deploy("path: good, wait: true");
         assertThat(team.ready("Kustomization", "broken-0")).startsWith("Unknown Progressing");
+        // Otherwise they would be polled for an hour, at the cost of other tests.
+        for (int i = 0; i < 50; i++) {
+            team.edit("Kustomization", "broken-" + i, "tester", "{spec: {suspend: true}}");
+        }
     }
 
     @Test

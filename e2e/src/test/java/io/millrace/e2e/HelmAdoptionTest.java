@@ -5,17 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.platform.resource.ObjectId;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Releases that were there first. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class HelmAdoptionTest {
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Alone
     void whatHelmInstalledIsAdoptedAsItIsAndLosesTheFieldsThatTheChartDrops(boolean serverSide, Rig rig, Team team)
             throws Exception {
         try (Charts charts = new Charts(rig, team)) {

@@ -12,11 +12,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 
 /** A release holds what plain helm would install, and a warning names what it does not. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class HelmAgainstPlainHelmTest {
 
     /** The data of ConfigMaps, each in a form that some reader or writer of YAML gets wrong. */

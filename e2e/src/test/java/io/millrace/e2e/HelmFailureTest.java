@@ -12,12 +12,12 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** Releases that go wrong. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class HelmFailureTest {
     private static final String IMAGE = "/spec/template/spec/containers/0/image";
 
@@ -118,6 +118,7 @@ class HelmFailureTest {
     }
 
     @Test
+    @Alone
     void aKillInMidUpgradeLeavesNoProcessAndNothingPendingAndAWaitHoldsNoWorker(Rig rig) throws Exception {
         charts.publish("1.0.0", "templates/after.yaml", Charts.hook("after", "post-upgrade", "1"));
         charts.release("web", "");

@@ -15,10 +15,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The fields of a HelmRelease, on releases that go well. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class HelmReleaseTest {
     private static final String CRD =
             "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %1$ss.helm.example.com, labels: {from: '%3$s'}}, spec: {group: helm.example.com, scope: Namespaced, names: {kind: %2$s, plural: %1$ss}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}";
@@ -79,6 +78,7 @@ class HelmReleaseTest {
     }
 
     @Test
+    @Slow
     void valuesAreMergedPostRenderedAndKeptSecret(Rig rig) throws Exception {
         charts.publish(
                 "1.0.0",
@@ -117,6 +117,7 @@ class HelmReleaseTest {
     }
 
     @Test
+    @Alone
     void driftIsCorrectedOrReportedWithNoProcess() throws Exception {
         charts.publish("1.0.0");
         charts.release("fixed", "driftDetection: {mode: enabled, ignore: [{paths: [/data/chart]}]}");
@@ -142,6 +143,7 @@ class HelmReleaseTest {
     }
 
     @Test
+    @Slow
     void crdsFollowTheirPolicyAndOutliveTheRelease() throws Exception {
         String[] more = {
             "Chart.yaml",
@@ -183,6 +185,7 @@ class HelmReleaseTest {
     }
 
     @Test
+    @Slow
     void helmActsAsTheServiceAccountAndDeletesNoStranger() throws Exception {
         charts.publish("1.0.0", "templates/shared.yaml", configMap("'{{ .Release.Name }}-shared'", "1"));
         team.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: deployer}}");

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.platform.resource.ObjectId;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** What helm alone would delete or overwrite, and must not. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class HelmSafetyTest {
     /** After a failed upgrade, helm deletes by the last revision that was deployed. */
     @Test

@@ -10,7 +10,6 @@ import io.millrace.platform.cluster.Cluster;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.sandbox.DataFolder;
-import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.kube.ControlPlane;
 import io.millrace.sandbox.origins.DockerRegistry;
 import io.millrace.sandbox.programs.Child;
@@ -21,13 +20,13 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Charts from each kind of source. Every release has an interval of an hour. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class HelmSourcesTest {
     @Test
+    @Alone
     void aNewVersionUpgradesTheReleasesThatFollowItAndNoOther(Rig rig, Team team, Team other) throws Exception {
         try (Charts charts = new Charts(rig, team)) {
             charts.publish("1.0.0", "templates/old.yaml", configMap("'{{ .Release.Name }}-old'", "1"));
@@ -121,10 +120,11 @@ class HelmSourcesTest {
     }
 
     @Test
+    @Slow
     void aKubeconfigIsWhereTheReleaseAndItsStorageGo(Rig rig, Team team, @TempDir Path folder) throws Exception {
         try (Charts charts = new Charts(rig, team);
                 DataFolder data = new DataFolder(folder);
-                ControlPlane plane = new ControlPlane(data, Ports.freeFrom(23_000), Launched.TOOLBOX);
+                ControlPlane plane = new ControlPlane(data, PortRanges.take(), Launched.TOOLBOX);
                 Cluster remote = Cluster.fromKubeconfig(plane.awaitReady(), rig.sandbox.vertx())) {
             charts.publish("1.0.0");
             team.apply("{apiVersion: v1, kind: Secret, metadata: {name: remote}, stringData: {value: "

@@ -21,13 +21,12 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Variables, secrets, older versions, and what status, Events and metrics show. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class KustomizationTest {
     @Test
     void variablesComeInFluxsOrderAndAWatchedObjectStartsARun(Rig rig, Team team) throws Exception {
@@ -200,6 +199,7 @@ class KustomizationTest {
     }
 
     @Test
+    @Slow
     void aRemoteBaseIsFetchedAgainAtEachRunAndASlowOneOnlyPutsItsUnitOff(Rig rig, Team team, Team upstream)
             throws Exception {
         upstream.git

@@ -51,11 +51,14 @@ final class Launched implements AutoCloseable {
         return TOOLBOX.install(program);
     }
 
-    /** Waits as long as a slow machine may need, and shows the last failure if that is not enough. */
+    /**
+     * Waits as long as a slow machine may need, and shows the last failure if that is not enough. It asks less often as
+     * the wait grows, since the asking takes time from what it waits for.
+     */
     static void eventually(org.awaitility.core.ThrowingRunnable assertion) {
         await().atMost(PATIENCE)
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(100))
+                .pollInterval((count, last) -> Duration.ofMillis(Math.min(40L * count, 250)))
                 .pollInSameThread()
                 .ignoreExceptions()
                 .untilAsserted(assertion);

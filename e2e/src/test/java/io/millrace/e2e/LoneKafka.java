@@ -30,7 +30,7 @@ final class LoneKafka implements AutoCloseable {
     private final int partitions;
 
     LoneKafka(Path folder, int partitions) throws Exception {
-        Ports ports = Ports.freeFrom(23_000);
+        Ports ports = PortRanges.take();
         this.partitions = partitions;
         broker = new Broker(folder.resolve("kafka"), ports);
         broker.set("log.retention.ms", -1);

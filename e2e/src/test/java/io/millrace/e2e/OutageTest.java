@@ -18,11 +18,11 @@ import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 
 /** Each test stops a part of the shared rig, and leaves it running again. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Alone
 class OutageTest {
     @Test
     void withKafkaDownNothingIsAppliedAndWorkResumesByItself(Rig rig, Team team) throws Exception {

@@ -13,10 +13,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** {@code millrace ui} in headless Chromium. Its screenshots stay in {@code e2e/target}. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Alone
 class PageTest {
     private static final String MESSAGE = "<img src=x onerror=alert(1)> Release 2";
 
@@ -28,7 +28,7 @@ class PageTest {
         team.unit("jobs", "path: jobs, dependsOn: [{name: app}]");
         team.awaitReady("jobs", first);
         Instant before = Instant.now();
-        Ports ports = Ports.freeFrom(25_000);
+        Ports ports = PortRanges.take();
         int port = ports.address(Ports.Use.UI).port();
 
         try (Launched ui = Launched.millrace(folder, rig.sandbox.environment(), "ui", "--ui-port=" + port);

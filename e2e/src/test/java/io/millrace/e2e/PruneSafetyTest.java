@@ -11,13 +11,13 @@ import io.millrace.platform.resource.ObjectId;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 /** Moves, limits and deletion policies. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class PruneSafetyTest {
     @Test
     void anObjectThatMovesToAnotherUnitKeepsItsUidEvenIfThatUnitIsLate(Team team) throws Exception {

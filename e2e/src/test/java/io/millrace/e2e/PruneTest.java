@@ -10,12 +10,11 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.schemas.Event;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Nothing is deleted by mistake. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class PruneTest {
     @Test
     void onlyWhatIsStillTheUnitsAndNotProtectedIsDeleted(Team team) throws Exception {

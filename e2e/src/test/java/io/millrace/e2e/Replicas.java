@@ -68,10 +68,10 @@ final class Replicas implements AutoCloseable {
     private int teamCount;
 
     Replicas() throws Exception {
-        rig = closer.own(new Rig("replicas", Ports.freeFrom(26_000), Optional.empty()));
+        rig = closer.own(new Rig("replicas", PortRanges.take(), Optional.empty()));
         rig.install(rig.ports.address(Ports.Use.KAFKA));
-        Ports first = Ports.freeFrom(rig.ports.base() + Ports.COUNT);
-        Ports second = Ports.freeFrom(first.base() + Ports.COUNT);
+        Ports first = PortRanges.take();
+        Ports second = PortRanges.take();
         registryAddress = first.address(Ports.Use.DEMO_ALERTS);
         String client = "CLIENT://" + rig.ports.address(Ports.Use.KAFKA);
         StringBuilder listeners =

@@ -40,6 +40,9 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 
 /** A sandbox and the four services as four processes, shared by all tests. Its logs stay in {@code e2e/target/rig}. */
 final class Rig implements AutoCloseable {
+    /** What tests lock: for reading with {@link OnRig}, and for writing with {@link Alone}. */
+    static final String LOCK = "rig";
+
     static final Map<String, Ports.Use> SERVICES = Map.of(
             "source-watcher",
             Ports.Use.SOURCE_WATCHER,
@@ -104,7 +107,7 @@ final class Rig implements AutoCloseable {
     }
 
     private static Rig started() throws IOException, InterruptedException {
-        Rig rig = new Rig("rig", Ports.freeFrom(21_000), Optional.empty());
+        Rig rig = new Rig("rig", PortRanges.take(), Optional.empty());
         rig.install(rig.ports.address(Ports.Use.KAFKA));
         rig.startAll();
         rig.awaitReady();

@@ -15,10 +15,9 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Only what is known to be public reaches the log. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class SecrecyTest {
 
     private static final List<String> TRANSFORMS = List.of(
@@ -41,6 +40,7 @@ class SecrecyTest {
 
     /** Seeded chains of functions over a value from each way in which a secret can reach a template. */
     @Test
+    @Slow
     void noTransformedSecretReachesAnEvent(Team team) throws Exception {
         Random random = new Random(Long.getLong("seed", 14));
         List<String> ways = List.of(

@@ -13,13 +13,12 @@ import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What an operator sees of a service's distribution. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class ServiceTest {
     @ParameterizedTest
     @ValueSource(strings = {"source-watcher", "reconciler", "health-checker", "notifier"})
@@ -41,6 +40,7 @@ class ServiceTest {
     }
 
     @Test
+    @Slow
     void topicsWhosePartitionCountsDifferAreRefused(Rig rig) throws Exception {
         try (Admin admin = rig.admin()) {
             admin.createTopics(List.of(
@@ -63,10 +63,11 @@ class ServiceTest {
     }
 
     @Test
+    @Slow
     void aServiceWaitsForKafkaAndReachesItWithTlsAndSasl(Rig rig, Team team, @TempDir Path folder) throws Exception {
         team.git.write("a.yaml", Team.configMap("a", "1"));
         team.deploy("");
-        Ports ports = Ports.freeFrom(rig.ports.base() + Ports.COUNT);
+        Ports ports = PortRanges.take();
         Address secure = ports.address(Ports.Use.API_SERVER);
 
         String readyz = ports.url(Ports.Use.HEALTH_CHECKER) + "/readyz";

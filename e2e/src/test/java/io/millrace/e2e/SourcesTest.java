@@ -30,11 +30,10 @@ import org.bouncycastle.crypto.generators.OpenBSDBCrypt;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A change in each kind of source reaches a Ready Kustomization, through the four services and real servers. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class SourcesTest {
     private static final String REVISION = "/status/artifact/revision";
 
@@ -55,6 +54,7 @@ class SourcesTest {
     }
 
     @Test
+    @Alone
     void aSignedWebhookToAnyReplicaBringsACommitOverHttps() throws Exception {
         SelfSigned identity = new SelfSigned(folder);
         HttpHandler git = new GitBackend(Launched.install(Program.GIT), rig.folder.resolve("git"));
@@ -103,7 +103,7 @@ class SourcesTest {
                 .isEmpty();
 
         // One of the two replicas does not own the source.
-        Ports ports = Ports.freeFrom(23_000);
+        Ports ports = PortRanges.take();
         try (Launched replica = rig.launch(
                 "source-watcher",
                 Map.of(),
@@ -141,6 +141,7 @@ class SourcesTest {
     }
 
     @Test
+    @Alone
     void aTagOverSshAndACommitToAnIncludedRepositoryArriveWhileAnotherServerHangs() throws Exception {
         String hanging = origins.own(LocalServer.http(0, exchange -> {})).url();
         for (int i = 0; i < 70; i++) {

@@ -22,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** A data folder, its log and an archive, as a release wrote them. Every later release must read each of them whole. */
+@OwnStack
 class StoredStackTest {
     static final Path SAMPLES = Launched.ROOT.resolve("e2e/src/test/stored");
 

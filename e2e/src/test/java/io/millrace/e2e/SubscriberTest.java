@@ -14,12 +14,12 @@ import io.millrace.schemas.Topic;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The log as other programs read it. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
+@Slow
 class SubscriberTest {
     private static final Program CONFLUENT_PYTHON = Program.of(
             "python",

@@ -37,6 +37,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A cluster of its own, with all that {@code flux install} puts in one, and a Kafka that wants SASL over TLS. */
+@OwnStack
 class TakeoverTest {
     @TempDir
     Path folder;
@@ -103,7 +104,7 @@ class TakeoverTest {
 
     private void startWithFlux() throws Exception {
         ControlPlane plane = closer.own(new ControlPlane(
-                closer.own(new DataFolder(folder.resolve("cluster"))), Ports.freeFrom(24_000), Launched.TOOLBOX));
+                closer.own(new DataFolder(folder.resolve("cluster"))), PortRanges.take(), Launched.TOOLBOX));
         flux = documents(fluxCommand(folder, "install", "--export"));
         Path kubeconfig = plane.awaitReady();
         Cluster cluster = closer.own(
@@ -112,7 +113,7 @@ class TakeoverTest {
             cluster.asMillrace().apply(object, "flux");
         }
         closer.own(new SimulatedNode(cluster));
-        rig = closer.own(new Rig("takeover", Ports.freeFrom(24_100), Optional.of(kubeconfig)));
+        rig = closer.own(new Rig("takeover", PortRanges.take(), Optional.of(kubeconfig)));
         Address secure = rig.ports.address(Ports.Use.API_SERVER);
         Map<String, String> credentials = SecureKafka.configure(rig.sandbox.broker(), rig.ports, secure, folder);
         rig.sandbox.broker().close();

@@ -281,9 +281,10 @@ final class Team implements AutoCloseable {
         apply("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s}}".formatted(apiVersion, kind, name, spec));
     }
 
-    /** Ends the polling, so that later tests do not pay for it. */
+    /** Ends the polling and the alerts, so that other tests do not pay for them. */
     @Override
     public void close() {
+        delete("Alert", "all");
         delete("GitRepository", "app");
         webhook.close();
     }

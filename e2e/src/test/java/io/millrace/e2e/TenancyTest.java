@@ -18,11 +18,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Service accounts, other clusters, and the flags that fence tenants in. */
-@ExtendWith(Rig.Shared.class)
+@OnRig
 class TenancyTest {
     @Test
     void aServiceAccountIsWhatAppliesAndWhatChecks(Team team) throws Exception {
@@ -50,10 +49,11 @@ class TenancyTest {
     }
 
     @Test
+    @Slow
     void aKubeconfigIsWhereObjectsAreAppliedCheckedCorrectedAndPruned(Rig rig, Team team, @TempDir Path folder)
             throws Exception {
         try (DataFolder data = new DataFolder(folder);
-                ControlPlane plane = new ControlPlane(data, Ports.freeFrom(23_000), Launched.TOOLBOX);
+                ControlPlane plane = new ControlPlane(data, PortRanges.take(), Launched.TOOLBOX);
                 Cluster remote = Cluster.fromKubeconfig(plane.awaitReady(), rig.sandbox.vertx());
                 SimulatedNode node = new SimulatedNode(remote)) {
             team.git
@@ -119,6 +119,7 @@ class TenancyTest {
     }
 
     @Test
+    @Alone
     void theOperatorsFlagsBindEveryUnit(Rig rig, Team team) throws Exception {
         rig.restart(
                 "reconciler",
@@ -152,6 +153,7 @@ class TenancyTest {
     }
 
     @Test
+    @Alone
     void eachKindWorksWithoutClusterAdmin(Rig rig, Team team) throws Exception {
         List<String> services = List.of("reconciler", "health-checker");
         Launched.millrace(

@@ -34,7 +34,8 @@ final class TestBundle {
         this.rig = rig;
         this.api = team.api;
         this.name = team.namespace + "-trust" + suffix;
-        apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + TRUST + "}}");
+        // Two tests may create it at once, and one is then refused.
+        Launched.eventually(() -> apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + TRUST + "}}"));
     }
 
     /** Makes or relabels a namespace, and returns its name. */
