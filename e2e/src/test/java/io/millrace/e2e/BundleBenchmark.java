@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.millrace.events.RunFinished;
 import io.millrace.events.RunStarted;
-import io.millrace.platform.cluster.KindView;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import java.time.Duration;
@@ -30,15 +29,20 @@ class BundleBenchmark {
             bundle.namespace("n" + i, true);
         }
         // The controller manager's own writes to new namespaces end before the first measurement.
-        KindView maps = new KindView(team.api, "ConfigMap", "");
-        eventually(() -> assertThat(maps.outlines("").size()).isGreaterThan(NAMESPACES));
+
+        eventually(() -> assertThat(team.api
+                        .listMetadata(ObjectId.of("v1", "ConfigMap", "", ""), "")
+                        .size())
+                .isGreaterThan(NAMESPACES));
         String pem = TestCa.named("One").pem()
                 + TestCa.named("Two").pem()
                 + TestCa.named("Three").pem();
         String source = bundle.offer(pem);
 
         measure(rig, bundle, "first sync", NAMESPACES, () -> bundle.put("", source, "configMap: {key: ca.pem}"));
-        assertThat(maps.outlines("trust.cert-manager.io/bundle=" + bundle.name)).hasSize(NAMESPACES);
+        assertThat(team.api.listMetadata(
+                        ObjectId.of("v1", "ConfigMap", "", ""), "trust.cert-manager.io/bundle=" + bundle.name))
+                .hasSize(NAMESPACES);
 
         String before = requests(rig, "configmaps|bundles", "APPLY|PATCH|PUT|DELETE") + " "
                 + bundle.events(RunStarted.class).size();

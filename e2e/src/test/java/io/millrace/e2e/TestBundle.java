@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.events.ObjectChanged;
-import io.millrace.platform.cluster.KindView;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
@@ -137,12 +136,10 @@ final class TestBundle {
     }
 
     List<String> kubeEvents() throws Exception {
-        return new KindView(api, "Event", "default")
-                .objects("").stream()
-                        .filter(event ->
-                                Json.text(event, "/involvedObject/name").equals(name))
-                        .map(event -> Json.text(event, "/type") + " " + Json.text(event, "/reason"))
-                        .toList();
+        return api.listAll(ObjectId.of("v1", "Event", "default", ""), "").stream()
+                .filter(event -> Json.text(event, "/involvedObject/name").equals(name))
+                .map(event -> Json.text(event, "/type") + " " + Json.text(event, "/reason"))
+                .toList();
     }
 
     <T> List<T> events(Class<T> type) {

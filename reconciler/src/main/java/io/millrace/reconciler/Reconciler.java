@@ -2,19 +2,10 @@ package io.millrace.reconciler;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.platform.cluster.ObjectApi;
-import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.files.SearchPath;
 import io.millrace.platform.log.Follower;
 import io.millrace.platform.log.Ownership;
-import io.millrace.platform.log.Publisher;
 import io.millrace.platform.log.Shard;
-import io.millrace.platform.resource.Bundle;
-import io.millrace.platform.resource.HelmChart;
-import io.millrace.platform.resource.HelmRelease;
-import io.millrace.platform.resource.Kustomization;
-import io.millrace.platform.resource.Source;
-import io.millrace.platform.resource.SourceKinds;
-import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.service.Service;
 import io.millrace.platform.service.ServiceMain;
@@ -22,31 +13,20 @@ import io.millrace.platform.service.ServiceOptions;
 import io.millrace.platform.service.Session;
 import io.millrace.platform.service.Settings;
 import io.millrace.platform.service.TenancyOptions;
-import io.millrace.platform.tool.Tool;
 import io.millrace.platform.work.SidePool;
 import io.millrace.reconciler.artifact.ArtifactCache;
 import io.millrace.reconciler.bundle.BundleOptions;
-import io.millrace.reconciler.bundle.Bundles;
-import io.millrace.reconciler.bundle.decide.TrustPolicy;
-import io.millrace.reconciler.drift.Tracker;
-import io.millrace.reconciler.helm.DryRuns;
-import io.millrace.reconciler.helm.HelmRunner;
+import io.millrace.reconciler.helm.HelmProcess;
+import io.millrace.reconciler.kustomization.SourceChanges;
 import io.millrace.reconciler.remote.RemoteBases;
 import io.millrace.reconciler.render.KustomizeRenderer;
-import io.millrace.reconciler.render.Provenance;
-import io.millrace.reconciler.render.Renders;
-import io.millrace.reconciler.run.Foresight;
-import io.millrace.reconciler.run.Runner;
-import io.millrace.reconciler.run.Workshop;
+import io.millrace.reconciler.tool.Tool;
+import io.millrace.reconciler.unit.Workers;
 import io.millrace.schemas.Topic;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Clock;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -140,102 +120,38 @@ public final class Reconciler implements Service {
     public void start(Session session) throws IOException, InterruptedException {
         session.yieldToFlux();
         Path scratch = session.scratchFolder(workPath);
-        Optional<String> key = Optional.ofNullable(digestKey).filter(given -> !given.isEmpty());
-        KustomizeRenderer renderer = renderer(session, scratch);
-        Renders<Kustomization> renders = new Renders<>(renderer, key, session.meters());
-        ResourceCache<Kustomization> units = session.watch(Kustomization.class);
-
-        List<ResourceCache<? extends Source>> sources = new ArrayList<>();
-        for (Class<? extends Source> kind : SourceKinds.FOR_UNITS) {
-            session.watchIfServed(kind).ifPresent(sources::add);
-        }
-        session.watchIfServed(HelmChart.class).ifPresent(sources::add);
-        Sources known = new Sources(sources);
-        CachedPeers peers = new CachedPeers(known);
-        ArtifactCache artifacts = new ArtifactCache(scratch.resolve("artifacts"));
-        ObjectApi home = session.cluster().asMillrace();
         SidePool waiting = new SidePool(Settings.positive("--hook-workers", hookWorkers));
-        HelmRunner.Means means = new HelmRunner.Means(
-                Tool.find(helm, searchPath()),
-                kustomize(),
-                session.vertx(),
-                waiting,
-                scratch.resolve("helm"),
-                session.meters().counter("millrace.helm.processes"),
-                new Provenance(home));
-        Workshop shop = new Workshop(
+        Environment outside = new LiveEnvironment(
+                session,
                 tenancy.identities(session),
-                home,
-                artifacts,
-                session.own(new Tracker()),
-                peers,
-                new Foresight(renderer, new DryRuns(means), artifacts, peers),
+                new ArtifactCache(scratch.resolve("artifacts")),
+                renderer(session, scratch),
+                new HelmProcess.Launcher(
+                        Tool.find(helm, searchPath()),
+                        kustomize(),
+                        session.vertx(),
+                        waiting,
+                        scratch.resolve("helm"),
+                        session.meters().counter("millrace.helm.processes")));
+        Engine engine = session.own(new Engine(
+                outside,
                 rules.policy(),
-                key,
-                Clock.systemUTC());
-        Publisher applies = session.publisher(Topic.APPLIES);
-
-        UnitWorkers sourced = new UnitWorkers(session, shop, peers, known, applies);
-        WorkersByKind kinds = new WorkersByKind();
-        kinds.add(
-                Kustomization.class,
-                units,
-                sourced.add(
-                        Kustomization.class,
-                        units,
-                        "kustomize-controller",
-                        recorder -> new Runner<>(shop, recorder, renders)));
-        session.watchIfServed(HelmRelease.class)
-                .ifPresent(releases -> kinds.add(
-                        HelmRelease.class,
-                        releases,
-                        sourced.add(
-                                HelmRelease.class,
-                                releases,
-                                "helm-controller",
-                                recorder -> new HelmRunner(shop, releases, recorder, means))));
-
-        Optional<Bundles> bundles = bundles(session, applies, kinds);
+                trust.policy(),
+                Optional.ofNullable(digestKey).filter(given -> !given.isEmpty())));
+        Workers units = engine.workers();
         Ownership ownership = new Ownership(session.log());
         Shard shard = session.own(new Shard(
-                ownership, name(), Settings.positive("--workers", workers), session.meters(), kinds::units, kinds));
+                ownership, name(), Settings.positive("--workers", workers), session.meters(), units::units, units));
         shard.lendTo(waiting);
-
-        Arrivals arrivals =
-                session.own(new Arrivals(new RenderedUnits(known, shop, renders, ownership::owns), shard::wake));
-        kinds.afterTurn(arrivals::handled);
-        shop.tracker().onChange(shard::wake);
-        bundles.ifPresent(served -> served.onChange(shard::wake));
-        sourced.onChange(unit ->
-                Stream.concat(Stream.of(unit.key()), peers.waitingFor(unit)).forEach(shard::wake));
-        sources.forEach(cache -> cache.onChange(source -> {
-            if (known.get(source.key()).isEmpty()) {
-                shop.artifacts().forget(source.key());
-            }
-            if (source instanceof HelmChart) {
-                peers.holding().forEach(shard::wake);
-            }
-            // While its event is on the way, that event does the waking, so that a cause precedes its runs in the log.
-            if (SourceLedger.of(source).unpublished().isEmpty()) {
-                arrivals.changed(source.key());
-            }
-        }));
-        session.own(Follower.ofAll(session.log(), Topic.REVISIONS, event -> arrivals.changed(event.key())));
+        SourceChanges sources = session.own(new SourceChanges(engine.unitsBySource(ownership::owns), shard::wake));
+        units.afterTurn(sources::handled);
+        engine.onChange(shard::wake, sources::changed);
+        session.own(Follower.ofAll(session.log(), Topic.REVISIONS, event -> sources.changed(event.key())));
         session.own(ownership.join(name(), Topic.READINESS, shard, event -> {
-            sourced.hear(event);
+            units.hear(event);
             shard.wake(event.key());
         }));
         session.check(ownership::problem);
-    }
-
-    private Optional<Bundles> bundles(Session session, Publisher applies, WorkersByKind kinds)
-            throws IOException, InterruptedException {
-        TrustPolicy policy = trust.policy();
-        return session.watchIfServed(Bundle.class).map(cache -> {
-            Bundles worker = new Bundles(session, cache, applies, policy, Clock.systemUTC());
-            kinds.add(Bundle.class, cache, worker);
-            return worker;
-        });
     }
 
     private static String searchPath() {
@@ -259,13 +175,13 @@ public final class Reconciler implements Service {
         Optional<RemoteBases> remote = rules.noRemoteBases
                 ? Optional.empty()
                 : Optional.of(session.own(
-                        new RemoteBases(Tool.locate(git, path), scratch.resolve("remote"), REMOTE_PATIENCE)));
-        return new KustomizeRenderer(new KustomizeRenderer.Means(
+                        new RemoteBases(SearchPath.locate(git, path), scratch.resolve("remote"), REMOTE_PATIENCE)));
+        return new KustomizeRenderer(
                 tool,
                 Tool.find(sops, path),
                 remote,
                 Optional.of(session.cluster().asMillrace()),
                 !rules.noStrictSubstitute,
-                scratch.resolve("builds")));
+                scratch.resolve("builds"));
     }
 }

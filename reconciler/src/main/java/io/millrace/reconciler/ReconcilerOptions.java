@@ -2,7 +2,7 @@ package io.millrace.reconciler;
 
 import io.millrace.platform.resource.PruneLimit;
 import io.millrace.platform.service.Refusal;
-import io.millrace.reconciler.decide.Policy;
+import io.millrace.reconciler.plan.Policy;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.text.Json;
-import io.millrace.platform.tool.Tool;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
+import io.millrace.reconciler.tool.Tool;
 import io.millrace.sandbox.programs.Program;
 import io.millrace.sandbox.programs.Toolbox;
 import java.io.IOException;

@@ -6,11 +6,11 @@ import io.millrace.cli.resources.ClusterOptions;
 import io.millrace.cli.resources.Connection;
 import io.millrace.cli.resources.Kind;
 import io.millrace.platform.cluster.FluxControllers;
+import io.millrace.platform.files.SearchPath;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.LogOptions;
 import io.millrace.platform.service.Logging;
 import io.millrace.platform.text.Texts;
-import io.millrace.platform.tool.Tool;
 import io.millrace.schemas.LogSettings;
 import io.millrace.schemas.Topic;
 import io.millrace.schemas.serde.AvroSerializer;
@@ -67,7 +67,7 @@ public final class CheckCommand implements Callable<Integer> {
         attempt("Kafka", this::kafka);
         attempt("schema registry", this::registry);
         for (String tool : List.of("kustomize", "helm", "sops", "git")) {
-            Tool.locate(tool, requireNonNullElse(System.getenv("PATH"), ""))
+            SearchPath.locate(tool, requireNonNullElse(System.getenv("PATH"), ""))
                     .ifPresentOrElse(
                             path -> findings.fine(tool + ": " + path),
                             () -> findings.warn(

@@ -1,7 +1,7 @@
 package io.millrace.cli.install;
 
 import io.millrace.cli.local.DiffCommand;
-import io.millrace.cli.local.Workbench;
+import io.millrace.cli.local.LocalBuilder;
 import io.millrace.cli.resources.Connection;
 import io.millrace.cli.resources.Console;
 import io.millrace.cli.resources.Kind;
@@ -13,8 +13,6 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
-import io.millrace.reconciler.artifact.ArtifactCache;
-import io.millrace.reconciler.compare.ApplyOrder;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
 import java.util.List;
@@ -54,8 +52,8 @@ final class ClusterCheck {
                 support.check(object, PLACE);
             }
         }
-        try (Workbench bench = new Workbench(Optional.of(cluster), strict, true).actingAs(defaultAccount)) {
-            ArtifactCache artifacts = new ArtifactCache(bench.scratch().resolve("artifacts"));
+        try (LocalBuilder builder = new LocalBuilder(Optional.of(cluster), strict, true).actingAs(defaultAccount)) {
+
             for (Kind kind : Kind.values()) {
                 ObjectId id = kind.id("", "");
                 if (cluster.api().namespaced(id).isEmpty()) {
@@ -67,7 +65,7 @@ final class ClusterCheck {
                 for (JsonNode object : cluster.list(kind, "", "")) {
                     boolean supported = support.check(object, PLACE);
                     if (supported && kind == Kind.KUSTOMIZATION) {
-                        plan(bench, artifacts, Json.parse(object.toString(), Kustomization.class));
+                        plan(builder, Json.parse(object.toString(), Kustomization.class));
                     } else if (supported && (kind == Kind.HELM_RELEASE || kind == Kind.BUNDLE)) {
                         findings.warn(
                                 "each " + kind + " is checked for its fields only, and not for what it would write");
@@ -77,7 +75,7 @@ final class ClusterCheck {
         }
     }
 
-    private void plan(Workbench bench, ArtifactCache artifacts, Kustomization unit) throws InterruptedException {
+    private void plan(LocalBuilder builder, Kustomization unit) throws InterruptedException {
         if (unit.inventory().stream()
                 .anyMatch(
                         id -> id.is("apps", "Deployment") && id.name().matches("(source|kustomize|helm)-controller"))) {
@@ -85,16 +83,15 @@ final class ClusterCheck {
                     unit.key()
                             + " holds Flux's own controllers. Patch them to replicas: 0 in Git before the move, or Millrace will start them again and then stand still");
         }
-        if (unit.inventory().stream()
-                .anyMatch(id -> ApplyOrder.isCrd(id) && id.name().endsWith(".toolkit.fluxcd.io"))) {
+        if (unit.inventory().stream().anyMatch(id -> id.isCrd() && id.name().endsWith(".toolkit.fluxcd.io"))) {
             findings.warn(unit.key() + " holds Flux's CRDs. They may stay or leave Git: Millrace never prunes them");
         }
         if (unit.suspended()) {
             findings.fine(unit.key() + " is suspended, so a takeover writes nothing");
             return;
         }
-        try (ArtifactCache.Lease lease = artifacts.lease(unit.sourceKey(), artifact(unit.sourceKey()))) {
-            List<ObjectChanged> changes = bench.preview(unit, lease.root());
+        try {
+            List<ObjectChanged> changes = builder.preview(unit, artifact(unit.sourceKey()));
             if (changes.isEmpty()) {
                 findings.fine(unit.key() + ": a takeover writes nothing");
             } else {

@@ -3,11 +3,11 @@ package io.millrace.cli.install;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.platform.resource.ApplyOrder;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
-import io.millrace.reconciler.compare.ApplyOrder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package io.millrace.cli.install;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.cli.local.Workbench;
+import io.millrace.cli.local.LocalBuilder;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.Refusal;
@@ -46,9 +46,9 @@ final class RepositoryCheck {
                 read(file, root.relativize(file).toString());
             }
         }
-        try (Workbench bench = new Workbench(Optional.empty(), false, false)) {
+        try (LocalBuilder builder = new LocalBuilder(Optional.empty(), false, false)) {
             for (Map.Entry<String, Kustomization> entry : units.entrySet()) {
-                build(bench, root, entry.getKey(), entry.getValue());
+                build(builder, root, entry.getKey(), entry.getValue());
             }
         }
     }
@@ -79,7 +79,7 @@ final class RepositoryCheck {
     }
 
     /** The path may be in another repository, so a failure is only a warning. */
-    private void build(Workbench bench, Path root, String place, Kustomization unit)
+    private void build(LocalBuilder builder, Path root, String place, Kustomization unit)
             throws IOException, InterruptedException {
         if (root.resolve("./" + unit.path()).normalize().equals(root)
                 && !unit.sourceKey().name().equals("flux-system")) {
@@ -92,7 +92,8 @@ final class RepositoryCheck {
             return;
         }
         try {
-            List<YamlDocument> objects = YamlReader.read(bench.print(unit, root).getBytes(UTF_8), place);
+            List<YamlDocument> objects =
+                    YamlReader.read(builder.print(unit, root).getBytes(UTF_8), place);
             objects.stream()
                     .map(YamlDocument::content)
                     .filter(object -> ObjectId.of(object).group().endsWith(".toolkit.fluxcd.io"))

@@ -10,7 +10,6 @@ import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Provider;
 import io.millrace.platform.text.Json;
-import io.millrace.reconciler.compare.PruneRule;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -42,7 +41,7 @@ final class Support {
             findings.warn(
                     place
                             + " holds Flux's own controllers. Patch them to replicas: 0 in Git before the move, or Millrace will start them again and then stand still");
-        } else if (PruneRule.holdsOurResources(object)) {
+        } else if (ObjectId.of(object).holdsOurResources()) {
             findings.warn(
                     place
                             + " holds CRDs of Flux's or trust-manager's. They may stay or leave Git: Millrace never prunes them");

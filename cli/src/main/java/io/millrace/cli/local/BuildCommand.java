@@ -46,7 +46,7 @@ public final class BuildCommand {
                 Optional<Connection> cluster =
                         dryRun ? Optional.empty() : Optional.of(closer.own(options.cluster.connect()));
                 Kustomization unit = options.unit(cluster);
-                Stream.of(closer.own(options.workbench(cluster))
+                Stream.of(closer.own(options.builder(cluster))
                                 .print(unit, LocalOptions.root())
                                 .split("(?<=\n---\n)", -1))
                         .filter(document -> !withoutSecrets || !document.contains("\nkind: Secret\n"))

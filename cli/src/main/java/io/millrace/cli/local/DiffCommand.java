@@ -56,8 +56,8 @@ public final class DiffCommand {
         @Override
         public Integer call() throws InterruptedException {
             try (Connection cluster = options.cluster.connect();
-                    Workbench bench = options.workbench(Optional.of(cluster))) {
-                List<ObjectChanged> changes = bench.preview(options.unit(Optional.of(cluster)), LocalOptions.root());
+                    LocalBuilder builder = options.builder(Optional.of(cluster))) {
+                List<ObjectChanged> changes = builder.preview(options.unit(Optional.of(cluster)), LocalOptions.root());
                 changes.forEach(change -> Console.print(describe(change)));
                 return changes.isEmpty() ? 0 : 1;
             } catch (IOException | Refusal e) {

@@ -50,8 +50,8 @@ final class LocalOptions {
         return Path.of("").toRealPath();
     }
 
-    Workbench workbench(Optional<Connection> connection) throws IOException, InterruptedException {
-        return new Workbench(connection, strict, !noRemoteBases);
+    LocalBuilder builder(Optional<Connection> connection) throws IOException {
+        return new LocalBuilder(connection, strict, !noRemoteBases);
     }
 
     /** The Kustomization with the local path, and with the inventory that it has in the cluster. */
@@ -75,7 +75,7 @@ final class LocalOptions {
                                                     ? path.toRealPath()
                                                     : root().resolve(path).normalize()));
         }
-        return Workbench.parse(unit, file == null ? id.toString() : file.toString());
+        return LocalBuilder.parse(unit, file == null ? id.toString() : file.toString());
     }
 
     private static ObjectNode read(Path from, ObjectId wanted) throws IOException {

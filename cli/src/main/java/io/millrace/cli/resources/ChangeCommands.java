@@ -3,11 +3,11 @@ package io.millrace.cli.resources;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Extensions;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
-import io.millrace.reconciler.decide.Hold;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -110,7 +110,7 @@ public final class ChangeCommands {
                 ObjectId id = ObjectId.of(resource);
                 List<String> lines = resource.at("/status/conditions")
                         .valueStream()
-                        .filter(condition -> Json.text(condition, "/type").equals(Hold.CONDITION))
+                        .filter(condition -> Json.text(condition, "/type").equals(Conditions.PRUNE_HELD))
                         .flatMap(held -> Json.text(held, "/message").lines())
                         .toList();
                 String marker = Extensions.APPROVE_PRUNE + "=";

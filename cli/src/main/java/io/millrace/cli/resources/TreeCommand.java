@@ -1,11 +1,11 @@
 package io.millrace.cli.resources;
 
+import io.millrace.platform.resource.ApplyOrder;
 import io.millrace.platform.resource.Inventory;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlWriter;
-import io.millrace.reconciler.compare.ApplyOrder;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -46,6 +46,9 @@ class StoredFormatsTest {
                         UnitLedger.Rendered.NONE),
                 "",
                 0,
+                null,
+                null,
+                null,
                 null);
 
         assertThat(Json.parse(stored, UnitLedger.class)).isEqualTo(ledger);

@@ -21,7 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Holds each source's latest artifact unpacked, once for all the units that use it. */
-public final class ArtifactCache {
+public final class ArtifactCache implements Artifacts {
     private static final Logger LOG = LoggerFactory.getLogger(ArtifactCache.class);
 
     private static final long MAX_PAUSE_NANOS = Duration.ofSeconds(10).toNanos();
@@ -29,18 +29,19 @@ public final class ArtifactCache {
     /** The artifact of any other kind may be its publisher's own bytes. */
     private static final Set<String> PACKED_HERE = Set.of("GitRepository", "Bucket");
 
-    /** An unpacked artifact, which stays until this is closed. Its files must not be changed. */
-    public final class Lease implements AutoCloseable {
+    private final class EntryLease implements Lease {
         private final Entry entry;
 
-        private Lease(Entry entry) {
+        EntryLease(Entry entry) {
             this.entry = entry;
         }
 
+        @Override
         public Path root() {
             return entry.folder;
         }
 
+        @Override
         public Contents contents() {
             return entry.contents;
         }
@@ -80,7 +81,7 @@ public final class ArtifactCache {
         this.root = Files.createDirectories(root).toAbsolutePath().normalize();
     }
 
-    /** Downloads the artifact if need be, and checks it against its digest before anything is unpacked. */
+    @Override
     public Lease lease(SubjectKey source, Artifact artifact) throws IOException, InterruptedException {
         Entry entry = acquire(source, artifact.digest());
         boolean leased = false;
@@ -94,7 +95,7 @@ public final class ArtifactCache {
                 entry.filling.unlock();
             }
             leased = true;
-            return new Lease(entry);
+            return new EntryLease(entry);
         } finally {
             if (!leased) {
                 release(entry);
@@ -102,7 +103,7 @@ public final class ArtifactCache {
         }
     }
 
-    /** Drops the artifact of a source that is gone. */
+    @Override
     public synchronized void forget(SubjectKey source) {
         latest.remove(source);
         evict();

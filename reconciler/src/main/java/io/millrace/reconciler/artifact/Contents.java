@@ -6,7 +6,7 @@ import java.util.Set;
 
 /** The digest of each file of an unpacked artifact, by which a later one shows what has changed without a file being read. */
 public final class Contents {
-    static final Contents NONE = new Contents(Map.of(), "", Map.of());
+    public static final Contents NONE = new Contents(Map.of(), "", Map.of());
     static final String FOLDER = "folder";
 
     /** A file or folder as an archive gave it. */

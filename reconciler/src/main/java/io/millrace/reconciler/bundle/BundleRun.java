@@ -1,158 +1,124 @@
 package io.millrace.reconciler.bundle;
 
+import com.google.common.collect.Lists;
 import io.millrace.events.Action;
+import io.millrace.events.ObjectChanged;
+import io.millrace.events.ObjectRef;
 import io.millrace.platform.resource.Bundle;
+import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
-import io.millrace.platform.text.Durations;
-import io.millrace.platform.text.Texts;
-import io.millrace.reconciler.bundle.decide.Sync;
+import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.bundle.decide.BundleStatus;
 import io.millrace.reconciler.bundle.decide.Trust;
-import io.millrace.reconciler.decide.Result;
-import io.millrace.reconciler.decide.RunFailure;
-import io.millrace.reconciler.decide.Statuses;
-import io.millrace.reconciler.decide.Trigger;
-import io.millrace.reconciler.run.Claim;
-import io.millrace.reconciler.run.Recorder;
+import io.millrace.reconciler.drift.ObjectStates;
+import io.millrace.reconciler.plan.Hold;
+import io.millrace.reconciler.plan.Plan;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
+import io.millrace.reconciler.plan.Trigger;
+import io.millrace.reconciler.unit.Run;
 import java.io.IOException;
-import java.time.Duration;
+import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Takes a Bundle through one run: survey, claim, record, write, and close. */
-final class BundleRun {
-    private static final Logger LOG = LoggerFactory.getLogger(BundleRun.class);
+/** One run of a Bundle: it reads the sources and the targets, and writes those that differ. */
+final class BundleRun implements Run<Bundle> {
     /** The targets that are written between two checks of the claim, and whose records go to Kafka together. */
     private static final int BATCH = 32;
 
     private static final int MAX_FAILURES = 20;
-    private static final Result SUCCESS = new Result.Done(List.of(), List.of(), false);
 
-    private final Depot depot;
-    private final Recorder<Bundle> recorder;
+    private Optional<TargetChanges> planned = Optional.empty();
+    private Optional<Hold> hold = Optional.empty();
     private final Bundle bundle;
-    private final Knowledge known;
-    private final Duration queued;
-    private final Instant start;
+    private final Trigger asked;
+    private final BundleWatches watches;
+    private final TargetPlanner planner;
+    private final TargetApi targets;
+    private final BundleMemory memory;
+    private final ObjectStates states;
+    private final Clock clock;
 
-    BundleRun(Depot depot, Bundle bundle, Knowledge known, Duration queued) {
-        this.depot = depot;
-        this.recorder = depot.recorder();
+    BundleRun(
+            Bundle bundle,
+            Trigger asked,
+            BundleWatches watches,
+            TargetPlanner planner,
+            TargetApi targets,
+            BundleMemory memory,
+            ObjectStates states,
+            Clock clock) {
         this.bundle = bundle;
-        this.known = known;
-        this.queued = queued;
-        this.start = recorder.now();
+        this.asked = asked;
+        this.watches = watches;
+        this.planner = planner;
+        this.targets = targets;
+        this.memory = memory;
+        this.states = states;
+        this.clock = clock;
     }
 
-    /** Returns when to run again unasked. */
-    Instant perform() throws IOException, InterruptedException {
-        Optional<Agenda> agenda = Optional.empty();
-        Result result;
-        try {
-            agenda = Optional.of(new Survey(depot, bundle, known).agenda());
-            result = resultOf(agenda.get().chores().stream()
-                    .flatMap(chore ->
-                            chore instanceof Chore.Refused refused ? Stream.of(refused.failure()) : Stream.empty())
-                    .toList());
-        } catch (RunFailure e) {
-            result = e.result(message -> message);
-        }
-        if (!known.settled
-                || agenda.filter(Agenda::hasNews).isPresent()
-                || !Sync.shows(bundle, result, agenda.map(Agenda::defaultsVersion))) {
-            result = record(agenda, result);
-        }
-        known.failures = result instanceof Result.Failed ? known.failures + 1 : 0;
-        boolean soon = result instanceof Result.Failed failed && failed.retry() == Result.Retry.SOON;
-        Instant again = recorder.now()
-                .plus(soon ? Durations.backoff(known.failures + 2, bundle.retryInterval()) : bundle.interval());
-        return Stream.of(
-                        Optional.of(again),
-                        agenda.flatMap(found -> found.trust().until()),
-                        known.corrections.nextDue())
-                .flatMap(Optional::stream)
-                .min(java.util.Comparator.naturalOrder())
-                .orElseThrow();
+    @Override
+    public Optional<Plan> plan() throws RunFailure, IOException, InterruptedException {
+        watches.start();
+        planned = Optional.of(planner.plan());
+        return planned.map(changes -> changes.plan(bundle));
     }
 
-    /** {@code foreseen} is the result of a run that has no agenda. */
-    private Result record(Optional<Agenda> agenda, Result foreseen) throws IOException, InterruptedException {
-        boolean newCertificates = agenda.stream()
-                .flatMap(found -> found.trust().moves().stream())
+    @Override
+    public Plan hold(Hold held) {
+        hold = Optional.of(held);
+        planned = planned.map(TargetChanges::withoutRemovals);
+        return planned.orElseThrow().plan(bundle);
+    }
+
+    @Override
+    public Attempt describe(Attempt attempt) {
+        boolean newCertificates = planned.stream()
+                .flatMap(changes -> changes.trust().moves().stream())
                 .anyMatch(move -> move.action() != Action.ADOPTED);
-        Trigger trigger = Sync.trigger(
+        String revision = planned.map(TargetChanges::revision).orElse("");
+        Trigger trigger = BundleStatus.trigger(
                 bundle,
-                known.settled,
+                asked,
                 newCertificates,
-                agenda.map(Agenda::actions).orElse(Set.of()));
-        List<UnitLedger.Revision> sources = agenda.stream()
-                .map(Agenda::revision)
-                .filter(revision -> !revision.isEmpty())
-                .map(revision -> new UnitLedger.Revision(bundle.sourceKey().toString(), revision, revision))
-                .toList();
-        Attempt attempt = Statuses.attempt(bundle, trigger.word(), sources, start);
-        Claim<Bundle> claim = new Claim<>(recorder, bundle, attempt);
-        BundleEvents events = new BundleEvents(depot, bundle, attempt);
-        recorder.publish(
-                events.started(trigger, queued, agenda.map(Agenda::planned).orElse(List.of())));
-        Result result = agenda.isPresent() ? write(agenda.get(), claim, events) : foreseen;
-        recorder.publish(
-                List.of(events.finished(result, agenda.map(Agenda::chores).orElse(List.of()))));
-        // A run that stopped early has not told the log of every target.
-        String logId = agenda.isPresent() && !(result instanceof Result.Overtaken)
-                ? recorder.logId()
-                : UnitLedger.of(bundle).log();
-        Bundle after = claim.write(current -> Sync.finished(
-                bundle, current, attempt, result, logId, agenda.map(Agenda::defaultsVersion), recorder.now()));
-        known.settled = true;
-        if (result instanceof Result.Failed failed) {
-            known.failed(bundle, after);
-            depot.kubeEvents().record(bundle, true, failed.reason(), failed.message(), Map.of());
-            LOG.warn("Run {} failed: {}: {}", attempt.id(bundle), failed.reason(), Texts.message(failed.message()));
-        } else {
-            if (result instanceof Result.Done && !bundle.isMarkedForDeletion()) {
-                depot.kubeEvents().record(bundle, false, Sync.SYNCED, Sync.success(bundle), Map.of());
-            }
-            LOG.info("Run {} ({}) has ended", attempt.id(bundle), attempt.trigger());
-        }
-        return result;
+                planned.map(TargetChanges::actions).orElse(Set.of()));
+        return attempt.from(
+                        trigger.word(),
+                        revision.isEmpty()
+                                ? List.of()
+                                : List.of(new UnitLedger.Revision(
+                                        bundle.sourceKey().toString(), revision, revision)))
+                .of(new UnitLedger.Rendered(revision, "", List.of(), ""));
     }
 
-    private Result write(Agenda agenda, Claim<Bundle> claim, BundleEvents events)
-            throws IOException, InterruptedException {
-        Trust trust = agenda.trust();
+    @Override
+    public Result write(Journal journal) throws IOException, InterruptedException {
+        TargetChanges changes = planned.orElseThrow();
         // Status has a certificate before any target does, so that no crash can rob it of its grace.
-        if (trust.hasNews()) {
-            recorder.publish(events.of(trust));
-            claim.write(current -> trust.ledger().written(current, recorder.now()));
-            trust.warnings()
-                    .values()
-                    .forEach(warning -> depot.kubeEvents()
-                            .record(bundle, true, warning.getReason(), warning.getMessage(), Map.of()));
+        if (changes.trust().hasNews()) {
+            journal.note(notes(changes.trust(), journal.runId()));
+            journal.amend(changes.trust().ledger()::writeTo);
         }
-        TargetWriter writer = new TargetWriter(depot, bundle, known, agenda, claim, events.runId());
-        List<Chore> chores = agenda.chores().stream()
-                .filter(chore -> !(chore instanceof Chore.Keep))
-                .toList();
+        TargetWriter writer = new TargetWriter(bundle, changes, targets.api(), memory, states, journal, clock);
         List<RunFailure> failures = new ArrayList<>();
-        for (int from = 0; from < chores.size(); from += BATCH) {
-            if (!claim.holds()) {
+        for (List<TargetChange> batch : Lists.partition(
+                changes.all().stream()
+                        .filter(change -> !(change instanceof TargetChange.Keep))
+                        .toList(),
+                BATCH)) {
+            if (changes.hasNews() && !journal.holds()) {
                 return new Result.Overtaken();
             }
-            List<TargetWriter.Done> batch =
-                    depot.each(chores.subList(from, Math.min(from + BATCH, chores.size())), writer::perform);
-            recorder.publish(batch.stream()
-                    .flatMap(done -> done.changes().stream())
-                    .map(events::changed)
-                    .toList());
-            for (TargetWriter.Done done : batch) {
+            List<TargetWriter.Done> written = targets.each(batch, writer::perform);
+            journal.publish(
+                    written.stream().flatMap(done -> done.changes().stream()).toList());
+            for (TargetWriter.Done done : written) {
                 done.learn().run();
                 done.failure().ifPresent(failures::add);
             }
@@ -163,14 +129,62 @@ final class BundleRun {
         return resultOf(failures);
     }
 
-    private static Result resultOf(List<RunFailure> failures) {
+    /** A certificate counts as an object of the Bundle, so that history can tell which it held at any time. */
+    private static List<Journal.Note> notes(Trust trust, String runId) {
+        List<Journal.Note> notes = new ArrayList<>();
+        for (Trust.Move move : trust.moves()) {
+            ObjectRef certificate = new ObjectRef("millrace.io", "v1", "TrustedCertificate", "", move.id());
+            notes.add(new Journal.Note(
+                    "certificate." + move.id(),
+                    new ObjectChanged(
+                            runId, move.action(), certificate, null, null, List.of(), List.of(), false, move.message()),
+                    move.action() == Action.ADOPTED ? "" : move.message()));
+        }
+        trust.warnings().forEach((name, warning) -> notes.add(new Journal.Note("warning." + name, warning, "")));
+        return notes;
+    }
+
+    private Result resultOf(List<RunFailure> failures) {
         try {
             RunFailure.throwAll(failures.subList(0, Math.min(failures.size(), MAX_FAILURES)));
-            return SUCCESS;
+            return hold.<Result>map(held -> new Result.Held(held, List.of()))
+                    .orElse(new Result.Done(List.of(), List.of(), false));
         } catch (RunFailure e) {
             return e.result(message -> failures.size() > MAX_FAILURES
                     ? failures.size() + " targets failed, among them:\n" + message
                     : message);
         }
+    }
+
+    @Override
+    public Attempt applied(Attempt attempt, Result.Done done, Instant now) {
+        return attempt.in(UnitLedger.Phase.READY);
+    }
+
+    /** A run that stopped early has not told the log of every target. */
+    @Override
+    public boolean hasBaselined(Result result) {
+        return planned.isPresent() && !(result instanceof Result.Overtaken);
+    }
+
+    @Override
+    public StatusEdit finished(StatusEdit edit, Attempt closed, Result result) {
+        planned.ifPresent(changes -> edit.text("defaultCAVersion", changes.defaultsVersion()));
+        return BundleStatus.finished(edit, bundle, result);
+    }
+
+    /** They count targets. */
+    @Override
+    public Totals totals() {
+        long unchanged = planned.stream()
+                .flatMap(changes -> changes.all().stream())
+                .filter(change -> change instanceof TargetChange.Keep || change instanceof TargetChange.Adopt)
+                .count();
+        return new Totals((int) unchanged, 0, BundleStatus.SYNCED);
+    }
+
+    @Override
+    public Optional<Instant> expiry() {
+        return planned.flatMap(changes -> changes.trust().until());
     }
 }

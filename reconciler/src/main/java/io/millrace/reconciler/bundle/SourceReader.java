@@ -3,18 +3,19 @@ package io.millrace.reconciler.bundle;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.cluster.KindView;
+import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.Bundle;
 import io.millrace.platform.resource.LabelMatch;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.bundle.decide.Ca;
 import io.millrace.reconciler.bundle.decide.DefaultCas;
-import io.millrace.reconciler.bundle.decide.Holdings;
 import io.millrace.reconciler.bundle.decide.Pem;
 import io.millrace.reconciler.bundle.decide.Reasons;
+import io.millrace.reconciler.bundle.decide.TargetData;
 import io.millrace.reconciler.bundle.decide.Trust;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.bundle.decide.TrustPolicy;
+import io.millrace.reconciler.plan.RunFailure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +25,8 @@ import tools.jackson.databind.JsonNode;
 
 /** Reads the certificates in a Bundle's sources. */
 final class SourceReader {
-    private final Depot depot;
+    private final ObjectApi api;
+    private final TrustPolicy policy;
     private final Bundle bundle;
     private final String namespace;
     private final boolean writesThere;
@@ -32,10 +34,11 @@ final class SourceReader {
     private final List<String> origins = new ArrayList<>();
 
     /** {@code writesThere} says whether the trust namespace gets a target. */
-    SourceReader(Depot depot, Bundle bundle, boolean writesThere) {
-        this.depot = depot;
+    SourceReader(ObjectApi api, TrustPolicy policy, Bundle bundle, boolean writesThere) {
+        this.api = api;
+        this.policy = policy;
         this.bundle = bundle;
-        this.namespace = depot.policy().namespace();
+        this.namespace = policy.namespace();
         this.writesThere = writesThere;
     }
 
@@ -50,8 +53,7 @@ final class SourceReader {
             }
             if (Boolean.TRUE.equals(source.useDefaultCAs())) {
                 origins.add("the default CAs");
-                defaults = Optional.of(depot.policy()
-                        .defaults()
+                defaults = Optional.of(policy.defaults()
                         .orElseThrow(() ->
                                 Reasons.notFound("useDefaultCAs needs the reconciler's --default-package-location")));
             }
@@ -73,12 +75,11 @@ final class SourceReader {
         origins.add(origin);
         try {
             return name == null
-                    ? new KindView(depot.api(), kind, namespace).objects(selector)
-                    : List.of(depot.api()
-                            .get(ObjectId.of("v1", kind, namespace, name))
+                    ? api.listAll(ObjectId.of("v1", kind, namespace, ""), selector)
+                    : List.of(api.get(ObjectId.of("v1", kind, namespace, name))
                             .orElseThrow(() -> Reasons.notFound("failed to get " + origin + ": not found")));
         } catch (ApiException e) {
-            throw Reasons.broken("failed to get " + origin + ": " + Depot.refusal(e));
+            throw Reasons.broken("failed to get " + origin + ": " + TargetApi.refusal(e));
         }
     }
 
@@ -89,21 +90,21 @@ final class SourceReader {
         if (named == null && Json.text(object, "/type").equals("kubernetes.io/tls")) {
             throw Reasons.broken("includeAllKeys is not supported for TLS Secrets such as " + namespace + "/" + name);
         }
-        boolean ours = Holdings.belongsTo(bundle, object);
+        boolean ours = TargetData.belongsTo(bundle, object);
         List<String> written =
                 name.equals(bundle.key().name()) && (writesThere || ours) ? bundle.targetKeys(kind) : List.of();
-        Set<String> output = ours ? Holdings.output(kind, object, written) : Set.of();
-        for (String key : named == null ? Holdings.keys(object) : Set.of(named)) {
+        Set<String> output = ours ? TargetData.output(kind, object, written) : Set.of();
+        for (String key : named == null ? TargetData.keys(object) : Set.of(named)) {
             // To read its own target would keep a CA for ever, and to write over a source would lose it.
             if (written.contains(key) && (!output.contains(key) || (named != null && keys.name() != null))) {
                 throw Reasons.broken(origin + " at key \"" + key + "\": cannot define the same source as target");
             } else if (written.contains(key) || (named == null && output.contains(key))) {
                 continue;
             }
-            if (!Holdings.keys(object).contains(key)) {
+            if (!TargetData.keys(object).contains(key)) {
                 throw Reasons.notFound("no data found in " + origin + " at key \"" + key + "\"");
             }
-            add(Holdings.text(kind, object, key), named != null, origin + " at key \"" + key + "\"");
+            add(TargetData.text(kind, object, key), named != null, origin + " at key \"" + key + "\"");
         }
     }
 

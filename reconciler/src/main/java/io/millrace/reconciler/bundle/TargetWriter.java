@@ -4,16 +4,21 @@ import io.millrace.events.Action;
 import io.millrace.events.FieldChange;
 import io.millrace.events.ObjectChanged;
 import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.Bundle;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.work.Retry;
+import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.bundle.decide.Ca;
-import io.millrace.reconciler.bundle.decide.Holdings;
+import io.millrace.reconciler.bundle.decide.TargetData;
 import io.millrace.reconciler.bundle.decide.TargetForm;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.ObjectRecords;
-import io.millrace.reconciler.decide.RunFailure;
-import io.millrace.reconciler.run.Claim;
+import io.millrace.reconciler.drift.ObjectStates;
+import io.millrace.reconciler.plan.RunFailure;
+import java.io.IOException;
+import java.time.Clock;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -22,64 +27,74 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Carries out the chores of one run, and words each for the log. Several threads may call it at once. */
+/** Carries out the changes of one run, and words each for the log. Several threads may call it at once. */
 final class TargetWriter {
     static final String NOT_OURS = "it does not carry this Bundle's label and owner reference";
     private static final int MAX_FIELDS = 100;
     private static final int TRIES = 5;
 
-    /** What came of a chore. {@code learn} is for when the log has the changes. */
+    /** What came of a change. {@code learn} is for when the log has the changes. */
     record Done(List<ObjectChanged> changes, Runnable learn, Optional<RunFailure> failure) {
         static Done of(Runnable learn, ObjectChanged... changes) {
             return new Done(List.of(changes), learn, Optional.empty());
         }
     }
 
-    private final Depot depot;
+    private final ObjectApi api;
+    private final ObjectStates states;
+    private final Clock clock;
     private final Bundle bundle;
-    private final Knowledge known;
-    private final Agenda agenda;
-    private final Claim<Bundle> claim;
+    private final BundleMemory memory;
+    private final TargetChanges changes;
+    private final Journal journal;
     private final ObjectRecords records;
-    private final String runId;
+
     private volatile boolean overtaken;
 
-    TargetWriter(Depot depot, Bundle bundle, Knowledge known, Agenda agenda, Claim<Bundle> claim, String runId) {
-        this.claim = claim;
-        this.depot = depot;
+    TargetWriter(
+            Bundle bundle,
+            TargetChanges changes,
+            ObjectApi api,
+            BundleMemory memory,
+            ObjectStates states,
+            Journal journal,
+            Clock clock) {
         this.bundle = bundle;
-        this.known = known;
-        this.agenda = agenda;
-        this.runId = runId;
-        this.records = new ObjectRecords(runId, new Mask(), Optional.empty());
+        this.changes = changes;
+        this.api = api;
+        this.memory = memory;
+        this.states = states;
+        this.journal = journal;
+        this.clock = clock;
+        this.records = journal.records();
     }
 
-    Done perform(Chore chore) throws ApiException, InterruptedException {
-        ObjectId id = chore.id();
+    Done perform(TargetChange planned) throws IOException, InterruptedException {
+        ObjectId id = planned.id();
         try {
-            if (chore instanceof Chore.Put put) {
+            if (planned instanceof TargetChange.Put put) {
                 return put(put);
-            } else if (chore instanceof Chore.Remove) {
-                return remove(id);
+            } else if (planned instanceof TargetChange.Remove) {
+                return Retry.upTo(TRIES, () -> remove(id), ApiException.class, ApiException::isStale);
             }
         } catch (ApiException e) {
-            return perform(Chore.after(id, e));
+            return perform(TargetChange.after(id, e));
         }
-        if (chore instanceof Chore.Adopt adopt) {
+        if (planned instanceof TargetChange.Adopt adopt) {
             return Done.of(
-                    () -> known.targets.put(id, adopt.target()),
+                    () -> memory.targets.put(id, adopt.target()),
                     ObjectChanged.newBuilder(records.gone(Action.ADOPTED, id, Optional.empty(), Optional.empty()))
                             .setUid(adopt.target().uid())
-                            .setContentDigest(agenda.revision())
+                            .setContentDigest(changes.revision())
                             .build());
-        } else if (chore instanceof Chore.Tell tell && tell.action() == Action.DRIFT_SEEN) {
+        } else if (planned instanceof TargetChange.Tell tell && tell.action() == Action.DRIFT_SEEN) {
             return Done.of(
-                    () -> known.corrections.told(id, tell.why()),
+                    () -> states.told(id, tell.why()),
                     records.gone(tell.action(), id, Optional.empty(), Optional.of(tell.why())));
-        } else if (chore instanceof Chore.Tell tell) {
+        } else if (planned instanceof TargetChange.Tell tell) {
             return gone(tell.action(), id, Optional.empty(), Optional.of(tell.why()));
-        } else if (chore instanceof Chore.Refused refused) {
-            return new Done(List.of(), () -> known.refused.add(id), Optional.of(refused.failure()));
+        } else if (planned instanceof TargetChange.Refused refused) {
+            return new Done(List.of(), () -> memory.refused.add(id), Optional.of(refused.failure()));
         }
         return Done.of(() -> {});
     }
@@ -89,9 +104,9 @@ final class TargetWriter {
         return overtaken;
     }
 
-    private Done put(Chore.Put put) throws ApiException, InterruptedException {
+    private Done put(TargetChange.Put put) throws ApiException, InterruptedException {
         ObjectId id = put.id();
-        JsonNode live = Holdings.outline(depot.api().apply(put.form().in(id.namespace()), Bundle.MANAGER));
+        JsonNode live = TargetData.outline(api.apply(put.form().in(id.namespace()), Bundle.MANAGER));
         ObjectChanged change = changed(put.action(), put.before(), live);
         boolean same = put.before().isPresent() && change.getFields().isEmpty();
         List<FieldChange> fields = put.before().isEmpty()
@@ -100,16 +115,15 @@ final class TargetWriter {
                         .toList();
         return Done.of(
                 () -> {
-                    known.targets.put(id, Knowledge.Target.of(live, put.form()));
-                    known.refused.remove(id);
+                    memory.targets.put(id, BundleMemory.Target.of(live, put.form()));
+                    memory.refused.remove(id);
                     if (put.action() == Action.DRIFT_CORRECTED) {
-                        known.corrections.corrected(
-                                id, Survey.ANY_DRIFT, depot.recorder().now());
+                        states.corrected(id, TargetPlanner.ANY_DRIFT, clock.instant());
                     }
                 },
                 ObjectChanged.newBuilder(change)
                         .setAction(same ? Action.ADOPTED : put.action())
-                        .setContentDigest(agenda.revision())
+                        .setContentDigest(changes.revision())
                         .setFields(fields.stream().limit(MAX_FIELDS).toList())
                         .setTruncated(change.getTruncated() || fields.size() > MAX_FIELDS)
                         .build());
@@ -125,13 +139,13 @@ final class TargetWriter {
                                         before.map(old -> ((ObjectNode) old.deepCopy()).without("metadata")).stream())
                                 .toList(),
                         Set.of());
-        return new ObjectRecords(runId, mask, Optional.empty()).present(action, after, before, after);
+        return new ObjectRecords(journal.runId(), mask, Optional.empty()).present(action, after, before, after);
     }
 
     /** How this one target's certificates change, which shows a CA that someone had added by hand. */
     private Stream<FieldChange> certificateChanges(List<Ca> held) {
         Set<Ca> before = new LinkedHashSet<>(held);
-        Set<Ca> after = new LinkedHashSet<>(agenda.trust().certificates());
+        Set<Ca> after = new LinkedHashSet<>(changes.trust().certificates());
         return Stream.concat(before.stream(), after.stream())
                 .filter(ca -> before.contains(ca) != after.contains(ca))
                 .map(ca -> {
@@ -148,28 +162,21 @@ final class TargetWriter {
 
     /** Looks again just before the write, and writes only to the very object that it looked at. */
     private Done remove(ObjectId id) throws ApiException, InterruptedException {
-        for (int tries = 1; ; tries++) {
-            Optional<JsonNode> found = depot.api().get(id);
-            if (found.isPresent() && !Holdings.belongsTo(bundle, found.get())) {
-                return gone(Action.ORPHANED, id, found, Optional.of(NOT_OURS));
-            }
-            if (!claim.holds()) {
-                overtaken = true;
-                return Done.of(() -> {});
-            }
-            try {
-                if (found.filter(Holdings::isShared).isPresent()) {
-                    return withdraw(id, found.get());
-                } else if (found.isPresent()) {
-                    depot.api().delete(found.get());
-                }
-                return gone(Action.DELETED, id, found, Optional.empty());
-            } catch (ApiException e) {
-                if ((e.status() != 409 && e.status() != 404) || tries == TRIES) {
-                    throw e;
-                }
-            }
+
+        Optional<JsonNode> found = api.get(id);
+        if (found.isPresent() && !TargetData.belongsTo(bundle, found.get())) {
+            return gone(Action.ORPHANED, id, found, Optional.of(NOT_OURS));
         }
+        if (!journal.holds()) {
+            overtaken = true;
+            return Done.of(() -> {});
+        }
+        if (found.filter(TargetData::isShared).isPresent()) {
+            return withdraw(id, found.get());
+        } else if (found.isPresent()) {
+            api.delete(found.get());
+        }
+        return gone(Action.DELETED, id, found, Optional.empty());
     }
 
     /** The owner reference goes too, or the garbage collector would one day take the others' keys. */
@@ -178,10 +185,10 @@ final class TargetWriter {
         blank.withObjectProperty("metadata")
                 .put("uid", Json.text(live, "/metadata/uid"))
                 .put("resourceVersion", Json.text(live, "/metadata/resourceVersion"));
-        JsonNode after = Holdings.outline(disowned(id, depot.api().apply(blank, Bundle.MANAGER)));
+        JsonNode after = TargetData.outline(disowned(id, api.apply(blank, Bundle.MANAGER)));
         return Done.of(
-                () -> known.targets.remove(id),
-                ObjectChanged.newBuilder(changed(Action.CONFIGURED, Optional.of(Holdings.outline(live)), after))
+                () -> memory.targets.remove(id),
+                ObjectChanged.newBuilder(changed(Action.CONFIGURED, Optional.of(TargetData.outline(live)), after))
                         .setContentDigest(null)
                         .build(),
                 records.gone(
@@ -205,10 +212,10 @@ final class TargetWriter {
                 patch.putObject("metadata").put("resourceVersion", Json.text(live, "/metadata/resourceVersion"));
         metadata.putObject("labels").putNull(Bundle.LABEL);
         metadata.putArray("ownerReferences").addAll(others);
-        return depot.api().merge(id, patch, Bundle.MANAGER);
+        return api.merge(id, patch, Bundle.MANAGER);
     }
 
     private Done gone(Action action, ObjectId id, Optional<JsonNode> live, Optional<String> why) {
-        return Done.of(() -> known.targets.remove(id), records.gone(action, id, live, why));
+        return Done.of(() -> memory.targets.remove(id), records.gone(action, id, live, why));
     }
 }

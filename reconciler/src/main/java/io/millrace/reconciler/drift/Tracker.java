@@ -7,6 +7,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.schemas.SubjectKey;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -25,7 +26,7 @@ public final class Tracker implements AutoCloseable {
 
     private record Subscriber(SubjectKey unit, Purpose purpose) {}
 
-    private record Tracked(String uid, Applied applied) {}
+    private record Tracked(String uid, ObjectStates states) {}
 
     private final ObjectWatches<Subscriber> watches = new ObjectWatches<>(this::changed);
     private final Map<SubjectKey, Tracked> units = new ConcurrentHashMap<>();
@@ -35,13 +36,13 @@ public final class Tracker implements AutoCloseable {
         wake = listener;
     }
 
-    public Applied of(Unit unit) {
+    public ObjectStates of(Unit unit) {
         return units.compute(
                         unit.key(),
                         (key, old) -> old != null && old.uid().equals(unit.uid())
                                 ? old
-                                : new Tracked(unit.uid(), new Applied()))
-                .applied();
+                                : new Tracked(unit.uid(), new ObjectStates()))
+                .states();
     }
 
     /** Call it before the objects are read. */
@@ -53,6 +54,12 @@ public final class Tracker implements AutoCloseable {
         }
     }
 
+    /** The unit's own objects no longer wake it. */
+    public void unfollow(Unit unit) {
+        watches.unfollow(new Subscriber(unit.key(), Purpose.OBJECTS));
+        of(unit).retain(List.of());
+    }
+
     public boolean covers(ObjectApi api, ObjectId id) {
         return watches.covers(api, id);
     }
@@ -60,6 +67,13 @@ public final class Tracker implements AutoCloseable {
     /** Makes a unit of this instance look at an object again. */
     public void doubt(SubjectKey unit, ObjectId id) {
         changed(new Subscriber(unit, Purpose.OBJECTS), id, Optional.empty());
+    }
+
+    /** Makes a unit of this instance run, since something that it reads may have changed. */
+    public void inputChanged(SubjectKey unit) {
+        Optional.ofNullable(units.get(unit))
+                .ifPresent(tracked -> tracked.states().referenceChanged(true));
+        wake.accept(unit);
     }
 
     public void forget(Predicate<SubjectKey> which) {
@@ -70,10 +84,10 @@ public final class Tracker implements AutoCloseable {
     private void changed(Subscriber subscriber, ObjectId id, Optional<Sighting> sighting) {
         Tracked unit = units.get(subscriber.unit());
         if (unit != null && subscriber.purpose() == Purpose.OBJECTS) {
-            unit.applied().objectChanged(id, sighting);
+            unit.states().objectChanged(id, sighting);
         }
         if (unit != null && subscriber.purpose() == Purpose.REFERENCES) {
-            unit.applied().referenceChanged(sighting.map(Sighting::watched).orElse(true));
+            unit.states().referenceChanged(sighting.map(Sighting::watched).orElse(true));
         }
         wake.accept(subscriber.unit());
     }

@@ -9,8 +9,8 @@ import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
-import io.millrace.reconciler.decide.Result;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -35,7 +35,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A chart in an unpacked artifact. helm gets it packed again, since it would apply {@code .helmignore} to a folder. */
-final class Chart {
+public final class Chart {
     private static final String METADATA = "Chart.yaml";
     private static final String IN_ANY_CHART = "(charts/[^/]+/)*";
     /** Helm's own limit. */

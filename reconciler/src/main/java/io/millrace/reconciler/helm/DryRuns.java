@@ -2,21 +2,23 @@ package io.millrace.reconciler.helm;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.HelmParts;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
-import io.millrace.reconciler.artifact.ArtifactCache;
+import io.millrace.reconciler.apply.ResourceManager;
+import io.millrace.reconciler.apply.UnitClient;
+import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.forecast.Forecaster;
 import io.millrace.reconciler.helm.decide.Arguments;
 import io.millrace.reconciler.helm.decide.Desired;
-import io.millrace.reconciler.helm.decide.Move;
+import io.millrace.reconciler.helm.decide.NextAction;
 import io.millrace.reconciler.helm.decide.Release;
-import io.millrace.reconciler.plan.Scope;
-import io.millrace.reconciler.run.Foresight;
-import io.millrace.reconciler.run.Workshop;
+import io.millrace.reconciler.plan.RunFailure;
+import io.millrace.reconciler.render.Provenance;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -25,60 +27,67 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Renders a release that is not running, with its own chart, values and identity, to learn its objects' names. */
-public final class DryRuns implements Foresight.Releases {
-    private final HelmRunner.Means means;
+public final class DryRuns implements Forecaster.Releases {
+    private final Values.Reader reader;
+    private final Artifacts artifacts;
+    private final ResourceManager.Factory managers;
+    private final HelmClient.Factory helms;
     private final Cache<String, List<ObjectId>> rendered =
             CacheBuilder.newBuilder().expireAfterWrite(Duration.ofMinutes(1)).build();
 
-    public DryRuns(HelmRunner.Means means) {
-        this.means = means;
+    public DryRuns(ObjectApi home, Artifacts artifacts, ResourceManager.Factory managers, HelmClient.Factory helms) {
+        this.reader = new Values.Reader(home, new Provenance(home), Optional.empty());
+        this.artifacts = artifacts;
+        this.managers = managers;
+        this.helms = helms;
     }
 
     @Override
-    public Foresight.Forecast of(Workshop shop, HelmRelease unit, Artifact artifact) throws InterruptedException {
+    public Forecaster.DryRun of(HelmRelease unit, Artifact artifact) throws InterruptedException {
         JsonNode known = Json.tree(unit.getSpec()).path("values");
         try {
             Mask mask = new Mask();
-            Values values = new Values(unit, shop.home(), means.provenance(), mask);
+            Values values = reader.read(unit, mask);
             known = values.tree();
             String inputs = unit.uid() + " " + unit.generation() + " " + artifact.digest() + " "
                     + values.tree().hashCode();
             List<ObjectId> objects = rendered.getIfPresent(inputs);
             if (objects == null) {
-                objects = render(shop, unit, artifact, values, mask);
+                objects = render(unit, artifact, values, mask);
                 rendered.put(inputs, objects);
             }
-            return new Foresight.Forecast(Optional.of(objects), known);
+            return new Forecaster.DryRun(Optional.of(objects), known);
         } catch (RunFailure | IOException e) {
-            return new Foresight.Forecast(Optional.empty(), known);
+            return new Forecaster.DryRun(Optional.empty(), known);
         }
     }
 
-    private List<ObjectId> render(Workshop shop, HelmRelease unit, Artifact artifact, Values values, Mask mask)
+    private List<ObjectId> render(HelmRelease unit, Artifact artifact, Values values, Mask mask)
             throws RunFailure, IOException, InterruptedException {
-        Scope scope = shop.scope(unit, mask);
-        try (ArtifactCache.Lease lease = shop.artifacts().lease(unit.sourceKey(), artifact);
-                Workbench bench = new Workbench(means, scope)) {
+        UnitClient client = managers.open(unit, mask).client();
+        try (Artifacts.Lease lease = artifacts.lease(unit.sourceKey(), artifact);
+                HelmClient helm = helms.open(client, mask)) {
             Chart chart = new Chart(lease.root());
             Desired desired = new Desired(unit.getSpec(), chart.name(), chart.version(), "", values.tree(), "")
                     .from(unit.sourceKey().kind(), artifact.revision());
-            bench.lay(chart, desired);
-            Storage storage = new Storage(scope.api(), unit.storageNamespace(), unit.releaseName());
-            Move.Deploy move =
-                    new Move.Deploy(storage.latest().filter(Release::installed).isEmpty(), true);
+            helm.load(chart, desired);
+            Storage storage = new Storage(client.api(), unit.storageNamespace(), unit.releaseName());
+            NextAction.Deploy next = new NextAction.Deploy(
+                    storage.latest().filter(Release::installed).isEmpty(), true);
             List<ObjectNode> objects = Manifests.once(
-                            bench.render(
+                            helm.render(
                                     storage,
-                                    () -> Arguments.deploy(unit, move, desired, false)
+                                    () -> Arguments.deploy(unit, next, desired, false)
                                             .add("--skip-schema-validation")),
                             unit.targetNamespace())
                     .stream()
                     .filter(object -> !Manifests.isHook(object))
                     .toList();
             for (HelmParts.Kustomize pass : unit.getSpec().kustomizations()) {
-                objects = bench.kustomize(objects, pass);
+                objects = helm.kustomize(objects, pass);
             }
-            return Manifests.ids(Manifests.applied(objects, unit.releaseName(), unit.targetNamespace(), scope));
+            return Manifests.ids(
+                    Manifests.applied(objects, unit.releaseName(), unit.targetNamespace(), client.api(), mask));
         }
     }
 }

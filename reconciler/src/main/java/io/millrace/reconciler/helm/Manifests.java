@@ -3,6 +3,7 @@ package io.millrace.reconciler.helm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
@@ -10,9 +11,8 @@ import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.Release;
-import io.millrace.reconciler.plan.Scope;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.render.Output;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -88,13 +88,14 @@ final class Manifests {
     }
 
     /** A stored revision's objects, as Helm applied them. */
-    static List<ObjectNode> of(Release release, Scope scope) throws RunFailure, ApiException, InterruptedException {
-        return applied(
-                parse(release.manifest().getBytes(UTF_8), scope.mask()), release.name(), release.namespace(), scope);
+    static List<ObjectNode> of(Release release, ObjectReader api, Mask mask)
+            throws RunFailure, ApiException, InterruptedException {
+        return applied(parse(release.manifest().getBytes(UTF_8), mask), release.name(), release.namespace(), api, mask);
     }
 
     /** The named objects that are no hooks, as Helm applies them. */
-    static List<ObjectNode> applied(List<ObjectNode> rendered, String release, String namespace, Scope scope)
+    static List<ObjectNode> applied(
+            List<ObjectNode> rendered, String release, String namespace, ObjectReader api, Mask mask)
             throws RunFailure, ApiException, InterruptedException {
         List<ObjectNode> objects = new ArrayList<>();
         for (ObjectNode source : rendered) {
@@ -108,12 +109,12 @@ final class Manifests {
                     .put(RELEASE_NAME, release)
                     .put(RELEASE_NAMESPACE, namespace)
                     .remove(TEMPLATE);
-            if (!scope.api().namespaced(id).orElse(true)) {
+            if (!api.namespaced(id).orElse(true)) {
                 object.withObjectProperty("metadata").remove("namespace");
             } else if (id.namespace().isEmpty()) {
                 object.withObjectProperty("metadata").put("namespace", namespace);
             }
-            Output.forApplying(object, scope.mask());
+            Output.forApplying(object, mask);
             objects.add(object);
         }
         return once(objects, namespace);

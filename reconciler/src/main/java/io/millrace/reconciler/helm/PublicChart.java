@@ -5,7 +5,7 @@ import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.PublicTexts;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.render.Provenance;
 import java.io.IOException;
 import java.util.List;
@@ -81,12 +81,12 @@ final class PublicChart {
     }
 
     /** Renders the packed chart with stand-ins, or failing that with its own defaults, and with no cluster to look into. */
-    void render(Workbench bench, Storage storage, boolean upgrade)
+    void render(HelmClient helm, Storage storage, boolean upgrade)
             throws RunFailure, IOException, InterruptedException {
         for (JsonNode attempt : allPublic
                 ? List.<JsonNode>of()
                 : List.of(scrubbed, values.scrubbed(value -> MissingNode.getInstance()))) {
-            Optional<List<ObjectNode>> objects = bench.template(storage, unit.targetNamespace(), attempt, upgrade);
+            Optional<List<ObjectNode>> objects = helm.template(storage, unit.targetNamespace(), attempt, upgrade);
             if (objects.isPresent()) {
                 objects.get().forEach(texts::addLeaves);
                 words = null;

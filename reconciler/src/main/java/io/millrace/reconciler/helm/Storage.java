@@ -7,9 +7,9 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.files.GuardedInputStream;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
-import io.millrace.reconciler.decide.Result;
-import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.Release;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -28,7 +28,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The Secrets in which Helm keeps one release. Reading them needs no process. */
-record Storage(ObjectApi api, String namespace, String release) {
+public record Storage(ObjectApi api, String namespace, String release) {
     private static final int MAX_BYTES = 64 << 20;
 
     SortedSet<Integer> versions() throws ApiException, InterruptedException {

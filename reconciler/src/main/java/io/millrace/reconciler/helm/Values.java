@@ -3,6 +3,7 @@ package io.millrace.reconciler.helm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmParts;
@@ -17,10 +18,11 @@ import io.millrace.platform.yaml.YamlReader;
 import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.PublicTexts;
-import io.millrace.reconciler.decide.Result;
-import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.helm.decide.SetSyntax;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.render.Provenance;
+import java.io.IOException;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
@@ -190,5 +192,12 @@ final class Values {
                 from.remove(field.getKey());
             }
         });
+    }
+
+    /** Reads the values of any release. {@code digestKey} is for digests of secret ones. */
+    record Reader(ObjectApi home, Provenance provenance, Optional<String> digestKey) {
+        Values read(HelmRelease unit, Mask mask) throws RunFailure, IOException, InterruptedException {
+            return new Values(unit, home, provenance, mask);
+        }
     }
 }

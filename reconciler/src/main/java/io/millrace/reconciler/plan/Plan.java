@@ -1,110 +1,70 @@
 package io.millrace.reconciler.plan;
 
-import io.millrace.platform.resource.Controls;
+import io.millrace.events.Action;
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.resource.Unit;
-import io.millrace.reconciler.decide.Hold;
-import io.millrace.reconciler.decide.Result;
-import io.millrace.reconciler.decide.RunFailure;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import tools.jackson.databind.JsonNode;
 
 /**
- * What a run must do to make the cluster equal a render.
+ * What one run of a unit of any kind would do. Making it writes nothing.
  *
- * @param stages the rendered objects, in the order of applying
- * @param leaving the objects of the inventory that are no longer rendered, in the order of deleting
- * @param cutShort why the plan covers only the first stages; the run fails with it once those are written
- * @param hold the deletes that must wait, which are not among {@code leaving}
+ * @param writes what it would change in the cluster
+ * @param inventory the objects that join the unit's inventory with the claim, so that no crash can orphan one
+ * @param replaceable the objects that it may delete in order to make them anew
+ * @param prune the deletes that the gates are asked about; empty for a run that only takes back its own failure
+ * @param idle whether it has nothing to write and nothing to tell the log, and so needs no claim
+ * @param digest names the render, and gives away no secret; empty if there is none
  */
 public record Plan(
-        List<List<Wanted>> stages, List<Leaving> leaving, Optional<RunFailure> cutShort, Optional<Hold> hold) {
-    public static final Plan NOTHING = orphaning(List.of(), "");
+        List<Write> writes,
+        List<ObjectId> inventory,
+        List<ObjectId> replaceable,
+        Optional<Prune> prune,
+        boolean idle,
+        String digest) {
+    public static final Plan IDLE = of(List.of()).idleIf(true);
 
-    /** An object that leaves the unit. It is deleted unless there is an objection. */
-    public record Leaving(ObjectId id, Optional<JsonNode> live, Optional<String> objection) {
-        public static final String GONE = "it was already gone";
+    /** One object's change. {@code fields} are the paths that differ, if it exists and stays. */
+    public record Write(ObjectId id, Action action, List<String> fields) {
+        public static Write delete(ObjectId id) {
+            return new Write(id, Action.DELETED, List.of());
+        }
     }
 
-    /** A plan that lets go of a unit's objects without looking at them. */
-    public static Plan orphaning(List<ObjectId> objects, String why) {
-        return new Plan(
-                List.of(),
-                objects.stream()
-                        .map(id -> new Leaving(id, Optional.empty(), Optional.of(why)))
-                        .toList(),
-                Optional.empty(),
-                Optional.empty());
+    public static Plan of(List<Write> writes) {
+        return new Plan(writes, List.of(), List.of(), Optional.empty(), false, "");
     }
 
-    public Stream<Wanted> wanted() {
-        return stages.stream().flatMap(List::stream);
+    public Plan adding(List<ObjectId> objects) {
+        return new Plan(writes, objects, replaceable, prune, idle, digest);
     }
 
-    public Stream<Wanted> in(Wanted.State state) {
-        return wanted().filter(entry -> entry.state() == state);
+    public Plan replacing(List<ObjectId> objects) {
+        return new Plan(writes, inventory, objects, prune, idle, digest);
     }
 
-    /** A skipped object that does not exist is left out: there is nothing to check or to prune. */
-    public List<ObjectId> inventory() {
-        return Stream.concat(
-                        wanted().filter(entry -> entry.state() != Wanted.State.SKIPPED
-                                        || entry.live().isPresent())
-                                .map(Wanted::id),
-                        hold.stream().flatMap(held -> held.objects().stream()))
-                .toList();
+    public Plan pruning(Prune deletes) {
+        return new Plan(writes, inventory, replaceable, Optional.of(deletes), idle, digest);
+    }
+
+    public Plan idleIf(boolean nothing) {
+        return new Plan(writes, inventory, replaceable, prune, nothing, digest);
+    }
+
+    public Plan named(String render) {
+        return new Plan(writes, inventory, replaceable, prune, idle, render);
     }
 
     public List<ObjectId> deletes() {
-        return leaving.stream()
-                .filter(entry -> entry.objection().isEmpty())
-                .map(Leaving::id)
+        return writes.stream()
+                .filter(write -> write.action() == Action.DELETED)
+                .map(Write::id)
                 .toList();
     }
 
-    /** What it deletes, and what force may make it replace. */
-    public List<ObjectId> endangered(Unit unit) {
-        Stream<ObjectId> replaceable = in(Wanted.State.DIFFERS)
-                .filter(entry -> entry.live()
-                        .filter(live -> unit.forces() || Controls.forced(entry.rendered()) || Controls.forced(live))
-                        .isPresent())
-                .map(Wanted::id);
-        return Stream.concat(deletes().stream(), replaceable).toList();
-    }
-
-    public boolean writes() {
-        return in(Wanted.State.DIFFERS).findAny().isPresent() || !deletes().isEmpty();
-    }
-
-    public Result done(boolean wrote) {
-        Result.Done done = new Result.Done(
-                inventory(), in(Wanted.State.SKIPPED).map(Wanted::id).toList(), wrote);
-        return hold.<Result>map(
-                        held -> held.deferred() ? done.deferring(held.objects()) : new Result.Held(held, inventory()))
-                .orElse(done);
-    }
-
-    public Plan holding(Hold held) {
-        return new Plan(
-                stages,
-                leaving.stream().filter(entry -> entry.objection().isPresent()).toList(),
-                cutShort,
-                Optional.of(held));
-    }
-
-    /** The same plan, with its deletes given up. */
-    public Plan sparing(String why) {
-        return new Plan(
-                stages,
-                leaving.stream()
-                        .map(entry -> new Leaving(
-                                entry.id(),
-                                entry.live(),
-                                Optional.of(entry.objection().orElse(why))))
-                        .toList(),
-                cutShort,
-                hold);
+    /** The objects that a late request of this run could delete. */
+    public List<ObjectId> endangered() {
+        return Stream.concat(deletes().stream(), replaceable.stream()).toList();
     }
 }

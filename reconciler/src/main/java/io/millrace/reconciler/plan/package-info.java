@@ -1,4 +1,4 @@
-/** Compares rendered objects with the cluster, without changing it. */
+/** The words that all parts of a run share: a plan, what a gate may say about it, and how the run ends. */
 @NullMarked
 package io.millrace.reconciler.plan;
 

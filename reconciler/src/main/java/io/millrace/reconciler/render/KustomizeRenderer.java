@@ -6,15 +6,15 @@ import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.fields.PrivateFields;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.text.Digests;
-import io.millrace.platform.tool.Tool;
 import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.Result;
-import io.millrace.reconciler.decide.RunFailure;
 import io.millrace.reconciler.decrypt.Decryptor;
 import io.millrace.reconciler.decrypt.Keys;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.remote.RemoteBases;
 import io.millrace.reconciler.substitute.Variables;
+import io.millrace.reconciler.tool.Tool;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,30 +28,38 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Renders a Kustomization in Flux's order: decrypt the inputs, build, and then decrypt, substitute and label each object. */
 public final class KustomizeRenderer implements Renderer<Kustomization> {
+
+    private final Optional<Tool> sops;
+    private final Optional<RemoteBases> remoteBases;
+    private final Optional<ObjectReader> cluster;
+    private final boolean strict;
+    private final Path scratch;
+    private final Kustomize kustomize;
+    private final Optional<Provenance> provenance;
+
     /**
-     * What builds may use.
+     * Takes the programs that builds run.
      *
      * @param remoteBases empty if they are forbidden
      * @param cluster where variables and keys are read; with none, only the spec's own variables count
      * @param strict whether a variable that is not set and has no default is an error
      */
-    public record Means(
-            Tool kustomize,
+    public KustomizeRenderer(
+            Tool program,
             Optional<Tool> sops,
             Optional<RemoteBases> remoteBases,
             Optional<ObjectReader> cluster,
             boolean strict,
-            Path scratch) {}
-
-    private final Means means;
-    private final Kustomize kustomize;
-    private final Optional<Provenance> provenance;
-
-    public KustomizeRenderer(Means means) throws IOException {
-        this.means = means;
-        this.provenance = means.cluster().map(Provenance::new);
-        this.kustomize = new Kustomize(means.kustomize(), means.scratch());
-        Files.createDirectories(means.scratch());
+            Path scratch)
+            throws IOException {
+        this.sops = sops;
+        this.remoteBases = remoteBases;
+        this.cluster = cluster;
+        this.strict = strict;
+        this.scratch = scratch;
+        this.provenance = cluster.map(Provenance::new);
+        this.kustomize = new Kustomize(program, scratch);
+        Files.createDirectories(scratch);
     }
 
     @Override
@@ -70,7 +78,7 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
             throws RunFailure, IOException, InterruptedException {
         Optional<Keys> keys = unit.getSpec().decryption() == null
                 ? Optional.empty()
-                : Optional.of(new Keys(unit, means.cluster().orElseThrow(), mask));
+                : Optional.of(new Keys(unit, cluster.orElseThrow(), mask));
         return prepare(unit, place, keys, object -> Output.forApplying(object, mask), mask);
     }
 
@@ -101,12 +109,10 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
         Path start = folder(unit, place.artifact(), place.path());
         JsonNode written = Provenance.written(unit);
         JsonNode scrubbed = scrub(written, PublicBuild.SPEC, mask);
-        Variables variables =
-                new Variables(unit, scrubbed, means.cluster(), map -> scrub(map, List.of("/data/"), mask), mask);
+        Variables variables = new Variables(unit, scrubbed, cluster, map -> scrub(map, List.of("/data/"), mask), mask);
         BuildInputs inputs = new BuildInputs(place.artifact(), mask);
-        Optional<RemoteBases.Batch> remote = means.remoteBases().isPresent()
-                ? Optional.of(means.remoteBases().get().of(unit))
-                : Optional.empty();
+        Optional<RemoteBases.Batch> remote =
+                remoteBases.isPresent() ? Optional.of(remoteBases.get().of(unit)) : Optional.empty();
         Walk walk = new Walk(inputs, new References(inputs.roots(), remote, mask), place.excluded());
         String files;
         Optional<Reads> reads;
@@ -123,7 +129,7 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
             release(remote);
             throw e;
         }
-        Optional<Decryptor> decryptor = keys.map(found -> new Decryptor(means.sops(), means.scratch(), found, mask));
+        Optional<Decryptor> decryptor = keys.map(found -> new Decryptor(sops, scratch, found, mask));
         return new Build() {
             private Set<String> marks = Set.of(PrivateFields.ALL);
 
@@ -161,7 +167,7 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
                     shown.add(built);
                     ObjectNode plain = decryptor.isPresent() ? decryptor.get().object(built) : built;
                     mask.addSecretsIn(plain);
-                    ObjectNode object = variables.apply(plain, means.strict(), mask);
+                    ObjectNode object = variables.apply(plain, strict, mask);
                     Output.label(object, unit);
                     finish.apply(object);
                     objects.add(object);

@@ -11,9 +11,8 @@ import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
-import io.millrace.reconciler.compare.ApplyOrder;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.RunFailure;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -102,7 +101,7 @@ public final class Output {
                         .forEach(name -> ((ObjectNode) map).put(name, "")));
         Normalize.apply(object);
         // Charts ship a placeholder here for a controller to replace, and the API server refuses it.
-        if (ApplyOrder.isCrd(id)
+        if (id.isCrd()
                 && object.at("/spec/conversion/webhook/clientConfig") instanceof ObjectNode client
                 && !decoded(client.path("caBundle")).contains("BEGIN CERTIFICATE")) {
             client.remove("caBundle");

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.platform.resource.Image;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.text.Json;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.RunFailure;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;

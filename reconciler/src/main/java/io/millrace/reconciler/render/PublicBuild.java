@@ -6,7 +6,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.PublicTexts;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.substitute.Variables;
 import java.io.IOException;
 import java.util.HashSet;

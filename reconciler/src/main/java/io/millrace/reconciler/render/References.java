@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.remote.RemoteBases;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,7 +2,7 @@ package io.millrace.reconciler.render;
 
 import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.RunFailure;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -9,11 +9,11 @@ import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
-import io.millrace.reconciler.artifact.ArtifactCache;
+import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.artifact.Contents;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.ObjectRecords;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
 import java.util.List;
@@ -102,7 +102,7 @@ public final class Renders<T extends Unit> {
         return Optional.ofNullable(kept.get(unit)).flatMap(Kept::footing);
     }
 
-    public Render render(T unit, Artifact artifact, ArtifactCache.Lease files, Mask mask)
+    public Render render(T unit, Artifact artifact, Artifacts.Lease files, Mask mask)
             throws RunFailure, IOException, InterruptedException {
         Kept last = kept.get(unit.key());
         Mask secrets = new Mask();

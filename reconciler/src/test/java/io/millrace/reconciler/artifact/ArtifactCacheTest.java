@@ -50,7 +50,7 @@ class ArtifactCacheTest {
         Artifact first = offer(new TarArchiveEntry("dir/a"));
         cache.lease(SOURCE, first).close();
         Path root;
-        try (ArtifactCache.Lease lease = cache.lease(SOURCE, first)) {
+        try (Artifacts.Lease lease = cache.lease(SOURCE, first)) {
             root = lease.root();
             cache.lease(SOURCE, offer(new TarArchiveEntry("b"))).close();
             assertThat(root.resolve("dir/a")).exists();
@@ -64,15 +64,13 @@ class ArtifactCacheTest {
     void aLaterArtifactTakesOverAFolderThatIsNotInUse() throws Exception {
         Path root;
         Contents first;
-        try (ArtifactCache.Lease lease =
-                cache.lease(SOURCE, offer(Map.of("same", "1", "a/changed", "1", "gone/b", "1")))) {
+        try (Artifacts.Lease lease = cache.lease(SOURCE, offer(Map.of("same", "1", "a/changed", "1", "gone/b", "1")))) {
             root = lease.root();
             first = lease.contents();
         }
         Files.setLastModifiedTime(root.resolve("same"), FileTime.fromMillis(0));
 
-        try (ArtifactCache.Lease lease =
-                cache.lease(SOURCE, offer(Map.of("same", "1", "a/changed", "2", "new/c", "3")))) {
+        try (Artifacts.Lease lease = cache.lease(SOURCE, offer(Map.of("same", "1", "a/changed", "2", "new/c", "3")))) {
             assertThat(Files.getLastModifiedTime(lease.root().resolve("same")).toMillis())
                     .isZero();
             assertThat(root.resolve("a/changed")).hasContent("2");
@@ -82,7 +80,7 @@ class ArtifactCacheTest {
             assertThat(lease.contents().digestOf("a/changed")).isNotEqualTo(first.digestOf("a/changed"));
             assertThat(lease.contents().names()).isNotEqualTo(first.names());
         }
-        try (ArtifactCache.Lease lease = cache.lease(SOURCE, offer(Map.of("same/d", "4", "a", "5")))) {
+        try (Artifacts.Lease lease = cache.lease(SOURCE, offer(Map.of("same/d", "4", "a", "5")))) {
             assertThat(lease.root().resolve("same/d")).hasContent("4");
             assertThat(lease.root().resolve("a")).hasContent("5");
             assertThat(lease.root().resolve("new")).doesNotExist();

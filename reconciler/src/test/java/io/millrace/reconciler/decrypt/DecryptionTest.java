@@ -8,8 +8,8 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.Programs;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.Result;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.render.KustomizeRenderer;
 import io.millrace.reconciler.render.Renderer;
 import io.millrace.sandbox.LocalServer;
@@ -198,13 +198,13 @@ class DecryptionTest {
                 getClass().getClassLoader(),
                 new Class<?>[] {ObjectReader.class},
                 (proxy, method, arguments) -> Optional.of(secret));
-        KustomizeRenderer renderer = new KustomizeRenderer(new KustomizeRenderer.Means(
+        KustomizeRenderer renderer = new KustomizeRenderer(
                 Programs.confined(Program.KUSTOMIZE),
                 Optional.of(Programs.confined(Program.SOPS)),
                 Optional.empty(),
                 Optional.of(cluster),
                 true,
-                folder.resolve("builds")));
+                folder.resolve("builds"));
         try (Renderer.Build build = renderer.prepare(
                 Programs.parse(Programs.unit("decryption: {provider: sops, secretRef: {name: keys}}")),
                 folder.resolve("artifact"),

@@ -10,7 +10,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.Programs;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.sandbox.programs.Program;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -245,13 +245,13 @@ class BuildAgainstFluxTest {
     }
 
     private String ours(String path, String spec) throws Exception {
-        return new KustomizeRenderer(new KustomizeRenderer.Means(
+        return new KustomizeRenderer(
                         Programs.confined(Program.KUSTOMIZE),
                         Optional.empty(),
                         Optional.empty(),
                         Optional.empty(),
                         false,
-                        scratch))
+                        scratch)
                 .print(Programs.parse(Programs.unit(spec)), folder, path, file -> false, new Mask());
     }
 }

@@ -7,10 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
-import io.millrace.platform.tool.Tool;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.decide.Result;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
+import io.millrace.reconciler.tool.Tool;
 import io.millrace.sandbox.programs.Program;
 import io.millrace.sandbox.programs.Toolbox;
 import java.io.IOException;
@@ -247,10 +247,9 @@ class KustomizeRendererTest {
                 {"metadata": {"namespace": "shop", "name": "app"},
                  "spec": {"sourceRef": {"kind": "GitRepository", "name": "app"}, "interval": "10m", "path": "%s", "targetNamespace": "target"}}
                 """.formatted(path), Kustomization.class);
-        KustomizeRenderer.Means means = new KustomizeRenderer.Means(
+        KustomizeRenderer renderer = new KustomizeRenderer(
                 tool, Optional.empty(), Optional.empty(), Optional.empty(), true, folder.resolve("builds"));
-        try (Renderer.Build build =
-                new KustomizeRenderer(means).prepare(unit, folder.resolve("artifact"), Optional.empty(), mask)) {
+        try (Renderer.Build build = renderer.prepare(unit, folder.resolve("artifact"), Optional.empty(), mask)) {
             return build.run();
         }
     }

@@ -1,7 +1,7 @@
 package io.millrace.sandbox.programs;
 
 import io.millrace.platform.files.Folders;
-import io.millrace.platform.tool.Tool;
+import io.millrace.platform.files.SearchPath;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -44,7 +44,7 @@ public final class Toolbox {
 
     /** The path of a program that conda-forge lacks. Unless it is on the PATH, Debian's package of its name is unpacked, which needs no root. */
     public Path installFromDebian(String name) throws IOException, InterruptedException {
-        Optional<Path> installed = Tool.locate(name, searchPath);
+        Optional<Path> installed = SearchPath.locate(name, searchPath);
         return installed.isPresent()
                 ? installed.get()
                 : once("debian-" + name, prefix -> unpackDebian(prefix, name))
@@ -124,7 +124,7 @@ public final class Toolbox {
 
     private Path installer() throws IOException, InterruptedException {
         Optional<Path> found = Stream.of("micromamba", "mamba", "conda")
-                .flatMap(name -> Tool.locate(name, searchPath).stream())
+                .flatMap(name -> SearchPath.locate(name, searchPath).stream())
                 .findFirst();
         if (found.isPresent()) {
             return found.get();

@@ -32,6 +32,11 @@ public final class ApiException extends IOException {
         return status == 0 || (status >= 500 && passing());
     }
 
+    /** Whether the object has changed, or gone, since it was read. */
+    public boolean isStale() {
+        return status == 409 || status == 404;
+    }
+
     public boolean lacksKind() {
         return status == 404 && String.valueOf(getMessage()).startsWith("no matches for kind");
     }

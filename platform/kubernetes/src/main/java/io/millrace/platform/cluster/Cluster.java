@@ -1,7 +1,6 @@
 package io.millrace.platform.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.Config;
@@ -49,7 +48,7 @@ public final class Cluster implements AutoCloseable {
                 .withHttpClientFactory(new Vertx5HttpClientFactory(vertx))
                 .build();
         this.rest = new Rest(client, remote);
-        this.own = new ObjectApi(rest);
+        this.own = new RestObjectApi(rest);
     }
 
     /** Connects with this file and nothing from the environment. */
@@ -91,19 +90,6 @@ public final class Cluster implements AutoCloseable {
         return new Cluster(Config.fromKubeconfig(kubeconfig), vertx, true);
     }
 
-    ObjectApi impersonating(String user) throws ApiException {
-        // The client would put its own header in the place of ours.
-        if (!requireNonNullElse(client.getConfiguration().getRequestConfig().getImpersonateUsername(), "")
-                .isEmpty()) {
-            throw new ApiException(
-                    403, "cannot act as " + user + ": Millrace's own kubeconfig already impersonates a user");
-        }
-        if (!user.matches("[\\w.:-]+")) {
-            throw new ApiException(400, "the service account's name is not valid");
-        }
-        return own.impersonating(user);
-    }
-
     /** Access under Millrace's own credentials, for what is not a unit's workload. */
     public ObjectApi asMillrace() {
         return own;
@@ -111,7 +97,7 @@ public final class Cluster implements AutoCloseable {
 
     /** Starts to cache every resource of a kind, and returns once the cache is full. */
     public <T extends HasMetadata> ResourceCache<T> watch(Class<T> type) throws IOException, InterruptedException {
-        return new ResourceCache<>(client, rest, type);
+        return new InformerCache<>(client, rest, type);
     }
 
     /** The values of a Secret as text; empty when there is no such Secret. */

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -28,8 +29,8 @@ public final class Identities implements AutoCloseable {
 
     private record Remote(ObjectNode kubeconfig, Cluster cluster, long madeAt) {}
 
-    private final Cluster home;
-    private final Vertx vertx;
+    private final ObjectApi home;
+    private final Function<String, Cluster> connect;
     private final Tenancy tenancy;
     private final Map<Place, Remote> remotes = new HashMap<>();
     private final Map<SubjectKey, Place> users = new HashMap<>();
@@ -39,8 +40,13 @@ public final class Identities implements AutoCloseable {
     private final Set<Cluster> retired = new HashSet<>();
 
     public Identities(Cluster home, Vertx vertx, Tenancy tenancy) {
+        this(home.asMillrace(), kubeconfig -> Cluster.fromScreened(kubeconfig, vertx), tenancy);
+    }
+
+    /** {@code connect} is given a remote cluster's kubeconfig, once that has been screened. */
+    public Identities(ObjectApi home, Function<String, Cluster> connect, Tenancy tenancy) {
         this.home = home;
-        this.vertx = vertx;
+        this.connect = connect;
         this.tenancy = tenancy;
     }
 
@@ -51,16 +57,22 @@ public final class Identities implements AutoCloseable {
      * @throws IllegalArgumentException for a stalled unit, which may ask for an identity that cannot be given
      */
     public ObjectApi as(Unit unit) throws ApiException, InterruptedException {
+        if (isClusterScoped(unit)) {
+            return home;
+        }
         unit.unsupported().ifPresent(why -> {
             throw new IllegalArgumentException(unit.key() + " has no identity: " + why);
         });
-        Cluster cluster = unit.kubeConfig().isEmpty()
+        ObjectApi cluster = unit.kubeConfig().isEmpty()
                 ? home
                 : remote(
-                        unit.key(),
-                        new Place(unit.key().namespace(), unit.kubeConfig().get()));
+                                unit.key(),
+                                new Place(
+                                        unit.key().namespace(),
+                                        unit.kubeConfig().get()))
+                        .asMillrace();
         Optional<String> user = user(unit);
-        return user.isPresent() ? cluster.impersonating(user.get()) : cluster.asMillrace();
+        return user.isPresent() ? cluster.impersonating(user.get()) : cluster;
     }
 
     /** Whom the unit acts as, in the words of RunStarted. */
@@ -77,7 +89,7 @@ public final class Identities implements AutoCloseable {
         Optional<ObjectId> account = account(unit)
                 .filter(name -> unit.kubeConfig().isEmpty())
                 .map(name -> ObjectId.of("v1", "ServiceAccount", unit.key().namespace(), name));
-        return account.isPresent() && home.asMillrace().get(account.get()).isEmpty() ? account : Optional.empty();
+        return account.isPresent() && home.get(account.get()).isEmpty() ? account : Optional.empty();
     }
 
     /** The unit's turn is over, and it no longer needs the access that it was given. */
@@ -110,10 +122,15 @@ public final class Identities implements AutoCloseable {
         idle.forEach(Cluster::close);
     }
 
+    /** Such a unit belongs to no tenant, and acts as Millrace. */
+    private static boolean isClusterScoped(Unit unit) {
+        return unit.key().namespace().isEmpty();
+    }
+
     private Optional<String> account(Unit unit) {
         return unit.serviceAccount()
                 .or(() -> Optional.of(tenancy.defaultServiceAccount()))
-                .filter(name -> !name.isEmpty());
+                .filter(name -> !name.isEmpty() && !isClusterScoped(unit));
     }
 
     private Optional<String> user(Unit unit) {
@@ -123,8 +140,7 @@ public final class Identities implements AutoCloseable {
     private Cluster remote(SubjectKey unit, Place place) throws ApiException, InterruptedException {
         String name =
                 "KubeConfig secret '" + place.namespace() + "/" + place.secret().name() + "'";
-        JsonNode data = home.asMillrace()
-                .get(ObjectId.of(
+        JsonNode data = home.get(ObjectId.of(
                         "v1", "Secret", place.namespace(), place.secret().name()))
                 .orElseThrow(() -> new ApiException(404, "unable to read " + name + ": not found"))
                 .path("data");
@@ -157,7 +173,7 @@ public final class Identities implements AutoCloseable {
     private synchronized Cluster lend(SubjectKey unit, Place place, ObjectNode kubeconfig) {
         Remote remote = remotes.get(place);
         if (remote == null || !isCurrent(remote, kubeconfig)) {
-            remote = new Remote(kubeconfig, Cluster.fromScreened(kubeconfig.toString(), vertx), System.nanoTime());
+            remote = new Remote(kubeconfig, connect.apply(kubeconfig.toString()), System.nanoTime());
             Optional.ofNullable(remotes.put(place, remote)).ifPresent(old -> retired.add(old.cluster()));
             closeRetired();
         }

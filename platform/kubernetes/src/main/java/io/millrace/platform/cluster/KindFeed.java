@@ -12,48 +12,42 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.databind.JsonNode;
 
-/** A metadata-only watch on one kind in one cluster. It keeps nothing, and only tells of changes. */
-final class KindFeed {
+/** A watch that follows the API server's stream, and takes it up again when it breaks. */
+final class KindFeed implements KindWatch {
     private static final Logger LOG = LoggerFactory.getLogger(KindFeed.class);
     static final String AS_METADATA = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata";
     private static final Duration WATCH_LENGTH = Duration.ofMinutes(5);
     private static final Duration MAX_BACKOFF = Duration.ofSeconds(30);
 
-    /** Called on the feed's thread. */
-    interface Sink {
-        void changed(String namespace, String name, Sighting sighting);
-
-        /** Changes may have been missed. */
-        void gap();
-    }
-
-    private final ObjectApi api;
+    private final RestObjectApi api;
     private final ObjectId kind;
-    private final Sink sink;
+    private final Listener sink;
     private final CountDownLatch tried = new CountDownLatch(1);
     private final Thread thread;
     private volatile boolean live;
     private String version = "";
     private int failures;
 
-    KindFeed(ObjectApi api, ObjectId kind, Sink sink) {
+    KindFeed(RestObjectApi api, ObjectId kind, Listener sink) {
         this.api = api;
         this.kind = kind;
         this.sink = sink;
         this.thread = Threads.start("watch-" + kind.kind(), this::run);
     }
 
-    /** After this, a change is either told of or followed by a gap. */
-    void awaitStart() throws InterruptedException {
+    @Override
+    public void awaitStart() throws InterruptedException {
         tried.await(2, TimeUnit.SECONDS);
         tried.countDown();
     }
 
-    boolean live() {
+    @Override
+    public boolean live() {
         return live;
     }
 
-    void stop() {
+    @Override
+    public void stop() {
         thread.interrupt();
     }
 

@@ -1,7 +1,7 @@
 package io.millrace.platform.cluster;
 
-import io.millrace.platform.fields.Owners;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.OwnerLabels;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,7 +31,7 @@ public interface ObjectReader {
         Optional<ObjectId> first = Optional.empty();
         for (ObjectId id : names.size() == 1 ? List.<ObjectId>of() : names) {
             Optional<JsonNode> live = get(id);
-            if (live.filter(found -> Owners.carries(found, labels)).isPresent()) {
+            if (live.filter(found -> OwnerLabels.areOn(found, labels)).isPresent()) {
                 return id;
             }
             first = first.or(() -> live.map(unused -> id));

@@ -48,7 +48,7 @@ public final class ObjectWatches<K> implements AutoCloseable {
         Set<Interest<K>> wanted = objects.stream()
                 .map(id -> new Interest<>(subscriber, Kind.of(api, id), id))
                 .collect(Collectors.toSet());
-        for (KindFeed feed : replace(subscriber, wanted)) {
+        for (KindWatch feed : replace(subscriber, wanted)) {
             feed.awaitStart();
         }
     }
@@ -69,6 +69,10 @@ public final class ObjectWatches<K> implements AutoCloseable {
                 .toList();
     }
 
+    public void unfollow(K subscriber) {
+        replace(subscriber, Set.of());
+    }
+
     public synchronized void drop(Predicate<K> subscribers) {
         bySubscriber.keySet().stream()
                 .filter(subscribers)
@@ -76,7 +80,7 @@ public final class ObjectWatches<K> implements AutoCloseable {
                 .forEach(subscriber -> replace(subscriber, Set.of()));
     }
 
-    private synchronized List<KindFeed> replace(K subscriber, Set<Interest<K>> wanted) {
+    private synchronized List<KindWatch> replace(K subscriber, Set<Interest<K>> wanted) {
         Set<Interest<K>> old = requireNonNullElse(
                 wanted.isEmpty() ? bySubscriber.remove(subscriber) : bySubscriber.put(subscriber, wanted), Set.of());
         for (Interest<K> interest : wanted) {
@@ -109,12 +113,12 @@ public final class ObjectWatches<K> implements AutoCloseable {
         drop(subscriber -> true);
     }
 
-    private final class Feed implements KindFeed.Sink {
+    private final class Feed implements KindWatch.Listener {
         final Map<String, Set<Interest<K>>> byName = new HashMap<>();
-        final KindFeed source;
+        final KindWatch source;
 
         Feed(Kind kind) {
-            source = new KindFeed(kind.connection(), ObjectId.of(kind.apiVersion(), kind.kind(), "", ""), this);
+            source = kind.connection().watch(ObjectId.of(kind.apiVersion(), kind.kind(), "", ""), this);
         }
 
         /** An object that has no namespace may have been asked for with one. */

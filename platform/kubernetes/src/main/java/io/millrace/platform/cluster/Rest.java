@@ -1,6 +1,7 @@
 package io.millrace.platform.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.http.AsyncBody;
@@ -35,6 +36,7 @@ final class Rest {
     private final String base;
 
     private final String user;
+    private final boolean impersonates;
     private final Optional<Breaker> breaker;
 
     /** Takes one line of a stream. */
@@ -47,18 +49,29 @@ final class Rest {
                 client.getHttpClient(),
                 client.getMasterUrl().toString().replaceFirst("/$", ""),
                 "",
+                !requireNonNullElse(client.getConfiguration().getRequestConfig().getImpersonateUsername(), "")
+                        .isEmpty(),
                 remote ? Optional.of(new Breaker()) : Optional.empty());
     }
 
-    private Rest(HttpClient http, String base, String user, Optional<Breaker> breaker) {
+    private Rest(HttpClient http, String base, String user, boolean impersonates, Optional<Breaker> breaker) {
+        this.impersonates = impersonates;
         this.breaker = breaker;
         this.http = http;
         this.base = base;
         this.user = user;
     }
 
-    Rest impersonating(String other) {
-        return new Rest(http, base, other, breaker);
+    Rest impersonating(String other) throws ApiException {
+        // The client would put its own header in the place of ours.
+        if (impersonates) {
+            throw new ApiException(
+                    403, "cannot act as " + other + ": Millrace's own kubeconfig already impersonates a user");
+        }
+        if (!other.matches("[\\w.:-]+")) {
+            throw new ApiException(400, "the service account's name is not valid");
+        }
+        return new Rest(http, base, other, true, breaker);
     }
 
     boolean isClosed() {
@@ -131,7 +144,6 @@ final class Rest {
         return send(request(path).method(method, contentType, Json.write(body)));
     }
 
-    /** Sends another client's request as this identity, with none of its headers but the media types. */
     CompletableFuture<HttpResponse<AsyncBody>> relay(
             String method,
             String uri,

@@ -55,7 +55,7 @@ public record Sighting(BigInteger version, String stamp, boolean watched) {
         return rest.isEmpty() ? MissingNode.getInstance() : rest;
     }
 
-    Sighting deleted() {
+    public Sighting deleted() {
         return new Sighting(version, ABSENT.stamp, watched);
     }
 

@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.OwnerLabels;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.rules.Health;
 import io.millrace.platform.text.Json;
@@ -45,7 +46,7 @@ public final class Echoes {
                 || List.of("apps", "batch").contains(id.group())) {
             return health;
         }
-        boolean ours = Owners.carries(live, unit.ownerLabels());
+        boolean ours = OwnerLabels.areOn(live, unit.ownerLabels());
         return new Health(
                 health.status(),
                 hide(

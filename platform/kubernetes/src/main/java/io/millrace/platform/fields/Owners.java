@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 
 /** The units that an object's owner labels name. */
 public final class Owners {
@@ -28,12 +27,6 @@ public final class Owners {
                         labels.getOrDefault(kind.getValue() + "/namespace", ""),
                         labels.getOrDefault(kind.getValue() + "/name", "")))
                 .toList();
-    }
-
-    public static boolean carries(JsonNode live, Map<String, String> ownerLabels) {
-        return ownerLabels.entrySet().stream()
-                .allMatch(label -> label.getValue()
-                        .equals(live.at("/metadata/labels").path(label.getKey()).asString("")));
     }
 
     /** The unit as the API server has it now; empty if it is gone or cannot be read. */

@@ -1,6 +1,7 @@
 package io.millrace.platform.work;
-import java.time.Duration;
+
 import java.io.IOException;
+import java.time.Duration;
 
 /** Repeats what a race may spoil, and waits for what takes a moment. */
 public final class Retry {
@@ -19,7 +20,9 @@ public final class Retry {
     private Retry() {}
 
     /** Does the task up to {@code times} times, for as long as it ends in an error of this type that can be recovered from. */
-    public static <R, E extends Exception, X extends Exception> R upTo(int times, Task<R, E> task, Class<X> type, Recovery<X> recovery) throws E, IOException, InterruptedException {
+    public static <R, E extends Exception, X extends Exception> R upTo(
+            int times, Task<R, E> task, Class<X> type, Recovery<X> recovery)
+            throws E, IOException, InterruptedException {
         for (int tries = 1; ; tries++) {
             try {
                 return task.call();
@@ -32,7 +35,8 @@ public final class Retry {
     }
 
     /** Asks until the condition holds, and returns false if it still does not after {@code patience}. */
-    public static <E extends Exception> boolean until(Duration patience, Task<Boolean, E> condition) throws E, IOException, InterruptedException {
+    public static <E extends Exception> boolean until(Duration patience, Task<Boolean, E> condition)
+            throws E, IOException, InterruptedException {
         long deadline = System.nanoTime() + patience.toNanos();
         while (!condition.call()) {
             if (System.nanoTime() - deadline > 0) {

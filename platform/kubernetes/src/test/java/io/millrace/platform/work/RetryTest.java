@@ -1,33 +1,40 @@
 package io.millrace.platform.work;
-import org.junit.jupiter.api.Test;
-import java.time.Duration;
-import java.io.IOException;
-import java.util.concurrent.atomic.AtomicInteger;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
 
 class RetryTest {
     private final AtomicInteger calls = new AtomicInteger();
 
     @Test
     void anErrorThatCanBeRecoveredFromIsTriedAgain() throws Exception {
-        assertThat(Retry.upTo(3, () -> failUntil(3), IOException.class, error -> true)).isEqualTo(3);
+        assertThat(Retry.upTo(3, () -> failUntil(3), IOException.class, error -> true))
+                .isEqualTo(3);
     }
 
     @Test
     void theLastTrysErrorIsThrown() {
-        assertThatThrownBy(() -> Retry.upTo(3, () -> failUntil(4), IOException.class, error -> true)).hasMessage("try 3");
+        assertThatThrownBy(() -> Retry.upTo(3, () -> failUntil(4), IOException.class, error -> true))
+                .hasMessage("try 3");
     }
 
     @Test
     void anyOtherErrorIsThrownAtOnce() {
-        assertThatThrownBy(() -> Retry.upTo(3, () -> failUntil(9), IOException.class, error -> false)).hasMessage("try 1");
-        assertThatThrownBy(() -> Retry.upTo(3, () -> failUntil(9), NotYetException.class, error -> true)).hasMessage("try 2");
+        assertThatThrownBy(() -> Retry.upTo(3, () -> failUntil(9), IOException.class, error -> false))
+                .hasMessage("try 1");
+        assertThatThrownBy(() -> Retry.upTo(3, () -> failUntil(9), NotYetException.class, error -> true))
+                .hasMessage("try 2");
     }
 
     @Test
     void aWaitEndsWithItsConditionOrItsPatience() throws Exception {
-        assertThat(Retry.until(Duration.ofMinutes(1), () -> calls.incrementAndGet() == 2)).isTrue();
+        assertThat(Retry.until(Duration.ofMinutes(1), () -> calls.incrementAndGet() == 2))
+                .isTrue();
         assertThat(Retry.until(Duration.ZERO, () -> false)).isFalse();
     }
 

@@ -1,6 +1,7 @@
 package io.millrace.platform.resource;
 
 import io.fabric8.generator.annotation.Required;
+import io.millrace.platform.text.Texts;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.Map;
@@ -30,6 +31,11 @@ public record Artifact(
 
     public Artifact {
         metadata = Specs.orEmpty(metadata);
+    }
+
+    /** The revision that it was made from; empty when it does not say. */
+    public String origin() {
+        return Texts.cap(metadata.getOrDefault(ORIGIN_REVISION, ""), 1024);
     }
 
     /** When it was stored; empty if status does not say. */

@@ -268,6 +268,23 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
                 : Optional.empty();
     }
 
+    @Override
+    public String readyCondition() {
+        return "Synced";
+    }
+
+    @Override
+    public String marks() {
+        return new TreeMap<>(Specs.orEmpty(getMetadata().getAnnotations())).toString() + getFinalizers();
+    }
+
+    /** Its targets are found by their label, so only a run can tell that none is left. */
+    @Override
+    public boolean holdsAnything() {
+        return ledger().run().phase() != UnitLedger.Phase.READY
+                || !ledger().run().trigger().equals("deletion");
+    }
+
     // A Bundle has none of what follows.
 
     @Override

@@ -15,6 +15,9 @@ public final class Conditions {
     /** Holds what a service must remember about a resource. Flux's CRDs would prune a status field of our own. */
     public static final String LEDGER = "millrace.io/Ledger";
 
+    /** Holds the message of a held prune, whose lines after the first list the objects, whatever becomes of Ready. */
+    public static final String PRUNE_HELD = "millrace.io/PruneHeld";
+
     public static final String SUCCEEDED = "Succeeded";
     public static final String PROGRESSING = "Progressing";
     public static final String PROGRESSING_WITH_RETRY = "ProgressingWithRetry";

@@ -62,6 +62,15 @@ public record ObjectId(String group, String version, String kind, String namespa
         return BUILT_IN.matcher(group).matches();
     }
 
+    public boolean isCrd() {
+        return is("apiextensions.k8s.io", "CustomResourceDefinition");
+    }
+
+    /** Whether it is one of Flux's CRDs, or the Bundle's. Deleting it would delete every such resource. */
+    public boolean holdsOurResources() {
+        return isCrd() && name.matches(".*\\.(toolkit|extensions)\\.fluxcd\\.io|bundles\\.trust\\.cert-manager\\.io");
+    }
+
     /** Whether it is a Kustomization or a HelmRelease. */
     public boolean isUnit() {
         return is(Kustomization.GROUP, "Kustomization") || is(HelmRelease.GROUP, "HelmRelease");

@@ -15,6 +15,21 @@ public interface Unit extends Managed {
 
     SubjectKey sourceKey();
 
+    /** Whether it is built from another resource's artifact. One that is not is its own source. */
+    default boolean hasSource() {
+        return !sourceKey().equals(key());
+    }
+
+    /** The type of the condition that says whether it is ready. */
+    default String readyCondition() {
+        return Conditions.READY;
+    }
+
+    /** A text that changes with all that calls for a run and leaves the generation as it was. */
+    default String marks() {
+        return Extensions.marks(this);
+    }
+
     Duration retryInterval();
 
     /** Why objects that leave the unit stay in the cluster; empty when they are deleted. */

@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * @param applied the digest of the last render that was applied in full; empty when none is known
  * @param size how many objects the unit had before any that unfinished runs have added; 0 when that is not known
  * @param aftermath what a run that was cut short may still do; null when there is nothing
+ * @param wanted the newest inputs; null when they are the admitted ones
+ * @param admitted the last inputs that the gates have let through; null when they are the latest run's
+ * @param healthy the last inputs that were healthy; null when they are the latest run's, or there are none
  */
 public record UnitLedger(
         long seenGeneration,
@@ -30,7 +33,10 @@ public record UnitLedger(
         Attempt run,
         String applied,
         int size,
-        @Nullable Aftermath aftermath) {
+        @Nullable Aftermath aftermath,
+        @Nullable Inputs wanted,
+        @Nullable Inputs admitted,
+        @Nullable Inputs healthy) {
 
     public static final UnitLedger NONE = new UnitLedger(
             0,
@@ -39,6 +45,9 @@ public record UnitLedger(
             new Attempt(0, Phase.NONE, "", 0, List.of(), Instant.EPOCH, Instant.EPOCH, List.of(), Rendered.NONE),
             "",
             0,
+            null,
+            null,
+            null,
             null);
 
     /** Where the latest run stands. */
@@ -129,6 +138,39 @@ public record UnitLedger(
             return new Attempt(sequence, phase, trigger, generation, sources, started, checkingSince, skipped, render);
         }
 
+        /** This run, as if it were {@code earlier} once more. */
+        public Attempt repeating(Attempt earlier) {
+            return new Attempt(
+                    earlier.sequence,
+                    phase,
+                    earlier.trigger,
+                    generation,
+                    sources,
+                    earlier.started,
+                    checkingSince,
+                    skipped,
+                    rendered);
+        }
+
+        /** For a unit that learns why it runs, and from what, only by planning. */
+        public Attempt from(String why, List<Revision> revisions) {
+            return new Attempt(sequence, phase, why, generation, revisions, started, checkingSince, skipped, rendered);
+        }
+
+        /** Empty if the run had no source to go by, as when it was blocked or removed the unit. */
+        private Optional<Inputs> inputs() {
+            return Optional.of(new Inputs(generation, sources, rendered.digest()))
+                    .filter(unused -> !sources.isEmpty());
+        }
+
+        private Optional<Inputs> healthyInputs() {
+            return inputs().filter(unused -> phase == Phase.READY || phase == Phase.DEGRADED);
+        }
+
+        public Attempt actingAs(String identity) {
+            return of(new Rendered(rendered.digest(), rendered.origin(), rendered.fleeting(), identity));
+        }
+
         public Optional<String> revision() {
             return sources.stream().findFirst().map(Revision::revision);
         }
@@ -182,24 +224,73 @@ public record UnitLedger(
         return unit.ledger();
     }
 
+    /** The newest inputs that the unit has been given. */
+    public Optional<Inputs> wantedInputs() {
+        return Optional.ofNullable(wanted).or(this::admittedInputs);
+    }
+
+    /** The last inputs that the gates have let through, whatever became of their run. */
+    public Optional<Inputs> admittedInputs() {
+        return Optional.ofNullable(admitted).or(run::inputs);
+    }
+
+    /** The last inputs that passed their health check. */
+    public Optional<Inputs> healthyInputs() {
+        return Optional.ofNullable(healthy).or(run::healthyInputs);
+    }
+
+    /** The ledger with its latest run. Inputs are stored only where that run does not tell them. */
     public UnitLedger having(Attempt next) {
-        return new UnitLedger(seenGeneration, suspended, log, next, applied, size, aftermath);
+        boolean ran = next.inputs().isPresent();
+        return new UnitLedger(
+                seenGeneration,
+                suspended,
+                log,
+                next,
+                applied,
+                size,
+                aftermath,
+                ran ? null : wanted,
+                ran ? null : admittedInputs().orElse(null),
+                next.healthyInputs().isPresent() ? null : healthyInputs().orElse(null));
+    }
+
+    /** A gate keeps these inputs from running. */
+    public UnitLedger wanting(Inputs held) {
+        boolean same = admittedInputs()
+                .filter(last ->
+                        last.generation() == held.generation() && last.sources().equals(held.sources()))
+                .isPresent();
+        return new UnitLedger(
+                seenGeneration, suspended, log, run, applied, size, aftermath, same ? null : held, admitted, healthy);
     }
 
     public UnitLedger seen(Unit unit) {
-        return new UnitLedger(unit.generation(), unit.suspended(), log, run, applied, sizeOf(unit), aftermath);
+        return new UnitLedger(
+                unit.generation(),
+                unit.suspended(),
+                log,
+                run,
+                applied,
+                sizeOf(unit),
+                aftermath,
+                wanted,
+                admitted,
+                healthy);
     }
 
     public UnitLedger baselinedIn(String logId) {
-        return new UnitLedger(seenGeneration, suspended, logId, run, applied, size, aftermath);
+        return new UnitLedger(
+                seenGeneration, suspended, logId, run, applied, size, aftermath, wanted, admitted, healthy);
     }
 
     public UnitLedger applying(String digest) {
-        return new UnitLedger(seenGeneration, suspended, log, run, digest, size, aftermath);
+        return new UnitLedger(seenGeneration, suspended, log, run, digest, size, aftermath, wanted, admitted, healthy);
     }
 
     public UnitLedger sized(int objects) {
-        return new UnitLedger(seenGeneration, suspended, log, run, applied, objects, aftermath);
+        return new UnitLedger(
+                seenGeneration, suspended, log, run, applied, objects, aftermath, wanted, admitted, healthy);
     }
 
     public Aftermath pending() {
@@ -208,7 +299,16 @@ public record UnitLedger(
 
     public UnitLedger leaving(Aftermath next) {
         return new UnitLedger(
-                seenGeneration, suspended, log, run, applied, size, next.equals(Aftermath.NONE) ? null : next);
+                seenGeneration,
+                suspended,
+                log,
+                run,
+                applied,
+                size,
+                next.equals(Aftermath.NONE) ? null : next,
+                wanted,
+                admitted,
+                healthy);
     }
 
     /** What a share of the unit's objects is taken of. The inventory grows while a prune is held. */

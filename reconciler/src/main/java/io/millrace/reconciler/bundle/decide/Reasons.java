@@ -1,8 +1,8 @@
 package io.millrace.reconciler.bundle.decide;
 
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.reconciler.decide.Result;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
 
 /** A Bundle's failures, in trust-manager's words where it has them. */
 public final class Reasons {

@@ -81,11 +81,11 @@ public final class TargetForm {
 
     /** Unlike trust-manager, this goes by the values and not only by the hash, which an edit leaves as it was. */
     public boolean isMetBy(JsonNode live) {
-        return Holdings.belongsTo(bundle, live)
+        return TargetData.belongsTo(bundle, live)
                 && has(live.at("/metadata/labels"), labels)
                 && has(live.at("/metadata/annotations"), annotations)
                 && has(live.path("data"), Map.of(key(), value))
-                && Holdings.managed(live, true).equals(Set.copyOf(bundle.targetKeys(kind)))
+                && TargetData.managed(live, true).equals(Set.copyOf(bundle.targetKeys(kind)))
                 && stores.areIn(live.path(storeField()));
     }
 

@@ -2,7 +2,7 @@ package io.millrace.reconciler.bundle.decide;
 
 import io.millrace.events.Action;
 import io.millrace.events.UnitWarned;
-import io.millrace.reconciler.decide.RunFailure;
+import io.millrace.reconciler.plan.RunFailure;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -6,7 +6,6 @@ import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.platform.resource.Bundle;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Json;
-import java.time.Instant;
 import java.util.Map;
 import java.util.TreeMap;
 import tools.jackson.core.JacksonException;
@@ -41,7 +40,7 @@ public record TrustLedger(Map<String, Long> certificates, long warnedUpTo, long 
         }
     }
 
-    public StatusEdit written(Bundle bundle, Instant now) {
-        return new StatusEdit(bundle, bundle.generation(), now).put(CONDITION, "True", "Recorded", Json.write(this));
+    public StatusEdit writeTo(StatusEdit edit) {
+        return edit.put(CONDITION, "True", "Recorded", Json.write(this));
     }
 }

@@ -29,20 +29,20 @@ public final class Arguments {
     }
 
     /** An install or an upgrade, which does not wait for workloads unless {@link #waiting} says so. */
-    public static Arguments deploy(HelmRelease unit, Move.Deploy move, Desired desired, boolean serverSide) {
+    public static Arguments deploy(HelmRelease unit, NextAction.Deploy next, Desired desired, boolean serverSide) {
         HelmSpec spec = unit.getSpec();
-        HelmAction.Release action = move.settings(spec);
-        Arguments arguments = new Arguments(unit, move.word(), unit.targetNamespace(), action)
-                .applying(serverSide, !move.install() && on(spec.upgrade().force()))
+        HelmAction.Release action = next.settings(spec);
+        Arguments arguments = new Arguments(unit, next.word(), unit.targetNamespace(), action)
+                .applying(serverSide, !next.install() && on(spec.upgrade().force()))
                 .add("--values=" + VALUES)
                 .add("--skip-crds")
                 .add("--labels=" + Release.INPUTS + "=" + desired.inputs())
                 .flag(!on(action.disableTakeOwnership()), "--take-ownership")
                 .flag(on(action.disableOpenAPIValidation()), "--disable-openapi-validation")
                 .flag(on(action.disableSchemaValidation()), "--skip-schema-validation");
-        return move.install()
+        return next.install()
                 ? arguments
-                        .flag(move.replace(), "--replace")
+                        .flag(next.replace(), "--replace")
                         .flag(
                                 on(spec.install().createNamespace())
                                         && !requireNonNullElse(spec.targetNamespace(), "")

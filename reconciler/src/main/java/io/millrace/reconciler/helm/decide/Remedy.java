@@ -2,7 +2,7 @@ package io.millrace.reconciler.helm.decide;
 
 import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmSpec;
-import io.millrace.reconciler.decide.Result;
+import io.millrace.reconciler.plan.Result;
 import java.util.Optional;
 
 /** What a HelmRelease says about the failures of an install or an upgrade, and how many there have been. */
@@ -43,8 +43,8 @@ public record Remedy(HelmSpec spec, boolean install, long failures) {
                         .orElse(HelmAction.on(spec.test().ignoreFailures()));
     }
 
-    Move.Stop stop() {
-        return new Move.Stop(
+    NextAction.Stop stop() {
+        return new NextAction.Stop(
                 "RetriesExceeded",
                 "Failed to " + (install ? "install" : "upgrade") + " after " + failures + " attempt(s)");
     }

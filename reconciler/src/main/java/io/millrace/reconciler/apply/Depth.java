@@ -1,0 +1,19 @@
+package io.millrace.reconciler.apply;
+
+import io.millrace.reconciler.plan.Trigger;
+
+/**
+ * How closely a run compares.
+ *
+ * @param full whether to read even the objects that no watch has seen change
+ * @param sameRender whether the whole render is the one that the ledger says was last applied
+ * @param rerunsJobs whether a Job that has deleted itself is made again
+ */
+public record Depth(boolean full, boolean sameRender, boolean rerunsJobs) {
+    public static final Depth FULL = new Depth(true, false, true);
+
+    /** As in Flux, such a Job runs again at each interval. To make it again as soon as it goes would never end. */
+    public static Depth of(Trigger trigger, boolean full, boolean sameRender) {
+        return new Depth(full, sameRender, trigger != Trigger.DRIFT && (full || !sameRender));
+    }
+}

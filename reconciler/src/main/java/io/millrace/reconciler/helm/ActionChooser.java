@@ -1,0 +1,192 @@
+package io.millrace.reconciler.helm;
+
+import io.millrace.platform.resource.HelmRelease;
+import io.millrace.platform.resource.HelmStatus;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.reconciler.apply.Depth;
+import io.millrace.reconciler.apply.ResourceManager;
+import io.millrace.reconciler.compare.Mask;
+import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.NextAction;
+import io.millrace.reconciler.helm.decide.NextActions;
+import io.millrace.reconciler.helm.decide.Release;
+import io.millrace.reconciler.helm.decide.ReleaseStatus;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
+import java.io.IOException;
+import java.time.Clock;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Reads what Helm has stored of a release, and makes the action that this calls for. */
+final class ActionChooser {
+    private NextAction next = new NextAction.Keep();
+    private Supplier<List<ObjectNode>> objects = List::of;
+    private final HelmRelease unit;
+    private final ReleaseObjects release;
+    private final ResourceManager manager;
+    private final HelmClient helm;
+    private final ReleaseStatus status;
+    private final PrivateValues privateValues;
+    private final Mask mask;
+    private final Clock clock;
+
+    ActionChooser(
+            HelmRelease unit,
+            ReleaseObjects release,
+            ResourceManager manager,
+            HelmClient helm,
+            ReleaseStatus status,
+            PrivateValues privateValues,
+            Mask mask,
+            Clock clock) {
+        this.unit = unit;
+        this.release = release;
+        this.manager = manager;
+        this.helm = helm;
+        this.status = status;
+        this.privateValues = privateValues;
+        this.mask = mask;
+        this.clock = clock;
+    }
+
+    NextAction next() {
+        return next;
+    }
+
+    /** The objects of the revision that the run has found or rendered. */
+    List<ObjectNode> objects() {
+        return objects.get();
+    }
+
+    ReleaseAction forDeletion() throws RunFailure, IOException, InterruptedException {
+        return new DeleteRelease(unit, uninstall(former()), status);
+    }
+
+    ReleaseAction forApply(Chart chart, Desired desired, String revision, Depth depth)
+            throws RunFailure, IOException, InterruptedException {
+        Storage storage = new Storage(release.client().api(), unit.storageNamespace(), unit.releaseName());
+        if (NextActions.displaced(unit, desired).isPresent()) {
+            // As in Flux, a new name, namespace or chart name uninstalls the old release. The new one has been rendered
+            // by then.
+            Optional<Release> latest = former().equals(storage) ? Optional.empty() : storage.latest();
+            requireTarget(latest);
+            NextAction.Deploy deploy =
+                    new NextAction.Deploy(latest.filter(Release::installed).isEmpty(), true);
+            next = deploy;
+            return deploy(
+                    new InstallOrUpgrade.Target(
+                            deploy, chart, desired, revision, latest, Optional.of(uninstall(former()))),
+                    storage);
+        }
+        Optional<Release> found = choose(storage, desired);
+        if (next instanceof NextAction.Stop stop) {
+            throw RunFailure.of(status.stopped(stop));
+        }
+        if (!(next instanceof NextAction.Adopt)) {
+            // A revision that others have made is one to go back to, if the upgrade from it fails.
+            found.filter(Release::installed).ifPresent(stored -> status.observe(stored, Optional.empty()));
+        }
+        if (next instanceof NextAction.Deploy deploy) {
+            return deploy(
+                    new InstallOrUpgrade.Target(deploy, chart, desired, revision, found, Optional.empty()), storage);
+        }
+        Release latest = found.orElseThrow();
+        if (next instanceof NextAction.Rollback rollback) {
+            return new Rollback(
+                    unit, latest, storage.get(rollback.version()), release, storage, helm, status, privateValues);
+        } else if (next instanceof NextAction.Unlock) {
+            return new Unlock(unit, latest, storage, status, clock);
+        } else if (next instanceof NextAction.Uninstall) {
+            return new UninstallFailed(latest, uninstall(storage), status);
+        } else if (next instanceof NextAction.Confirm) {
+            return new ConfirmFailure(unit, latest, desired, storage, status, mask, clock);
+        } else if (next instanceof NextAction.Adopt) {
+            return new Adopt(unit, latest, objects(), desired, release, status);
+        } else if (next instanceof NextAction.Test) {
+            return new RunTests(unit, latest, objects(), release, storage, helm, status);
+        }
+        return new CorrectDrift(unit, latest, objects(), revision, depth, release, manager, status);
+    }
+
+    /** Sets the next action, and returns the latest revision. */
+    private Optional<Release> choose(Storage storage, Desired desired)
+            throws RunFailure, IOException, InterruptedException {
+        SortedSet<Integer> versions = storage.versions();
+        Optional<Release> found = storage.latest(versions);
+        requireTarget(found);
+        Release installed = found.filter(Release::installed).orElse(null);
+        if (installed != null) {
+            Optional<Release> deployed = storage.deployedBefore(installed);
+            if (deployed.isPresent()) {
+                privateValues.learn(deployed.get(), release.of(deployed.get()), false);
+            }
+            List<ObjectNode> manifests = release.of(installed);
+            objects = () -> manifests;
+        }
+        Set<String> inventory =
+                unit.inventory().stream().map(ObjectId::inventoryId).collect(Collectors.toSet());
+        next = NextActions.next(
+                unit,
+                status,
+                desired,
+                new NextActions.Found(
+                        found,
+                        versions,
+                        release.isBaselined()
+                                && Manifests.ids(objects()).stream()
+                                        .map(ObjectId::inventoryId)
+                                        .allMatch(inventory::contains)));
+        if (installed != null) {
+            privateValues.learn(
+                    installed, objects(), next instanceof NextAction.Adopt || next instanceof NextAction.Keep);
+        }
+        return found;
+    }
+
+    private ReleaseAction deploy(InstallOrUpgrade.Target target, Storage storage) {
+        InstallOrUpgrade action =
+                new InstallOrUpgrade(unit, target, release, storage, helm, status, privateValues, mask, clock);
+        objects = action::objects;
+        return action;
+    }
+
+    private Uninstall uninstall(Storage storage) throws RunFailure, IOException, InterruptedException {
+        Optional<Release> installed = storage.latest().filter(Release::installed);
+        if (installed.isPresent()) {
+            privateValues.learn(installed.get(), release.of(installed.get()), false);
+        }
+        return new Uninstall(
+                unit, installed, release.change(installed, List.of(), unit.inventory()), storage, helm, status);
+    }
+
+    /** Helm would upgrade such a release where it is, and so change one that another HelmRelease may hold. */
+    private void requireTarget(Optional<Release> latest) throws RunFailure {
+        if (latest.filter(stored -> stored.installed() && !stored.namespace().equals(unit.targetNamespace()))
+                .isPresent()) {
+            throw new RunFailure(
+                    "StateError",
+                    "The storage namespace " + unit.storageNamespace() + " already holds the "
+                            + latest.get().title() + ", whose namespace is not " + unit.targetNamespace(),
+                    Result.Retry.AT_INTERVAL);
+        }
+    }
+
+    /** Where status says that the release is. */
+    private Storage former() {
+        return new Storage(
+                release.client().api(),
+                Optional.ofNullable(unit.state().storageNamespace())
+                        .filter(name -> !name.isEmpty())
+                        .orElse(unit.storageNamespace()),
+                unit.state().history().stream()
+                        .findFirst()
+                        .map(HelmStatus.Snapshot::name)
+                        .orElse(unit.releaseName()));
+    }
+}

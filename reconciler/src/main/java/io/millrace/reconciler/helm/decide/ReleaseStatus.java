@@ -1,0 +1,395 @@
+package io.millrace.reconciler.helm.decide;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.Extensions;
+import io.millrace.platform.resource.HelmAction;
+import io.millrace.platform.resource.HelmRelease;
+import io.millrace.platform.resource.HelmStatus;
+import io.millrace.platform.resource.HelmStatus.Snapshot;
+import io.millrace.platform.resource.HelmStatus.TestHook;
+import io.millrace.platform.resource.Inventory;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.text.Digests;
+import io.millrace.platform.text.Durations;
+import io.millrace.reconciler.plan.Result;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The part of a HelmRelease's status that speaks of its release, as one run changes it. */
+public final class ReleaseStatus {
+    public static final String TEST_FAILED = "TestFailed";
+    static final String TEST_SUCCESS = "TestSuccess";
+    private static final String REMEDIATED = "Remediated";
+    private static final String DRIFTED = "Drifted";
+    private static final String UNINSTALLING = "millrace.io/Uninstalling";
+    private static final List<String> OWNED =
+            List.of(REMEDIATED, TEST_SUCCESS, HelmRelease.RELEASED, DRIFTED, UNINSTALLING);
+    private static final int MAX_HISTORY = 5;
+
+    /** A condition, less its type and its time. */
+    record Said(String status, String reason, String message) {}
+
+    private final HelmRelease unit;
+    private final List<Snapshot> history;
+    private final Map<String, Said> conditions = new HashMap<>();
+    /** Fields to write; empty text removes one. */
+    private final Map<String, Object> fields = new HashMap<>();
+
+    private final boolean forced;
+    private boolean installing;
+    private long failures;
+    private long installFailures;
+    private long upgradeFailures;
+
+    public ReleaseStatus(HelmRelease unit) {
+        HelmStatus status = unit.state();
+        this.unit = unit;
+        history = new ArrayList<>(status.history());
+        OWNED.forEach(type ->
+                unit.condition(type).ifPresent(old -> say(type, old.getStatus(), old.getReason(), old.getMessage())));
+        forced = requested("forceAt", status.lastHandledForceAt());
+        installing = "install".equals(status.lastAttemptedReleaseAction());
+        failures = requireNonNullElse(status.failures(), 0L);
+        installFailures = requireNonNullElse(status.installFailures(), 0L);
+        upgradeFailures = requireNonNullElse(status.upgradeFailures(), 0L);
+    }
+
+    /** Failures count from nothing when the spec, the chart or the values have changed, and on request. */
+    public void attempting(Desired desired) {
+        HelmStatus status = unit.state();
+        if (requested("resetAt", status.lastHandledResetAt())
+                || !Long.valueOf(unit.generation()).equals(status.lastAttemptedGeneration())
+                || !desired.chartVersion().equals(status.lastAttemptedRevision())
+                || !desired.hasValuesOf(status.lastAttemptedConfigDigest())) {
+            failures = 0;
+            installFailures = 0;
+            upgradeFailures = 0;
+        }
+        fields.putAll(Map.of(
+                "lastAttemptedGeneration",
+                unit.generation(),
+                "lastAttemptedRevision",
+                desired.chartVersion(),
+                "lastAttemptedRevisionDigest",
+                desired.ociDigest(),
+                "lastAttemptedConfigDigest",
+                desired.configDigest(),
+                "lastHandledResetAt",
+                annotation("resetAt")));
+    }
+
+    /** A revision is about to be made. It is on trial until it has been healthy. */
+    public void releasing(NextAction.Deploy next) {
+        installing = next.install();
+        fields.putAll(Map.of("lastAttemptedReleaseAction", next.word(), "storageNamespace", unit.storageNamespace()));
+        conditions.keySet().removeAll(List.of(REMEDIATED, TEST_SUCCESS, UNINSTALLING));
+        say(
+                HelmRelease.RELEASED,
+                "Unknown",
+                Conditions.PROGRESSING,
+                "Running '" + next.word() + "' action with timeout of "
+                        + Durations.format(unit.timeoutOf(next.settings(unit.getSpec()))));
+    }
+
+    /** Helm has ended an install or an upgrade, well or not. */
+    public void made(Release release, Desired desired, Duration took) {
+        // A revision that never turned healthy is nothing to go back to.
+        if (unit.onTrial() && !history.isEmpty()) {
+            history.set(0, history.get(0).with("failed", history.get(0).testHooks()));
+        }
+        add(release.snapshot(installing ? "install" : "upgrade", desired.configDigest(), desired.ociDigest()));
+        fields.putAll(Map.of(
+                "lastAttemptedReleaseActionDuration",
+                Durations.format(took),
+                "lastHandledForceAt",
+                annotation("forceAt")));
+    }
+
+    /** Notes a revision, or how its status has changed. {@code desired} is given if the revision is that. */
+    public void observe(Release release, Optional<Desired> desired) {
+        Optional<Snapshot> known = latest(release);
+        if (known.isEmpty()) {
+            // What somebody else has released must never be uninstalled as a failed install.
+            if (!unit.onTrial()) {
+                installing = false;
+                fields.put("lastAttemptedReleaseAction", "upgrade");
+            }
+            add(release.snapshot(
+                    null,
+                    desired.map(Desired::configDigest).orElse(Digests.of(release.title())),
+                    desired.map(Desired::ociDigest).orElse("")));
+        } else if (!known.get().status().equals(release.status())) {
+            history.set(0, known.get().with(release.status(), known.get().testHooks()));
+        }
+    }
+
+    public void adopted(Release release, Desired desired) {
+        if (latest(release).isEmpty() && !unit.onTrial()) {
+            conditions.remove(HelmRelease.RELEASED);
+        }
+        observe(release, Optional.of(desired));
+        fields.put("storageNamespace", unit.storageNamespace());
+    }
+
+    public void rolledBack(Release release, int version) {
+        Optional<Snapshot> target =
+                history.stream().filter(entry -> entry.version() == version).findFirst();
+        add(release.snapshot(
+                "rollback",
+                target.map(Snapshot::configDigest).orElse(""),
+                target.map(Snapshot::ociDigest).orElse("")));
+    }
+
+    /** Status says so before helm starts, since Helm does not store who began an uninstall. */
+    public void uninstalling(Release release) {
+        say(UNINSTALLING, "True", Conditions.PROGRESSING, release.title());
+    }
+
+    boolean beganToUninstall(Release release) {
+        return said(UNINSTALLING)
+                .filter(said -> said.message().equals(release.title()))
+                .isPresent();
+    }
+
+    /** The release is gone. */
+    public void forgetRelease() {
+        conditions.remove(UNINSTALLING);
+        history.clear();
+        fields.put("storageNamespace", "");
+    }
+
+    /** The latest revision is what the spec asks for, and is not on trial. */
+    public void released() {
+        if (said(HelmRelease.RELEASED)
+                        .filter(released -> released.status().equals("True"))
+                        .isEmpty()
+                && !history.isEmpty()) {
+            say(
+                    HelmRelease.RELEASED,
+                    "True",
+                    installing ? "InstallSucceeded" : "UpgradeSucceeded",
+                    "Helm " + (installing ? "install" : "upgrade") + " succeeded for "
+                            + history.get(0).title());
+        }
+        conditions.remove(REMEDIATED);
+        fields.putAll(Map.of(
+                "observedPostRenderersDigest",
+                Desired.postRenderersDigest(unit.getSpec()),
+                "observedCommonMetadataDigest",
+                Desired.commonMetadataDigest(unit.getSpec())));
+    }
+
+    /** The latest revision is what the spec asks for. */
+    public void settled() {
+        if (!unit.onTrial()) {
+            released();
+        }
+    }
+
+    /** An install or an upgrade has failed before it made a revision, so there is nothing to remediate. */
+    public Result.Failed refused(boolean install, Desired desired, String cause) {
+        failures++;
+        fields.put("lastHandledForceAt", annotation("forceAt"));
+        String reason = install ? "InstallFailed" : "UpgradeFailed";
+        String message = failure(install, desired, cause);
+        // An earlier revision stays on trial, or it would pass for one to roll back to.
+        return unit.onTrial() && !history.isEmpty()
+                ? new Result.Failed(reason, message, Result.Retry.SOON)
+                : notReleased(reason, message, Result.Retry.SOON);
+    }
+
+    /** The latest revision has failed. */
+    public Result.Failed failed(Desired desired, String cause) {
+        count();
+        return notReleased(
+                installing ? "InstallFailed" : "UpgradeFailed",
+                failure(installing, desired, cause),
+                remedy().afterFailure());
+    }
+
+    public Result.Failed notReleased(String reason, String message, Result.Retry retry) {
+        say(HelmRelease.RELEASED, "False", reason, message);
+        return new Result.Failed(reason, message, retry);
+    }
+
+    /** A remediation leaves the unit not ready, however it ends. */
+    public Result.Failed remediated(String action, String what, Optional<String> error) {
+        String reason = action + (error.isEmpty() ? "Succeeded" : "Failed");
+        String message =
+                "Helm " + what + error.map(cause -> " failed: " + cause).orElse(" succeeded");
+        failures += error.isEmpty() ? 0 : 1;
+        say(REMEDIATED, error.isEmpty() ? "True" : "False", reason, message);
+        return new Result.Failed(reason, message, remedy().afterRemediation());
+    }
+
+    /** Returns the failure, unless the tests have passed or do not count. */
+    public Optional<Result.Failed> tested(Map<String, TestHook> tests, Optional<String> error) {
+        history.set(0, history.get(0).with(history.get(0).status(), tests));
+        String title = history.get(0).title();
+        if (error.isEmpty()) {
+            say(
+                    TEST_SUCCESS,
+                    "True",
+                    "TestSucceeded",
+                    "Helm test succeeded for " + title + ": "
+                            + (tests.isEmpty()
+                                    ? "no test hooks"
+                                    : tests.size() + " test hook" + (tests.size() == 1 ? "" : "s")
+                                            + " completed successfully"));
+            return Optional.empty();
+        }
+        String message = "Helm test failed for " + title + ": " + error.get();
+        say(TEST_SUCCESS, "False", TEST_FAILED, message);
+        if (remedy().ignoresTests()) {
+            return Optional.of(new Result.Failed(TEST_FAILED, message, Result.Retry.NEVER))
+                    .filter(unused -> needsTestsToPass());
+        }
+        count();
+        return Optional.of(new Result.Failed(TEST_FAILED, message, remedy().afterFailure()));
+    }
+
+    public void drift(List<ObjectId> drifted) {
+        if (drifted.isEmpty()) {
+            say(DRIFTED, "False", "NoDriftDetected", "No drift detected against the cluster state");
+        } else {
+            say(
+                    DRIFTED,
+                    "True",
+                    "DriftDetected",
+                    "Cluster state of " + history.get(0).title() + " has drifted from the desired state:\n"
+                            + drifted.stream().map(ObjectId::toString).collect(joining("\n")));
+        }
+    }
+
+    public void inventory(Collection<ObjectId> objects) {
+        fields.put("inventory", Inventory.of(objects));
+    }
+
+    /** The failure that stands, for a unit that goes no further. */
+    public Result.Failed stopped(NextAction.Stop stop) {
+        Said cause = said(REMEDIATED)
+                .or(() -> Stream.of(TEST_SUCCESS, HelmRelease.RELEASED)
+                        .flatMap(type -> said(type).stream())
+                        .filter(found -> found.status().equals("False"))
+                        .findFirst())
+                .orElse(new Said("False", stop.reason(), stop.message()));
+        return new Result.Failed(cause.reason(), cause.message(), Result.Retry.NEVER);
+    }
+
+    /** The history's entry for this revision, if that is its latest. */
+    public Optional<Snapshot> latest(Release release) {
+        return history.stream()
+                .findFirst()
+                .filter(last -> last.version() == release.version()
+                        && last.name().equals(release.name())
+                        && last.chartVersion().equals(release.chartVersion()));
+    }
+
+    /** The revision that a rollback goes to. */
+    Optional<Snapshot> lastGood() {
+        return history.stream()
+                .skip(1)
+                .filter(entry -> entry.status().matches("deployed|superseded")
+                        && (remedy().ignoresTests() || !entry.failedATest()))
+                .findFirst();
+    }
+
+    Remedy remedy() {
+        return remedy(installing);
+    }
+
+    Remedy remedy(boolean install) {
+        return new Remedy(unit.getSpec(), install, install ? installFailures : upgradeFailures);
+    }
+
+    public boolean forced() {
+        return forced;
+    }
+
+    boolean needsTestsToPass() {
+        return HelmAction.on(unit.getSpec().test().enable())
+                && !HelmAction.on(unit.getSpec().test().ignoreFailures());
+    }
+
+    boolean owesTests() {
+        return HelmAction.on(unit.getSpec().test().enable())
+                && !history.isEmpty()
+                && history.get(0).testHooks() == null;
+    }
+
+    Optional<Said> said(String type) {
+        return Optional.ofNullable(conditions.get(type));
+    }
+
+    public StatusEdit writeTo(StatusEdit edit) {
+        if (!HelmAction.on(unit.getSpec().test().enable())) {
+            conditions.remove(TEST_SUCCESS);
+        }
+        if (!unit.detectsDrift()) {
+            conditions.remove(DRIFTED);
+        }
+        OWNED.forEach(type -> said(type)
+                .ifPresentOrElse(
+                        said -> edit.set(type, said.status(), said.reason(), said.message()), () -> edit.remove(type)));
+        Map<String, Object> all = new HashMap<>(fields);
+        Map.of("failures", failures, "installFailures", installFailures, "upgradeFailures", upgradeFailures)
+                .forEach((name, count) -> all.put(name, count == 0 ? "" : count));
+        all.forEach((name, value) -> {
+            if (value instanceof String text) {
+                edit.text(name, text);
+            } else {
+                edit.field(name, value);
+            }
+        });
+        return edit.field("history", history);
+    }
+
+    private void add(Snapshot snapshot) {
+        history.removeIf(entry -> entry.version() >= snapshot.version());
+        if (snapshot.status().equals("deployed")) {
+            history.replaceAll(
+                    entry -> entry.status().equals("deployed") ? entry.with("superseded", entry.testHooks()) : entry);
+        }
+        history.add(0, snapshot);
+        int good = lastGood().map(Snapshot::version).orElse(0);
+        int oldest = history.get(Math.min(history.size(), MAX_HISTORY) - 1).version();
+        history.removeIf(entry -> entry.version() != good && entry.version() < Math.max(good, oldest));
+    }
+
+    private void count() {
+        failures++;
+        installFailures += installing ? 1 : 0;
+        upgradeFailures += installing ? 0 : 1;
+    }
+
+    private String failure(boolean install, Desired desired, String cause) {
+        return "Helm " + (install ? "install" : "upgrade") + " failed for release " + unit.targetNamespace() + "/"
+                + unit.releaseName() + " with chart " + desired.chartName() + "@" + desired.chartVersion() + ": "
+                + cause;
+    }
+
+    private void say(String type, String status, String reason, String message) {
+        conditions.put(type, new Said(status, reason, message));
+    }
+
+    /** Flux's command sets such an annotation to the value of the request that it goes with. */
+    private boolean requested(String name, @Nullable String handled) {
+        String value = annotation(name);
+        return !value.isEmpty() && value.equals(annotation("requestedAt")) && !value.equals(handled);
+    }
+
+    private String annotation(String name) {
+        return Extensions.value(unit, "reconcile.fluxcd.io/" + name).orElse("");
+    }
+}

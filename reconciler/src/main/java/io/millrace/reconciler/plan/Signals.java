@@ -1,0 +1,13 @@
+package io.millrace.reconciler.plan;
+
+/**
+ * What watches have shown since a unit last ran.
+ *
+ * @param drifted one of its objects may have changed
+ * @param referenceChanged a ConfigMap or a Secret that it names has changed
+ * @param watchedChanged one of those has Flux's watch label
+ * @param siblingsDone the units that its prune waits for have moved on, or have taken too long
+ */
+public record Signals(boolean drifted, boolean referenceChanged, boolean watchedChanged, boolean siblingsDone) {
+    public static final Signals NONE = new Signals(false, false, false, false);
+}

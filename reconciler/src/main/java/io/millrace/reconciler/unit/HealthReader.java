@@ -1,0 +1,92 @@
+package io.millrace.reconciler.unit;
+
+import io.millrace.events.Readiness;
+import io.millrace.events.ReadinessChanged;
+import io.millrace.platform.cel.Expression;
+import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.Identities;
+import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.fields.Unproven;
+import io.millrace.platform.resource.Controls;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.rules.CustomRules;
+import io.millrace.platform.rules.Health;
+import java.time.Clock;
+import java.util.List;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/** Reads a unit's objects, where an event or a ledger alone must not be believed. */
+record HealthReader(Unit unit, Identities identities, Clock clock) {
+    /** These have no health but to exist, which the run or a watch has seen to. A Service gets its cluster IP as it is made. */
+    private static final Set<String> INERT = Set.of(
+            "/ConfigMap",
+            "/Secret",
+            "/Service",
+            "/ServiceAccount",
+            "networking.k8s.io/Ingress",
+            "networking.k8s.io/NetworkPolicy",
+            "rbac.authorization.k8s.io/Role",
+            "rbac.authorization.k8s.io/RoleBinding",
+            "rbac.authorization.k8s.io/ClusterRole",
+            "rbac.authorization.k8s.io/ClusterRoleBinding");
+
+    /** Whether the verdict says ready, which lets dependents apply, and the cluster does not bear that out now. */
+    boolean refutes(ReadinessChanged verdict) throws InterruptedException {
+        if (verdict.getState() != Readiness.READY) {
+            return false;
+        }
+        UnitLedger.Attempt run = UnitLedger.of(unit).run();
+        Unproven unproven = Unproven.of(unit);
+        List<ObjectId> named = unit.healthTargets(List.of());
+        try {
+            CustomRules rules = new CustomRules(unit.healthExpressions());
+            for (ObjectId id : unit.healthTargets(unit.inventory())) {
+                boolean asked = named.contains(id) || (unproven.covers(id) && !isInert(id));
+                if (!asked && (run.skipped().contains(id.inventoryId()) || isInert(id))) {
+                    continue;
+                }
+                ObjectApi api = identities.as(unit);
+                JsonNode live = api.get(api.resolve(id, unit.ownerLabels())).orElse(null);
+                boolean healthy = live == null
+                        ? run.rendered().fleeting().contains(id.inventoryId())
+                        : (!asked && Controls.ignored(live))
+                                || unproven.judge(live, unit, rules.judge(live, clock.instant()), api)
+                                                .status()
+                                        == Health.Status.CURRENT;
+                if (!healthy) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (ApiException e) {
+            // What only the health-checker may read is left to its word.
+            return e.passing();
+        } catch (Expression.Failure e) {
+            return true;
+        }
+    }
+
+    /** Whether an object that the deleted unit has pruned still exists, as far as the unit can tell. */
+    boolean isTerminating() throws InterruptedException {
+        try {
+            ObjectApi api = identities.as(unit);
+            for (ObjectId id : unit.inventory()) {
+                if (api.getAtAnyVersion(api.resolve(id, unit.ownerLabels()))
+                        .filter(live -> live.path("metadata").has("deletionTimestamp"))
+                        .isPresent()) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (ApiException e) {
+            return e.passing();
+        }
+    }
+
+    private boolean isInert(ObjectId id) {
+        return unit.healthExpressions().isEmpty() && INERT.contains(id.group() + "/" + id.kind());
+    }
+}

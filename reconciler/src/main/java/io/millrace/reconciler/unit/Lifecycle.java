@@ -1,0 +1,306 @@
+package io.millrace.reconciler.unit;
+
+import io.millrace.platform.cel.Expression;
+import io.millrace.platform.cluster.Identities;
+import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.resource.UnitLedger.Attempt;
+import io.millrace.platform.rules.CustomRules;
+import io.millrace.platform.text.Texts;
+import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.compare.Mask;
+import io.millrace.reconciler.compare.ObjectRecords;
+import io.millrace.reconciler.drift.Tracker;
+import io.millrace.reconciler.gate.Gate;
+import io.millrace.reconciler.peers.Peers;
+import io.millrace.reconciler.plan.Hold;
+import io.millrace.reconciler.plan.Plan;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.Ruling;
+import io.millrace.reconciler.plan.RunFailure;
+import io.millrace.reconciler.plan.Trigger;
+import io.millrace.reconciler.unit.decide.Statuses;
+import io.millrace.reconciler.unit.decide.Step;
+import io.millrace.schemas.Event;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes a unit of any kind through one run: plan, gates, claim, record, write, and close. Nothing else claims or closes one. */
+final class Lifecycle<T extends Unit> {
+    private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
+
+    private final ResourceCache<T> units;
+    private final Recorder<T> recorder;
+    private final RunLog log;
+    private final UnitEvents kubeEvents;
+    private final Gate gates;
+    private final Identities identities;
+    private final ObjectApi home;
+    private final Tracker tracker;
+    private final Peers peers;
+    private final Optional<String> digestKey;
+    private final Clock clock;
+
+    Lifecycle(
+            ResourceCache<T> units,
+            Recorder<T> recorder,
+            RunLog log,
+            UnitEvents kubeEvents,
+            Gate gates,
+            Identities identities,
+            ObjectApi home,
+            Tracker tracker,
+            Peers peers,
+            Optional<String> digestKey,
+            Clock clock) {
+        this.units = units;
+        this.recorder = recorder;
+        this.log = log;
+        this.kubeEvents = kubeEvents;
+        this.gates = gates;
+        this.identities = identities;
+        this.home = home;
+        this.tracker = tracker;
+        this.peers = peers;
+        this.digestKey = digestKey;
+        this.clock = clock;
+    }
+
+    /** How a run ended, and when its inputs change by the passing of time alone. */
+    record Ending(Result result, Optional<Instant> expiry) {}
+
+    Ending run(T unit, Step.Run step, Duration queued, Driver<T> driver) throws IOException, InterruptedException {
+        tracker.of(unit).begin();
+        Mask mask = new Mask();
+        Attempt attempt = Statuses.attempt(unit, step.trigger().word(), step.sources(), clock.instant());
+        Admission<T> admission = new Admission<>(unit, gates, recorder, tracker.of(unit), peers, clock);
+        try (Run<T> run = driver.begin(unit, step, UnitLedger.of(unit).log().equals(log.id()), mask)) {
+            return new Ending(new Steps(unit, step, queued, attempt, run, admission, mask).perform(), run.expiry());
+        }
+    }
+
+    private final class Steps {
+        private final T unit;
+        private final Step.Run step;
+        private final Duration queued;
+        private final Attempt begun;
+        private final Run<T> run;
+        private final Admission<T> admission;
+        private final Mask mask;
+
+        Steps(T unit, Step.Run step, Duration queued, Attempt begun, Run<T> run, Admission<T> admission, Mask mask) {
+            this.unit = unit;
+            this.step = step;
+            this.queued = queued;
+            this.begun = begun;
+            this.run = run;
+            this.admission = admission;
+            this.mask = mask;
+        }
+
+        Result perform() throws IOException, InterruptedException {
+            Plan plan;
+            try {
+                checkSpec();
+                plan = run.plan().orElse(null);
+                if (plan == null) {
+                    return new Result.PutOff();
+                }
+                Ruling ruling = admission
+                        .ask(plan, new Deletions(identities, home, clock).namespaceIsEnding(unit))
+                        .orElse(null);
+                if (ruling instanceof Hold hold) {
+                    plan = run.hold(hold);
+                } else if (ruling != null) {
+                    return stop(ruling);
+                }
+            } catch (RunFailure e) {
+                // A program that was ended with this thread has not failed.
+                if (Thread.interrupted()) {
+                    throw new InterruptedException();
+                }
+                return recordOnly(journal(), e.result(mask::hide));
+            }
+            RunJournal<T> journal = journal();
+            Fence fence = new Fence(unit, identities);
+            if (plan.idle() && !fence.isOwed()) {
+                return recordOnly(journal, write(journal));
+            }
+            Attempt attempt = attempt();
+            StatusEdit claimed = Statuses.claimed(unit, attempt, plan, clock.instant());
+            journal.start(units, plan.idle() ? claimed : run.claimed(claimed, attempt), started(journal, plan));
+            // The plan may hold the cure for what keeps the fence from going up, such as a webhook that is down.
+            Optional<RunFailure> unfenced = fence.raise(plan);
+            Result result = write(journal);
+            if (unfenced.isPresent() && (result instanceof Result.Done || result instanceof Result.Held)) {
+                result = unfenced.get().result(mask::hide);
+            }
+            run.ended(close(journal, result, baseline(result)), result);
+            if (result instanceof Result.Done) {
+                admission.done();
+            }
+            return result;
+        }
+
+        private void checkSpec() throws RunFailure, InterruptedException {
+            if (step.goal() instanceof Step.Stall stall) {
+                throw stall.why().failure();
+            }
+            tracker.follow(unit, Tracker.Purpose.REFERENCES, home, unit.references());
+            try {
+                CustomRules.check(unit.isMarkedForDeletion() ? List.of() : unit.healthExpressions());
+            } catch (Expression.Failure e) {
+                throw new RunFailure(
+                        Result.INVALID_CEL, "spec.healthCheckExprs: " + e.getMessage(), Result.Retry.NEVER);
+            }
+        }
+
+        private Result stop(Ruling ruling) throws RunFailure, IOException, InterruptedException {
+            Optional<Instant> until = Optional.empty();
+            if (ruling instanceof Ruling.Stall stall) {
+                throw stall.failure();
+            } else if (ruling instanceof Ruling.Delay delay) {
+                until = delay.until();
+            } else if (ruling instanceof Ruling.Block block) {
+                if (!Statuses.showsBlock(unit, block)) {
+                    recorder.block(unit, block);
+                }
+                until = block.until();
+            }
+            return new Result.Gated(until.orElse(clock.instant().plus(unit.retryInterval())));
+        }
+
+        private Attempt attempt() {
+            Attempt attempt = run.describe(begun);
+            return attempt.rendered().digest().isEmpty() ? attempt : attempt.actingAs(identities.describe(unit));
+        }
+
+        private RunJournal<T> journal() {
+            return new RunJournal<>(
+                    unit, attempt(), new ObjectRecords(begun.id(unit), mask, digestKey), log, kubeEvents, clock);
+        }
+
+        private Result write(Journal journal) throws IOException, InterruptedException {
+            try {
+                return run.write(journal);
+            } catch (RunFailure e) {
+                return e.result(mask::hide);
+            }
+        }
+
+        /** Ends a run that has written nothing. */
+        private Result recordOnly(RunJournal<T> journal, Result result) throws IOException, InterruptedException {
+            String logId = baseline(result);
+            if (isQuiet() && isShown(journal, result, logId)) {
+                return result;
+            }
+            if (result instanceof Result.Done) {
+                // One status write is enough. If a crash then loses the events, the next owner's first run says the
+                // same.
+                T after = units.writeStatus(unit, lastStatus(journal, unit, result, logId));
+                log.publish(Stream.concat(started(journal, Plan.IDLE).stream(), ending(journal, result).stream())
+                        .toList());
+                kubeEvents.ran(unit, after, result, journal.events());
+            } else {
+                // With the claim, a crash cannot leave status with a failure that the log lacks.
+                journal.start(
+                        units,
+                        Statuses.claimed(unit, attempt(), Plan.IDLE, clock.instant()),
+                        started(journal, Plan.IDLE));
+                close(journal, result, logId);
+            }
+            return result;
+        }
+
+        private T close(RunJournal<T> journal, Result result, String logId) throws IOException, InterruptedException {
+            log.publish(ending(journal, result));
+            T after = journal.write(current -> lastStatus(journal, current, result, logId));
+            kubeEvents.ran(unit, after, result, journal.events());
+            Attempt attempt = UnitLedger.of(after).run();
+            if (result instanceof Result.Failed failed) {
+                LOG.warn("Run {} failed: {}: {}", journal.runId(), failed.reason(), Texts.message(failed.message()));
+            } else {
+                LOG.info(
+                        "Run {} ({}) has ended{}",
+                        journal.runId(),
+                        attempt.trigger(),
+                        attempt.revision().map(revision -> " at " + revision).orElse(""));
+            }
+            return after;
+        }
+
+        /** Whether only a timer or a watch has asked, so that a run which finds nothing new leaves no trace. */
+        private boolean isQuiet() {
+            return step.trigger().routine()
+                    || (step.trigger() == Trigger.DELETION
+                            && UnitLedger.of(unit).run().trigger().equals(Trigger.DELETION.word()));
+        }
+
+        /** The same failure once more is no news, even to a kind that counts its failures. */
+        private boolean isShown(RunJournal<T> journal, Result result, String logId) {
+            StatusEdit again = status(
+                    journal, unit, closed(result).repeating(UnitLedger.of(unit).run()), result, logId);
+            return result instanceof Result.Failed
+                    ? again.keepsMessages()
+                    : again.patch().isEmpty();
+        }
+
+        private String baseline(Result result) {
+            return tracker.of(unit)
+                    .baseline(
+                            run.hasBaselined(result)
+                                    ? log.id()
+                                    : UnitLedger.of(unit).log());
+        }
+
+        private Attempt closed(Result result) {
+            return Statuses.closed(
+                    unit, attempt(), result, (attempt, done) -> run.applied(attempt, done, clock.instant()));
+        }
+
+        private StatusEdit lastStatus(RunJournal<T> journal, T current, Result result, String logId) {
+            Attempt closed = closed(result);
+            return run.counted(status(journal, current, closed, result, logId), closed, result, clock.instant());
+        }
+
+        private StatusEdit status(RunJournal<T> journal, T current, Attempt closed, Result result, String logId) {
+            StatusEdit edit = Statuses.finished(
+                    unit, current, closed, result, journal.events().deleted(), logId, clock.instant());
+            return journal.unproven().note(admission.note(run.finished(edit, closed, result), result));
+        }
+
+        private List<Event> started(RunJournal<T> journal, Plan plan) {
+            return journal.events()
+                    .started(
+                            step.causedBy(),
+                            queued,
+                            unit.unsupported().isPresent() ? "" : identities.describe(unit),
+                            plan.writes());
+        }
+
+        private List<Event> ending(RunJournal<T> journal, Result result) {
+            RunEvents events = journal.events();
+            List<Event> last = new ArrayList<>();
+            admission.warning(result).ifPresent(message -> {
+                last.add(events.noted(Journal.Note.warning(Hold.PRUNE_HELD, message)));
+                kubeEvents.tell(unit, true, Hold.PRUNE_HELD, message);
+            });
+            last.add(events.finished(result, run.totals()));
+            if (result instanceof Result.Held held && !Statuses.showsHold(unit, closed(result), held.hold())) {
+                last.add(events.blocked(held.hold().block()));
+            }
+            return last;
+        }
+    }
+}

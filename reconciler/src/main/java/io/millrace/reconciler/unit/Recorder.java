@@ -1,0 +1,133 @@
+package io.millrace.reconciler.unit;
+
+import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
+import io.millrace.events.Readiness;
+import io.millrace.events.ReadinessChanged;
+import io.millrace.events.UnitChange;
+import io.millrace.events.UnitChanged;
+import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.fields.Unproven;
+import io.millrace.platform.resource.Extensions;
+import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.resource.UnitLedger.Attempt;
+import io.millrace.platform.work.NotYetException;
+import io.millrace.platform.work.Retry;
+import io.millrace.reconciler.peers.Backlog;
+import io.millrace.reconciler.peers.Lineage;
+import io.millrace.reconciler.peers.Peers;
+import io.millrace.reconciler.plan.Ruling;
+import io.millrace.reconciler.unit.decide.Decisions;
+import io.millrace.reconciler.unit.decide.Statuses;
+import io.millrace.schemas.Event;
+import java.io.IOException;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Records what happens to a unit between its runs, in its status and in the log. */
+final class Recorder<T extends Unit> {
+    private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
+    private static final int TRIES = 5;
+
+    private final ResourceCache<T> units;
+    private final RunLog log;
+    private final UnitEvents kubeEvents;
+    private final Peers peers;
+    private final Clock clock;
+
+    Recorder(ResourceCache<T> units, RunLog log, UnitEvents kubeEvents, Peers peers, Clock clock) {
+        this.units = units;
+        this.log = log;
+        this.kubeEvents = kubeEvents;
+        this.peers = peers;
+        this.clock = clock;
+    }
+
+    /** The event's id comes from the generation, so it can be published before status knows of it. */
+    void announce(T unit, UnitChange change) throws IOException, InterruptedException {
+        String manager = change == UnitChange.DELETED ? null : specManager(unit).orElse(null);
+        log.publish(List.of(Event.of(
+                Decisions.changeId(unit),
+                clock.instant(),
+                log.cluster(),
+                unit.subject(),
+                null,
+                new UnitChanged(change, unit.generation(), manager))));
+        // Otherwise the run that follows writes the ledger.
+        if (change != UnitChange.DELETED && (unit.suspended() || change == UnitChange.RESUMED)) {
+            units.writeStatus(
+                    unit,
+                    new StatusEdit(unit, unit.generation(), clock.instant())
+                            .ledger(UnitLedger.of(unit).seen(unit)));
+        }
+    }
+
+    void block(T unit, Ruling.Block block) throws IOException, InterruptedException {
+        Instant now = clock.instant();
+        Attempt attempt = Statuses.attempt(unit, "", List.of(), now);
+        StatusEdit blocked =
+                Statuses.blocked(unit, attempt, block, Lineage.revisions(unit, peers.source(unit.sourceKey())), now);
+        T after = units.writeStatus(
+                unit,
+                unit.hasSource()
+                        ? Backlog.of(unit, peers, now).broken(unit, peers, now).writeTo(blocked)
+                        : blocked);
+        log.publish(List.of(new RunEvents(unit, attempt, log.cluster(), clock).blocked(block)));
+        kubeEvents.blocked(after, block);
+        LOG.info("Blocked: {}", block.message());
+    }
+
+    void judge(T unit, ReadinessChanged verdict, Driver<T> driver) throws IOException, InterruptedException {
+        Instant now = clock.instant();
+        StatusEdit judged = driver.judged(
+                Statuses.judged(unit, Statuses.phaseAfter(verdict).orElseThrow(), now), unit, verdict, now);
+        kubeEvents.judged(
+                units.writeStatus(
+                        unit, verdict.getState() == Readiness.READY ? judged.remove(Unproven.CONDITION) : judged),
+                verdict);
+    }
+
+    /** Closes a run that a crash, a lost partition or an outage cut short. */
+    void closeInterrupted(T cached) throws IOException, InterruptedException {
+        // The cache may lag behind the former owner's last write.
+        T unit = units.refresh(cached).orElseThrow(() -> new NotYetException("the unit is gone"));
+        Attempt attempt = UnitLedger.of(unit).run();
+        if (attempt.phase() == UnitLedger.Phase.OPEN) {
+            log.publish(List.of(new RunEvents(unit, attempt, log.cluster(), clock)
+                    .interrupted("The run was cut short. The next one records what is live.")));
+            units.writeStatus(unit, Statuses.interrupted(unit, clock.instant()));
+            LOG.warn("Closed run {} as interrupted", attempt.id(unit));
+        }
+    }
+
+    /** An approval is for one prune, and not for a later one that happens to be at the same revision. */
+    void useUpApproval(T unit) throws IOException, InterruptedException {
+        Retry.upTo(
+                TRIES,
+                () -> {
+                    Optional<T> current = units.refresh(unit)
+                            .filter(found -> Extensions.value(found, Extensions.APPROVE_PRUNE)
+                                    .equals(Extensions.value(unit, Extensions.APPROVE_PRUNE)));
+                    return current.isPresent() ? units.removeAnnotation(current.get(), Extensions.APPROVE_PRUNE) : unit;
+                },
+                NotYetException.class,
+                changed -> true);
+    }
+
+    private static Optional<String> specManager(Unit unit) {
+        return unit.getMetadata().getManagedFields().stream()
+                .filter(entry -> entry.getFieldsV1() != null
+                        && entry.getFieldsV1().getAdditionalProperties().containsKey("f:spec"))
+                // Times are in seconds. Of two managers in one second, the later in the list is the likelier.
+                .reduce((earlier, later) ->
+                        String.valueOf(earlier.getTime()).compareTo(String.valueOf(later.getTime())) > 0
+                                ? earlier
+                                : later)
+                .map(ManagedFieldsEntry::getManager);
+    }
+}

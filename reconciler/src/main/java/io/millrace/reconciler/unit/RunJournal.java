@@ -1,0 +1,122 @@
+package io.millrace.reconciler.unit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.events.ObjectChanged;
+import io.millrace.events.UnitWarned;
+import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger.Attempt;
+import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.apply.UnprovenForms;
+import io.millrace.reconciler.compare.ObjectRecords;
+import io.millrace.schemas.Event;
+import java.io.IOException;
+import java.time.Clock;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** The claim and the events of one run. Until it has started, it refuses all that needs either. */
+final class RunJournal<T extends Unit> implements Journal {
+    private final UnprovenForms unproven;
+    private final RunEvents events;
+    private @Nullable Claim<T> claim;
+    private final T unit;
+    private final Attempt attempt;
+    private final ObjectRecords records;
+    private final RunLog log;
+    private final UnitEvents kubeEvents;
+    private final Clock clock;
+
+    RunJournal(T unit, Attempt attempt, ObjectRecords records, RunLog log, UnitEvents kubeEvents, Clock clock) {
+        this.unit = unit;
+        this.attempt = attempt;
+        this.records = records;
+        this.log = log;
+        this.kubeEvents = kubeEvents;
+        this.clock = clock;
+        this.unproven = new UnprovenForms(unit);
+        this.events = new RunEvents(unit, attempt, log.cluster(), clock);
+    }
+
+    /** Takes the claim with this status, and returns once the log has the start of the run. */
+    void start(ResourceCache<T> units, StatusEdit claimed, List<Event> started)
+            throws IOException, InterruptedException {
+        claim = new Claim<>(units, clock, unit, attempt, claimed);
+        log.publish(started);
+    }
+
+    /** Writes any status under the claim. {@code status} is given the unit as it then is. */
+    T write(Function<T, StatusEdit> status) throws IOException, InterruptedException {
+        return claim().write(status);
+    }
+
+    RunEvents events() {
+        return events;
+    }
+
+    @Override
+    public boolean holds() throws ApiException, InterruptedException {
+        return claim().holds();
+    }
+
+    @Override
+    public void renew() throws ApiException, InterruptedException {
+        claim().renew();
+    }
+
+    @Override
+    public void amend(UnaryOperator<StatusEdit> status) throws IOException, InterruptedException {
+        write(current -> status.apply(new StatusEdit(current, attempt.generation(), clock.instant())));
+    }
+
+    @Override
+    public String runId() {
+        return events.runId();
+    }
+
+    @Override
+    public ObjectRecords records() {
+        return records;
+    }
+
+    @Override
+    public UnprovenForms unproven() {
+        return unproven;
+    }
+
+    @Override
+    public void publish(List<ObjectChanged> changes) throws IOException, InterruptedException {
+        send(changes.stream().map(events::changed).toList());
+    }
+
+    @Override
+    public void note(List<Note> notes) throws IOException, InterruptedException {
+        send(notes.stream().map(events::noted).toList());
+        for (Note note : notes) {
+            if (note.payload() instanceof UnitWarned warned) {
+                kubeEvents.tell(unit, true, warned.getReason(), warned.getMessage());
+            }
+        }
+    }
+
+    @Override
+    public boolean wrote() {
+        return events.wrote();
+    }
+
+    private void send(List<Event> news) throws IOException, InterruptedException {
+        if (!news.isEmpty()) {
+            claim();
+            log.publish(news);
+        }
+    }
+
+    private Claim<T> claim() {
+        return requireNonNull(claim, "a plan that says it is idle may neither write nor publish");
+    }
+}
