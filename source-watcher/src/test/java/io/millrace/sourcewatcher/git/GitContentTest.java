@@ -133,7 +133,9 @@ class GitContentTest extends WithGit {
         for (int level = 0; level < 5; level++) {
             try (OutputStream out = Files.newOutputStream(origin.path().resolve("tree"))) {
                 for (int i = 0; i < 100; i++) {
-                    out.write(("40000 " + "d".repeat(400) + (100 + i) + "\0").getBytes(UTF_8));
+                    // Long names reach the limit soonest, and sort quickly if they differ at the start.
+                    String name = (100 + i) + (level == 0 ? "d".repeat(1_900) : "");
+                    out.write(("40000 " + name + "\0").getBytes(UTF_8));
                     out.write(HexFormat.of().parseHex(tree));
                 }
             }
@@ -173,7 +175,7 @@ class GitContentTest extends WithGit {
 
     @Test
     void aPatternThatWouldMatchWithoutEndIsRefusedOrLeftAtTheTimeout() throws Exception {
-        origin.write("a".repeat(250), "").commit("First");
+        origin.write("a".repeat(100), "").commit("First");
 
         assertThat(fixture.failure(source("ignore: '" + "*a".repeat(12) + "*b'")))
                 .contains("more than the limit of 4 wildcards");
