@@ -91,7 +91,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             if (place.isEmpty()) {
                 return Optional.of(BUSY);
             }
-            FetchRunner.Outcome outcome;
+            FetchRunner.FetchReport outcome;
             // Until status is written, the store may hold another file under the artifact's name.
             schedules.remove(key);
             try {

@@ -148,9 +148,9 @@ public final class FetchFixture implements SourceLookup, AutoCloseable {
     }
 
     /** Fetches, and writes status. */
-    public FetchRunner.Outcome fetch(Polled given) throws Exception {
+    public FetchRunner.FetchReport fetch(Polled given) throws Exception {
         Polled source = sources.get(given.key());
-        FetchRunner.Outcome outcome = switch (source.getKind()) {
+        FetchRunner.FetchReport outcome = switch (source.getKind()) {
             case "GitRepository" -> runner.run(git, (GitRepository) source, ArtifactState.UNKNOWN);
             case "Bucket" -> runner.run(new BucketFetcher(), (Bucket) source, ArtifactState.UNKNOWN);
             case "OCIRepository" -> runner.run(new OciFetcher(), (OCIRepository) source, ArtifactState.UNKNOWN);

@@ -26,13 +26,13 @@ public record FetchRunner(ArtifactStore store, Path caches, Path scratch, Networ
     private static final Logger LOG = LoggerFactory.getLogger(FetchRunner.class);
 
     /** A fetch, and if it brought no artifact, this instance's copy of the last good one. */
-    public record Outcome(FetchResult fetched, Optional<FetchResult.ArtifactFile> restored) {}
+    public record FetchReport(FetchResult fetched, Optional<FetchResult.ArtifactFile> restored) {}
 
-    public <T extends Polled> Outcome run(Fetcher<T> fetcher, T source, ArtifactState artifactState)
+    public <T extends Polled> FetchReport run(Fetcher<T> fetcher, T source, ArtifactState artifactState)
             throws IOException, InterruptedException {
         Optional<String> unsupported = source.unsupported();
         if (source.suspended() || unsupported.isPresent()) {
-            return new Outcome(
+            return new FetchReport(
                     source.suspended()
                             ? new FetchResult.Suspended()
                             : new FetchResult.Failed(FailureReason.UNSUPPORTED, unsupported.orElseThrow(), false),
@@ -42,14 +42,14 @@ public record FetchRunner(ArtifactStore store, Path caches, Path scratch, Networ
         boolean worthRebuilding;
         try (FetchAttempt attempt = new FetchAttempt(source, this, fetcher.timeout(source, lookup), artifactState)) {
             try {
-                return new Outcome(fetcher.fetch(source, attempt), Optional.empty());
+                return new FetchReport(fetcher.fetch(source, attempt), Optional.empty());
             } catch (IOException | InterruptedException | RuntimeException e) {
                 failed = attempt.explain(e);
                 worthRebuilding = !failed.reason().awaitsUpstream()
                         && !attempt.deadline().left().isNegative();
             }
         }
-        return new Outcome(failed, restore(fetcher, source, artifactState, worthRebuilding));
+        return new FetchReport(failed, restore(fetcher, source, artifactState, worthRebuilding));
     }
 
     /** Removes all that is kept for a source that is gone. */
