@@ -51,8 +51,6 @@ final class Browser implements AutoCloseable {
                 "--disable-gpu",
                 "--disable-quic",
                 "--no-first-run",
-                // Chromium ends when this pipe closes, and so does not outlive a driver that was killed.
-                "--remote-debugging-pipe",
                 "--disable-background-networking",
                 "--disable-component-update",
                 "--disable-sync",
