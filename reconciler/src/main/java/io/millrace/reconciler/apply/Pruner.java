@@ -20,24 +20,9 @@ import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
 /** Deletes what has left a unit. */
-final class Pruner {
+record Pruner(UnitClient client, Planner planner, Peers peers, Mask mask, Journal journal, Set<String> wantedUids) {
     private static final int TRIES = 5;
 
-    private final UnitClient client;
-    private final Planner planner;
-    private final Peers peers;
-    private final Mask mask;
-    private final Journal journal;
-    private final Set<String> wantedUids;
-
-    Pruner(UnitClient client, Planner planner, Peers peers, Mask mask, Journal journal, Set<String> wantedUids) {
-        this.client = client;
-        this.planner = planner;
-        this.peers = peers;
-        this.mask = mask;
-        this.journal = journal;
-        this.wantedUids = wantedUids;
-    }
 
     /** Returns those that it deleted. One that cannot be deleted does not keep the others, and is orphaned after an error that is {@code hopeless}. */
     List<ObjectId> prune(List<ObjectId> objects, Predicate<ApiException> hopeless)

@@ -138,7 +138,7 @@ final class ActionChooser {
                 new NextActions.Found(
                         found,
                         versions,
-                        release.isBaselined()
+                        release.baselined()
                                 && Manifests.ids(objects()).stream()
                                         .map(ObjectId::inventoryId)
                                         .allMatch(inventory::contains)));

@@ -231,7 +231,7 @@ final class InstallOrUpgrade implements ReleaseAction {
         Optional<Release> made = storage.latest()
                 .filter(found -> found.version() > latest.map(Release::version).orElse(0));
         List<ObjectId> inventory = Stream.of(
-                        planned.record(error.isEmpty(), release.isBaselined(), journal), crds().ids(), keptCrds())
+                        planned.record(error.isEmpty(), release.baselined(), journal), crds().ids(), keptCrds())
                 .flatMap(List::stream)
                 .toList();
         status.inventory(inventory);

@@ -22,23 +22,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The objects of one unit's release, as its revisions list them and as the cluster has them. */
-final class ReleaseObjects {
-    private final HelmRelease unit;
-    private final ResourceManager manager;
-    private final Mask mask;
-    private final Tracker tracker;
-    private final Peers peers;
-    private final boolean baselined;
-
-    ReleaseObjects(
+record ReleaseObjects(
             HelmRelease unit, ResourceManager manager, Mask mask, Tracker tracker, Peers peers, boolean baselined) {
-        this.unit = unit;
-        this.manager = manager;
-        this.mask = mask;
-        this.tracker = tracker;
-        this.peers = peers;
-        this.baselined = baselined;
-    }
 
     UnitClient client() {
         return manager.client();
@@ -65,10 +50,6 @@ final class ReleaseObjects {
     /** Whether the log has heard of this object as the unit's. */
     boolean isRecorded(ObjectId id) {
         return baselined && unit.inventory().contains(id);
-    }
-
-    boolean isBaselined() {
-        return baselined;
     }
 
     /** What an upgrade has left in the inventory, to be deleted once other units have had their turn. */

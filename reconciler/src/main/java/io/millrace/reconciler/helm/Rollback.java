@@ -93,7 +93,7 @@ final class Rollback implements ReleaseAction {
                         true),
                 journal);
         status.inventory(
-                Stream.concat(change.record(error.isEmpty(), release.isBaselined(), journal).stream(), crds.stream())
+                Stream.concat(change.record(error.isEmpty(), release.baselined(), journal).stream(), crds.stream())
                         .toList());
         Optional<Release> made = storage.latest().filter(found -> found.version() > latest.version());
         if (made.isPresent()) {

@@ -19,31 +19,14 @@ import java.time.Instant;
 import java.util.function.Predicate;
 
 /** Builds Kustomizations, and applies their objects server-side. */
-public final class KustomizationDriver implements Driver<Kustomization> {
-    private final Renders<Kustomization> renders;
-    private final Artifacts artifacts;
-    private final ResourceManager.Factory managers;
-    private final Deletions deletions;
-    private final Tracker tracker;
-    private final Peers peers;
-    private final Clock clock;
-
-    public KustomizationDriver(
+public record KustomizationDriver(
             Renders<Kustomization> renders,
             Artifacts artifacts,
             ResourceManager.Factory managers,
             Deletions deletions,
             Tracker tracker,
             Peers peers,
-            Clock clock) {
-        this.renders = renders;
-        this.artifacts = artifacts;
-        this.managers = managers;
-        this.deletions = deletions;
-        this.tracker = tracker;
-        this.peers = peers;
-        this.clock = clock;
-    }
+            Clock clock) implements Driver<Kustomization> {
 
     @Override
     public String controller() {

@@ -37,22 +37,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Takes a unit of any kind through one run: plan, gates, claim, record, write, and close. Nothing else claims or closes one. */
-final class Lifecycle<T extends Unit> {
-    private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
-
-    private final ResourceCache<T> units;
-    private final Recorder<T> recorder;
-    private final RunLog log;
-    private final UnitEvents kubeEvents;
-    private final Gate gates;
-    private final Identities identities;
-    private final ObjectApi home;
-    private final Tracker tracker;
-    private final Peers peers;
-    private final Optional<String> digestKey;
-    private final Clock clock;
-
-    Lifecycle(
+record Lifecycle<T extends Unit>(
             ResourceCache<T> units,
             Recorder<T> recorder,
             RunLog log,
@@ -64,18 +49,8 @@ final class Lifecycle<T extends Unit> {
             Peers peers,
             Optional<String> digestKey,
             Clock clock) {
-        this.units = units;
-        this.recorder = recorder;
-        this.log = log;
-        this.kubeEvents = kubeEvents;
-        this.gates = gates;
-        this.identities = identities;
-        this.home = home;
-        this.tracker = tracker;
-        this.peers = peers;
-        this.digestKey = digestKey;
-        this.clock = clock;
-    }
+    private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
+
 
     /** How a run ended, and when its inputs change by the passing of time alone. */
     record Ending(Result result, Optional<Instant> expiry) {}

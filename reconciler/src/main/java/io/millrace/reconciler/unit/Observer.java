@@ -25,31 +25,16 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Makes the snapshot that a unit's next step is chosen from. It only reads. */
-final class Observer {
-    /** For what no watch tells of: a dependency whose kind is not served yet, or objects that are terminating. */
-    private static final Duration POLL = Duration.ofSeconds(2);
-
-    private final Sources sources;
-    private final OutsideDependencies outside;
-    private final Identities identities;
-    private final Tracker tracker;
-    private final Policy policy;
-    private final Clock clock;
-
-    Observer(
+record Observer(
             Sources sources,
             OutsideDependencies outside,
             Identities identities,
             Tracker tracker,
             Policy policy,
             Clock clock) {
-        this.sources = sources;
-        this.outside = outside;
-        this.identities = identities;
-        this.tracker = tracker;
-        this.policy = policy;
-        this.clock = clock;
-    }
+    /** For what no watch tells of: a dependency whose kind is not served yet, or objects that are terminating. */
+    private static final Duration POLL = Duration.ofSeconds(2);
+
 
     /** The watch on sources may lag behind that on units, and must not take a unit back from where another instance has put it. */
     UnitMemory catchUp(Unit unit, UnitMemory memory) throws ApiException, InterruptedException {

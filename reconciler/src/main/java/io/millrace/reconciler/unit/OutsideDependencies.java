@@ -21,7 +21,7 @@ import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
 /** Looks at, and watches, the dependencies that are not among the cached units. */
-final class OutsideDependencies {
+record OutsideDependencies(ObjectApi home, Identities identities, Tracker tracker, Peers peers, Clock clock) {
     private static final List<String> SAYS_READY = List.of("Ready", "Synced");
 
     /**
@@ -32,19 +32,6 @@ final class OutsideDependencies {
      */
     record Found(Map<Dependency, String> unready, boolean watched) {}
 
-    private final ObjectApi home;
-    private final Identities identities;
-    private final Tracker tracker;
-    private final Peers peers;
-    private final Clock clock;
-
-    OutsideDependencies(ObjectApi home, Identities identities, Tracker tracker, Peers peers, Clock clock) {
-        this.home = home;
-        this.identities = identities;
-        this.tracker = tracker;
-        this.peers = peers;
-        this.clock = clock;
-    }
 
     /** Units and sources are read where they live, as in Flux. Any other kind is read as the unit, in its cluster. */
     Found look(Unit unit) throws InterruptedException {

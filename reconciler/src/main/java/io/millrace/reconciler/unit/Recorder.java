@@ -30,23 +30,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Records what happens to a unit between its runs, in its status and in the log. */
-final class Recorder<T extends Unit> {
+record Recorder<T extends Unit>(ResourceCache<T> units, RunLog log, UnitEvents kubeEvents, Peers peers, Clock clock) {
     private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
     private static final int TRIES = 5;
 
-    private final ResourceCache<T> units;
-    private final RunLog log;
-    private final UnitEvents kubeEvents;
-    private final Peers peers;
-    private final Clock clock;
-
-    Recorder(ResourceCache<T> units, RunLog log, UnitEvents kubeEvents, Peers peers, Clock clock) {
-        this.units = units;
-        this.log = log;
-        this.kubeEvents = kubeEvents;
-        this.peers = peers;
-        this.clock = clock;
-    }
 
     /** The event's id comes from the generation, so it can be published before status knows of it. */
     void announce(T unit, UnitChange change) throws IOException, InterruptedException {
