@@ -2,13 +2,13 @@ package io.millrace.e2e;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.sandbox.Sandbox;
+import io.millrace.sandbox.stack.Sandbox;
+import io.millrace.schemas.AvroCodec;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.LogSettings;
+import io.millrace.schemas.ReleasedSchemas;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.schemas.Topic;
-import io.millrace.schemas.serde.AvroCodec;
-import io.millrace.schemas.serde.ReleasedSchemas;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;

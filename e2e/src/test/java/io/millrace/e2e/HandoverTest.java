@@ -9,7 +9,7 @@ import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.work.Threads;
-import io.millrace.sandbox.Sandbox;
+import io.millrace.sandbox.stack.Sandbox;
 import io.millrace.schemas.SubjectKey;
 import java.time.Duration;
 import java.util.HashMap;

@@ -3,7 +3,7 @@ package io.millrace.e2e;
 import io.millrace.platform.cluster.Cluster;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
-import io.millrace.sandbox.Sandbox;
+import io.millrace.sandbox.stack.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -64,7 +64,7 @@ public record Ports(int base) {
     }
 
     /** Refuses a range in which a port is taken. A stack that was just killed gets a moment to let go. */
-    void requireFree() throws InterruptedException {
+    public void requireFree() throws InterruptedException {
         for (int tries = 0; tries < 10 && firstBusy().isPresent(); tries++) {
             Thread.sleep(200);
         }

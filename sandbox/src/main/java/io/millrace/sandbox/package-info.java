@@ -1,4 +1,4 @@
-/** Real Kafka and a real Kubernetes control plane on loopback, for millrace up and for tests. */
+/** What the local servers share: their ports, their data folder, and HTTP on loopback. */
 @NullMarked
 package io.millrace.sandbox;
 

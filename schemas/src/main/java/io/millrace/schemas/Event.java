@@ -1,7 +1,6 @@
 package io.millrace.schemas;
 
 import io.millrace.events.Subject;
-import io.millrace.schemas.serde.AvroCodec;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;

@@ -1,8 +1,5 @@
 package io.millrace.schemas;
 
-import io.millrace.schemas.serde.AvroCodec;
-import io.millrace.schemas.serde.AvroDeserializer;
-import io.millrace.schemas.serde.AvroSerializer;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.common.serialization.Deserializer;
@@ -21,6 +18,11 @@ public record LogSettings(
         String serializerClass,
         String deserializerClass) {
 
+    /** Millrace's serde is loaded by name, as any other is. */
+    public static final String DEFAULT_SERIALIZER = "io.millrace.schemas.serde.AvroSerializer";
+
+    public static final String DEFAULT_DESERIALIZER = "io.millrace.schemas.serde.AvroDeserializer";
+
     public LogSettings {
         kafka = Map.copyOf(kafka);
         registry = Map.copyOf(registry);
@@ -32,8 +34,8 @@ public record LogSettings(
                 Topic.DEFAULT_PREFIX,
                 Map.of("bootstrap.servers", bootstrapServers),
                 Map.of("schema.registry.url", registryUrl),
-                AvroSerializer.class.getName(),
-                AvroDeserializer.class.getName());
+                DEFAULT_SERIALIZER,
+                DEFAULT_DESERIALIZER);
     }
 
     public String nameOf(Topic topic) {

@@ -8,8 +8,6 @@ import io.millrace.events.Commit;
 import io.millrace.events.RevisionChanged;
 import io.millrace.events.SourceFailed;
 import io.millrace.events.Subject;
-import io.millrace.schemas.serde.AvroCodec;
-import io.millrace.schemas.serde.ReleasedSchemas;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -2,7 +2,6 @@ package io.millrace.schemas;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.schemas.serde.ReleasedSchemas;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

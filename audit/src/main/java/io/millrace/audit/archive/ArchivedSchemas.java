@@ -2,8 +2,8 @@ package io.millrace.audit.archive;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.schemas.serde.AvroCodec;
-import io.millrace.schemas.serde.ReleasedSchemas;
+import io.millrace.schemas.AvroCodec;
+import io.millrace.schemas.ReleasedSchemas;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;

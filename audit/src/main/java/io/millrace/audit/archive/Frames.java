@@ -3,7 +3,7 @@ package io.millrace.audit.archive;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.schemas.serde.ReleasedSchemas;
+import io.millrace.schemas.ReleasedSchemas;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,5 +1,7 @@
 package io.millrace.schemas.serde;
 
+import io.millrace.schemas.AvroCodec;
+import io.millrace.schemas.ReleasedSchemas;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

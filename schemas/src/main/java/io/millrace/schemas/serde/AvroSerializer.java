@@ -2,6 +2,7 @@ package io.millrace.schemas.serde;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.schemas.AvroCodec;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Map;

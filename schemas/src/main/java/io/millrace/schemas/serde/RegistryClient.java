@@ -1,5 +1,6 @@
 package io.millrace.schemas.serde;
 
+import io.millrace.schemas.ReleasedSchemas;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;

@@ -1,7 +1,6 @@
 package io.millrace.platform.log;
 
 import io.millrace.platform.text.Texts;
-import io.millrace.platform.work.Gathering;
 import io.millrace.platform.work.Threads;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.EventReader;
@@ -36,7 +35,7 @@ public final class Follower implements AutoCloseable {
         Map<String, Object> fixed = new HashMap<>(properties);
         fixed.putAll(Map.of("auto.offset.reset", "latest", "allow.auto.create.topics", false));
         Map<String, Object> defaults = new HashMap<>(EventLog.GROUP_DEFAULTS);
-        defaults.put("interceptor.classes", Gathering.class.getName());
+        defaults.put("interceptor.classes", FetchThrottle.class.getName());
         this.consumer = new KafkaConsumer<>(
                 log.settings().clientProperties(defaults, fixed),
                 new ByteArrayDeserializer(),

@@ -3,9 +3,9 @@ package io.millrace.platform.log;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.schemas.Event;
+import io.millrace.schemas.ReleasedSchemas;
 import io.millrace.schemas.Topic;
 import io.millrace.schemas.serde.AvroSerializer;
-import io.millrace.schemas.serde.ReleasedSchemas;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package io.millrace.platform.log;
 
+import io.millrace.schemas.AvroCodec;
 import io.millrace.schemas.Event;
+import io.millrace.schemas.ReleasedSchemas;
 import io.millrace.schemas.Topic;
-import io.millrace.schemas.serde.AvroCodec;
-import io.millrace.schemas.serde.ReleasedSchemas;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Map;

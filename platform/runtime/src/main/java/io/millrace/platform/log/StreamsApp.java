@@ -2,7 +2,6 @@ package io.millrace.platform.log;
 
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.text.Texts;
-import io.millrace.platform.work.Gathering;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.EventReader;
 import io.millrace.schemas.Topic;
@@ -58,7 +57,7 @@ public final class StreamsApp implements AutoCloseable {
                 Long.MAX_VALUE,
                 "state.dir",
                 stateFolder.toString()));
-        defaults.put("main.consumer.interceptor.classes", Gathering.class.getName());
+        defaults.put("main.consumer.interceptor.classes", FetchThrottle.class.getName());
         log.replicationFactor().ifPresent(factor -> defaults.put("replication.factor", factor.intValue()));
         Map<String, Object> fixed = Map.of(
                 "application.id",

@@ -3,7 +3,6 @@ package io.millrace.platform.log;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.platform.service.Refusal;
 import io.millrace.schemas.LogSettings;
 import io.millrace.schemas.Topic;
 import java.util.Arrays;
@@ -18,6 +17,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
@@ -38,7 +38,7 @@ public record Topics(int partitions, Map<Topic, String> ids) {
     /**
      * Creates the topics that are missing.
      *
-     * @throws Refusal if partition counts differ from each other or from the shape
+     * @throws ConfigException if partition counts differ from each other or from the shape
      */
     public static Topics ensure(Admin admin, LogSettings settings, Shape shape)
             throws ExecutionException, InterruptedException {
@@ -84,7 +84,7 @@ public record Topics(int partitions, Map<Topic, String> ids) {
             String counts = found.values().stream()
                     .map(topic -> topic.name() + " has " + topic.partitions().size())
                     .collect(joining(", "));
-            throw new Refusal("the topics must all have " + partitions + " partitions, but " + counts
+            throw new ConfigException("the topics must all have " + partitions + " partitions, but " + counts
                     + ". Make the counts and --partitions agree, or use another --topic-prefix");
         }
     }

@@ -2,8 +2,6 @@ package io.millrace.platform.service;
 
 import io.millrace.schemas.LogSettings;
 import io.millrace.schemas.Topic;
-import io.millrace.schemas.serde.AvroDeserializer;
-import io.millrace.schemas.serde.AvroSerializer;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -41,13 +39,13 @@ public final class LogOptions {
             names = "--serializer-class",
             paramLabel = "CLASS",
             description = "The Avro serializer (default: Millrace's).")
-    private String serializerClass = AvroSerializer.class.getName();
+    private String serializerClass = LogSettings.DEFAULT_SERIALIZER;
 
     @Option(
             names = "--deserializer-class",
             paramLabel = "CLASS",
             description = "The Avro deserializer (default: Millrace's).")
-    private String deserializerClass = AvroDeserializer.class.getName();
+    private String deserializerClass = LogSettings.DEFAULT_DESERIALIZER;
 
     /** Flags win over variables. Reading the log needs no registry, and writing it does. */
     public LogSettings settings(Map<String, String> environment, boolean needsRegistry) {

@@ -1,8 +1,7 @@
-package io.millrace.schemas.serde;
+package io.millrace.schemas;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.schemas.Topic;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;

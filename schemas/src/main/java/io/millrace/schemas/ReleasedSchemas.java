@@ -1,8 +1,7 @@
-package io.millrace.schemas.serde;
+package io.millrace.schemas;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.schemas.Topic;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -55,7 +54,8 @@ public final class ReleasedSchemas {
         return Optional.ofNullable(BY_FINGERPRINT.get(fingerprint));
     }
 
-    static Optional<Schema> namedBy(Headers headers) {
+    /** The released schema that a record's {@link #HEADER} names. */
+    public static Optional<Schema> namedBy(Headers headers) {
         Header header = headers.lastHeader(HEADER);
         return header == null || header.value() == null ? Optional.empty() : find(new String(header.value(), UTF_8));
     }

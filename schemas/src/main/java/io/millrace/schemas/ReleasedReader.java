@@ -1,4 +1,4 @@
-package io.millrace.schemas.serde;
+package io.millrace.schemas;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;

@@ -1,8 +1,10 @@
-package io.millrace.sandbox;
+package io.millrace.sandbox.stack;
 
 import io.millrace.platform.cluster.Cluster;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.service.Reactor;
+import io.millrace.sandbox.DataFolder;
+import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.kafka.Broker;
 import io.millrace.sandbox.kafka.RegistryApi;
 import io.millrace.sandbox.kafka.SchemaStore;

@@ -1,4 +1,4 @@
-package io.millrace.platform.work;
+package io.millrace.platform.log;
 
 import java.time.Duration;
 import java.util.Map;
@@ -12,7 +12,7 @@ import org.apache.kafka.common.TopicPartition;
  * Lets records gather while they keep trickling in, since a fetch costs a consumer and the broker far more than a
  * record does. A short burst is not delayed, and neither is a consumer that is behind.
  */
-public final class Gathering implements ConsumerInterceptor<byte[], byte[]> {
+public final class FetchThrottle implements ConsumerInterceptor<byte[], byte[]> {
     static final int FREE_FETCHES = 80;
     static final long PAUSE_NANOS = Duration.ofMillis(50).toNanos();
 

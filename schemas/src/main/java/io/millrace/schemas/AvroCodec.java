@@ -1,7 +1,6 @@
-package io.millrace.schemas.serde;
+package io.millrace.schemas;
 
 import io.millrace.events.Subject;
-import io.millrace.schemas.Topic;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
