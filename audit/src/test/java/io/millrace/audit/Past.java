@@ -2,7 +2,7 @@ package io.millrace.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.audit.history.Question;
+import io.millrace.audit.history.Query;
 import io.millrace.events.Action;
 import io.millrace.events.Commit;
 import io.millrace.events.Counts;
@@ -153,9 +153,9 @@ public final class Past implements History {
         return this;
     }
 
-    public <R> List<R> ask(Question<R> question) {
-        events.forEach(question);
-        return question.answer();
+    public <R> List<R> ask(Query<R> query) {
+        events.forEach(query);
+        return query.answer();
     }
 
     /** As one partition of each topic. */

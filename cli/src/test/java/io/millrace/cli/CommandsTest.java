@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -49,7 +49,7 @@ class CommandsTest {
         Files.writeString(folder.resolve("two.yaml"), "a: {b: '2'}\n");
         String command = "create " + words.replace("=@", "=" + folder).replace(",@", "," + folder) + " --export";
         ProcessBuilder flux = new ProcessBuilder(
-                        (new Toolbox(System.getenv(), System.err::println).install(Program.FLUX) + "\0"
+                        (new ProgramCache(System.getenv(), System.err::println).install(Program.FLUX) + "\0"
                                         + command.replace(' ', '\0'))
                                 .split("\0", -1))
                 .redirectErrorStream(true);

@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.millrace.audit.CausalOrder;
+import io.millrace.audit.EventFilter;
 import io.millrace.audit.Replay;
-import io.millrace.audit.Scope;
-import io.millrace.audit.Story;
-import io.millrace.audit.history.At;
+import io.millrace.audit.history.UnitsAt;
 import io.millrace.events.Delivered;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
@@ -63,14 +63,14 @@ class AuditTest {
 
         List<Event> story = new ArrayList<>();
         try (Replay replay = new Replay(rig.sandbox.logSettings(), () -> {})) {
-            replay.read(new Story(story::add));
+            replay.read(new CausalOrder(story::add));
         }
         snapshots.forEach((time, snapshot) -> {
-            At at = new At(new Scope(List.of(), List.of(team.namespace), Instant.MIN, Instant.MAX), time);
+            UnitsAt at = new UnitsAt(new EventFilter(List.of(), List.of(team.namespace), Instant.MIN, Instant.MAX), time);
             story.forEach(at);
             assertThat(at.answer())
                     .as("at %s", time)
-                    .map(unit -> RandomHistory.describe(io.millrace.cli.audit.Output.JSON.valueToTree(unit)))
+                    .map(unit -> RandomHistory.describe(io.millrace.cli.audit.OutputOptions.JSON.valueToTree(unit)))
                     .isEqualTo(snapshot);
         });
         Instant middle = List.copyOf(snapshots.keySet()).get(12);

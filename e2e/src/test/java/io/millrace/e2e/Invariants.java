@@ -3,9 +3,9 @@ package io.millrace.e2e;
 import static io.millrace.e2e.Launched.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.audit.Scope;
-import io.millrace.audit.Story;
-import io.millrace.audit.history.At;
+import io.millrace.audit.CausalOrder;
+import io.millrace.audit.EventFilter;
+import io.millrace.audit.history.UnitsAt;
 import io.millrace.events.RunFinished;
 import io.millrace.events.RunStarted;
 import io.millrace.platform.resource.ObjectId;
@@ -78,12 +78,12 @@ record Invariants(Team team) {
     }
 
     void historyEqualsTheCluster() throws Exception {
-        At at = new At(Scope.ALL, Instant.MAX);
-        Story story = new Story(at);
+        UnitsAt at = new UnitsAt(EventFilter.ALL, Instant.MAX);
+        CausalOrder story = new CausalOrder(at);
         team.events().forEach(story::accept);
         story.caughtUp();
         equalTheCluster(at.answer().stream()
-                .<JsonNode>map(io.millrace.cli.audit.Output.JSON::valueToTree)
+                .<JsonNode>map(io.millrace.cli.audit.OutputOptions.JSON::valueToTree)
                 .toList());
     }
 

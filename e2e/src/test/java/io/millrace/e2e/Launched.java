@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** A program of the build in its own process, with its output in files. */
 final class Launched implements AutoCloseable {
     static final Path ROOT = Path.of(System.getProperty("millrace.root")).normalize();
-    static final Toolbox TOOLBOX = new Toolbox(System.getenv(), System.err::println);
+    static final ProgramCache TOOLBOX = new ProgramCache(System.getenv(), System.err::println);
 
     private static final Duration PATIENCE =
             Duration.ofSeconds(Long.parseLong(System.getenv().getOrDefault("MILLRACE_TEST_PATIENCE", "120")));

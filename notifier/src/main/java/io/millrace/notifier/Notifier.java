@@ -12,10 +12,10 @@ import io.millrace.notifier.providers.ProviderFormats;
 import io.millrace.platform.http.AddressGuard;
 import io.millrace.platform.http.LinkLocal;
 import io.millrace.platform.http.Network;
-import io.millrace.platform.log.Backlog;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Publisher;
 import io.millrace.platform.log.StreamsApp;
+import io.millrace.platform.log.UnreadEvents;
 import io.millrace.platform.resource.Alert;
 import io.millrace.platform.resource.Provider;
 import io.millrace.platform.service.Service;
@@ -109,7 +109,7 @@ public final class Notifier implements Service {
 
         // An event is read before the end of its delivery, so a new consumer group would otherwise send it all again.
         Set<String> settled = new HashSet<>();
-        Backlog.read(
+        UnreadEvents.read(
                 session.log(),
                 name(),
                 Topic.DELIVERIES,

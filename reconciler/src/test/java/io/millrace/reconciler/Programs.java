@@ -8,7 +8,7 @@ import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.tool.Tool;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 
 /** Installs and runs the real programs that the tests compare with or build with. */
 public final class Programs {
-    private static final Toolbox TOOLBOX = new Toolbox(System.getenv(), System.err::println);
+    private static final ProgramCache TOOLBOX = new ProgramCache(System.getenv(), System.err::println);
 
     private Programs() {}
 

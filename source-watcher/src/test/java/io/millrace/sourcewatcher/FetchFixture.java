@@ -17,7 +17,7 @@ import io.millrace.platform.service.Closer;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.sandbox.LocalServer;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.sourcewatcher.bucket.BucketFetcher;
 import io.millrace.sourcewatcher.decide.ArtifactState;
@@ -51,7 +51,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** One instance's store and a cluster's worth of Secrets and sources, on which any fetcher runs as in the service. */
 public final class FetchFixture implements SourceLookup, AutoCloseable {
-    public static final Toolbox TOOLBOX = new Toolbox(System.getenv(), System.err::println);
+    public static final ProgramCache TOOLBOX = new ProgramCache(System.getenv(), System.err::println);
 
     /** The Secrets of the namespace, by name. */
     public final Map<String, Map<String, String>> secrets = new HashMap<>();

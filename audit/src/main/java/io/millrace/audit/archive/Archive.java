@@ -29,7 +29,7 @@ public final class Archive implements History {
 
     private final Path file;
     private final ZipFile zip;
-    private final Manifest manifest;
+    private final ArchiveManifest manifest;
 
     /** Opens an archive, and checks its signature if there is a key. */
     public Archive(Path file, Optional<PublicKey> key) throws IOException {
@@ -43,13 +43,13 @@ public final class Archive implements History {
             throw new IOException(file + " is not an archive of millrace audit export, or was cut short");
         }
         try {
-            byte[] text = small(Manifest.NAME);
-            if (key.isPresent() && !Keys.isSigned(key.get(), text, small(Manifest.SIGNATURE))) {
+            byte[] text = small(ArchiveManifest.NAME);
+            if (key.isPresent() && !SigningKeys.isSigned(key.get(), text, small(ArchiveManifest.SIGNATURE))) {
                 throw new IOException("the signature of " + file
                         + " is not valid: its manifest was altered, or another key signed it");
             }
-            this.manifest = Manifest.JSON.readValue(text, Manifest.class);
-            if (manifest.format() != Manifest.FORMAT) {
+            this.manifest = ArchiveManifest.JSON.readValue(text, ArchiveManifest.class);
+            if (manifest.format() != ArchiveManifest.FORMAT) {
                 throw new IOException(file + " is in format " + manifest.format() + ", which needs a later release");
             }
         } catch (IOException | JacksonException e) {
@@ -60,14 +60,14 @@ public final class Archive implements History {
         }
     }
 
-    public Manifest manifest() {
+    public ArchiveManifest manifest() {
         return manifest;
     }
 
     /** Refuses an archive whose records are not those that its manifest names, before it hands on any. */
     @Override
     public void read(Replay.Sink sink) throws IOException {
-        requireIntact(Manifest.RECORDS);
+        requireIntact(ArchiveManifest.RECORDS);
         manifest.gaps().forEach(sink::gap);
         try (EventReader reader = new EventReader(new ArchivedSchemas(manifest.schemas()), () -> {})) {
             records(record -> {
@@ -80,7 +80,7 @@ public final class Archive implements History {
 
     /** Hands on records for as long as {@code visitor} returns true. */
     void records(Predicate<ConsumerRecord<byte[], byte[]>> visitor) throws IOException {
-        try (DataInputStream in = entry(Manifest.RECORDS)) {
+        try (DataInputStream in = entry(ArchiveManifest.RECORDS)) {
             Optional<ConsumerRecord<byte[], byte[]>> next = Frames.read(in);
             while (next.filter(visitor).isPresent()) {
                 next = Frames.read(in);
@@ -88,10 +88,10 @@ public final class Archive implements History {
         }
     }
 
-    Index index() throws IOException {
-        requireIntact(Manifest.INDEX);
-        try (DataInputStream in = entry(Manifest.INDEX)) {
-            return Index.read(in);
+    RecordIndex index() throws IOException {
+        requireIntact(ArchiveManifest.INDEX);
+        try (DataInputStream in = entry(ArchiveManifest.INDEX)) {
+            return RecordIndex.read(in);
         }
     }
 
@@ -110,7 +110,7 @@ public final class Archive implements History {
     private void requireIntact(String name) throws IOException {
         if (!isIntact(name)) {
             throw new IOException(name + " in " + file + " was altered or damaged"
-                    + (name.equals(Manifest.RECORDS) ? "; millrace audit verify names the records" : ""));
+                    + (name.equals(ArchiveManifest.RECORDS) ? "; millrace audit verify names the records" : ""));
         }
     }
 

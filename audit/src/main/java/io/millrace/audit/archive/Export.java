@@ -2,11 +2,11 @@ package io.millrace.audit.archive;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.audit.EventFilter;
 import io.millrace.audit.Gap;
 import io.millrace.audit.History;
-import io.millrace.audit.Relay;
+import io.millrace.audit.ReadAhead;
 import io.millrace.audit.Replay;
-import io.millrace.audit.Scope;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.LogSettings;
 import io.millrace.schemas.ReleasedSchemas;
@@ -34,9 +34,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes an archive: the records byte for byte, their schemas and their gaps, under one signature. */
 public final class Export {
-    private final Scope scope;
+    private final EventFilter filter;
     private final AvroDeserializer registry;
-    private final Index index = new Index();
+    private final RecordIndex index = new RecordIndex();
     private final List<Gap> gaps = new ArrayList<>();
     private final Map<String, String> schemas = new TreeMap<>();
     private final Map<String, String> digests = new TreeMap<>();
@@ -46,14 +46,14 @@ public final class Export {
         void writeTo(DataOutputStream out) throws IOException;
     }
 
-    private Export(Scope scope, AvroDeserializer registry) {
-        this.scope = scope;
+    private Export(EventFilter filter, AvroDeserializer registry) {
+        this.filter = filter;
         this.registry = registry;
     }
 
     /** Leaves nothing at {@code file} unless all of it was written. */
-    public static Manifest write(
-            History history, LogSettings settings, Scope scope, PrivateKey key, Instant now, Path file)
+    public static ArchiveManifest write(
+            History history, LogSettings settings, EventFilter filter, PrivateKey key, Instant now, Path file)
             throws IOException {
         if (Files.exists(file)) {
             throw new IOException(file + " exists, and an archive is never overwritten");
@@ -65,10 +65,10 @@ public final class Export {
         Path partial = Files.createTempFile(folder, ".partial-", "");
         try (AvroDeserializer registry = new AvroDeserializer()) {
             registry.configure(settings.registry(), false);
-            Manifest manifest;
+            ArchiveManifest manifest;
             try (ZipOutputStream zip =
                     new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(partial), 1 << 16))) {
-                manifest = new Export(scope, registry).fill(zip, history, settings.prefix(), key, now);
+                manifest = new Export(filter, registry).fill(zip, history, settings.prefix(), key, now);
             }
             Files.move(partial, file);
             return manifest;
@@ -79,16 +79,16 @@ public final class Export {
         }
     }
 
-    private Manifest fill(ZipOutputStream zip, History history, String prefix, PrivateKey key, Instant now)
+    private ArchiveManifest fill(ZipOutputStream zip, History history, String prefix, PrivateKey key, Instant now)
             throws IOException {
         zip.setLevel(Deflater.BEST_SPEED);
-        entry(zip, Manifest.RECORDS, out -> Relay.read(history, sink(out)));
-        entry(zip, Manifest.INDEX, index::write);
-        Manifest manifest = new Manifest(
-                Manifest.FORMAT, now, prefix, scope.toString(), records, gaps, schemas, new TreeMap<>(digests));
-        byte[] text = Manifest.JSON.writerWithDefaultPrettyPrinter().writeValueAsBytes(manifest);
-        entry(zip, Manifest.NAME, out -> out.write(text));
-        entry(zip, Manifest.SIGNATURE, out -> out.write(Keys.sign(key, text)));
+        entry(zip, ArchiveManifest.RECORDS, out -> ReadAhead.read(history, sink(out)));
+        entry(zip, ArchiveManifest.INDEX, index::write);
+        ArchiveManifest manifest = new ArchiveManifest(
+                ArchiveManifest.FORMAT, now, prefix, filter.toString(), records, gaps, schemas, new TreeMap<>(digests));
+        byte[] text = ArchiveManifest.JSON.writerWithDefaultPrettyPrinter().writeValueAsBytes(manifest);
+        entry(zip, ArchiveManifest.NAME, out -> out.write(text));
+        entry(zip, ArchiveManifest.SIGNATURE, out -> out.write(SigningKeys.sign(key, text)));
         return manifest;
     }
 
@@ -115,7 +115,7 @@ public final class Export {
             @Override
             public void record(ConsumerRecord<byte[], byte[]> record, @Nullable Event event) {
                 // An unreadable record is evidence too, but nobody can say which subject it is about.
-                if (event == null ? scope.equals(Scope.ALL) : scope.covers(event)) {
+                if (event == null ? filter.equals(EventFilter.ALL) : filter.covers(event)) {
                     if (event != null) {
                         keepSchema(record);
                     }

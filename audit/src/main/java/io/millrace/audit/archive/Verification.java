@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Compares the records of an archive, or of the live log, with the archive's signed index. */
 public final class Verification {
     /** Records in a row that have one problem: altered, removed, added, reordered or expired. */
-    public record Finding(
+    public record Mismatch(
             String in,
             String problem,
             @Nullable String topic,
@@ -35,38 +35,38 @@ public final class Verification {
     }
 
     private final String in;
-    private final Index index;
-    private final Map<Index.Place, BitSet> seen = new HashMap<>();
-    private final Map<Index.Place, Long> starts = new HashMap<>();
-    private final Map<Index.Place, List<Finding>> findings = new LinkedHashMap<>();
+    private final RecordIndex index;
+    private final Map<RecordIndex.Partition, BitSet> seen = new HashMap<>();
+    private final Map<RecordIndex.Partition, Long> starts = new HashMap<>();
+    private final Map<RecordIndex.Partition, List<Mismatch>> mismatches = new LinkedHashMap<>();
 
     private Verification(String in, Archive archive) throws IOException {
         this.in = in;
         this.index = archive.index();
     }
 
-    public static List<Finding> ofArchive(Archive archive) throws IOException {
+    public static List<Mismatch> ofArchive(Archive archive) throws IOException {
         Verification check = new Verification("archive", archive);
         boolean whole = true;
         try {
             archive.records(record -> {
                 if (!check.compare(record)) {
-                    check.note("added", Index.Place.of(record), record.offset());
+                    check.note("added", RecordIndex.Partition.of(record), record.offset());
                 }
                 return true;
             });
         } catch (ZipException | EOFException e) {
             whole = false;
         }
-        List<Finding> found = check.finish();
-        if (!whole || (found.isEmpty() && !archive.isIntact(Manifest.RECORDS))) {
-            found.add(0, new Finding("archive", whole ? "reordered" : "damaged", null, null, null, null));
+        List<Mismatch> found = check.finish();
+        if (!whole || (found.isEmpty() && !archive.isIntact(ArchiveManifest.RECORDS))) {
+            found.add(0, new Mismatch("archive", whole ? "reordered" : "damaged", null, null, null, null));
         }
         return found;
     }
 
-    /** Records that were written since the export, or that its filters left out, are no finding. */
-    public static List<Finding> ofLog(Archive archive, History log) throws IOException {
+    /** Records that were written since the export, or that its filters left out, are no mismatch. */
+    public static List<Mismatch> ofLog(Archive archive, History log) throws IOException {
         Verification check = new Verification("log", archive);
         log.read(new Replay.Sink() {
             @Override
@@ -74,19 +74,19 @@ public final class Verification {
 
             @Override
             public void record(ConsumerRecord<byte[], byte[]> record, @Nullable Event event) {
-                Index.Column column = check.index.columns.get(Index.Place.of(record));
+                RecordIndex.Column column = check.index.columns.get(RecordIndex.Partition.of(record));
                 if (!check.compare(record)
                         && archive.manifest().scope().isEmpty()
                         && column != null
                         && record.offset() < column.offset(column.size() - 1)) {
-                    check.note("added", Index.Place.of(record), record.offset());
+                    check.note("added", RecordIndex.Partition.of(record), record.offset());
                 }
             }
 
             @Override
             public void gap(Gap gap) {
                 if (gap.isAtTheStart()) {
-                    check.starts.put(new Index.Place(gap.topic(), gap.partition()), gap.to());
+                    check.starts.put(new RecordIndex.Partition(gap.topic(), gap.partition()), gap.to());
                 }
             }
         });
@@ -95,8 +95,8 @@ public final class Verification {
 
     /** Returns whether the index has a place for the record, which no other has taken. */
     private boolean compare(ConsumerRecord<byte[], byte[]> record) {
-        Index.Place place = Index.Place.of(record);
-        Index.Column column = index.columns.get(place);
+        RecordIndex.Partition place = RecordIndex.Partition.of(record);
+        RecordIndex.Column column = index.columns.get(place);
         int at = column == null ? -1 : column.find(record.offset());
         BitSet taken = seen.computeIfAbsent(place, unused -> new BitSet());
         if (column == null || at < 0 || taken.get(at)) {
@@ -109,7 +109,7 @@ public final class Verification {
         return true;
     }
 
-    private List<Finding> finish() {
+    private List<Mismatch> finish() {
         index.columns.forEach((place, column) -> {
             BitSet taken = seen.getOrDefault(place, new BitSet());
             for (int at = taken.nextClearBit(0); at < column.size(); at = taken.nextClearBit(at + 1)) {
@@ -119,14 +119,14 @@ public final class Verification {
                         column.offset(at));
             }
         });
-        return findings.values().stream().flatMap(List::stream).collect(Collectors.toCollection(ArrayList::new));
+        return mismatches.values().stream().flatMap(List::stream).collect(Collectors.toCollection(ArrayList::new));
     }
 
-    private void note(String problem, Index.Place place, long offset) {
-        List<Finding> found = findings.computeIfAbsent(place, unused -> new ArrayList<>());
-        Finding last = found.isEmpty() ? null : found.get(found.size() - 1);
+    private void note(String problem, RecordIndex.Partition place, long offset) {
+        List<Mismatch> found = mismatches.computeIfAbsent(place, unused -> new ArrayList<>());
+        Mismatch last = found.isEmpty() ? null : found.get(found.size() - 1);
         boolean continues = last != null && last.problem().equals(problem) && Objects.equals(last.to(), offset - 1);
-        found.add(new Finding(
+        found.add(new Mismatch(
                 in,
                 problem,
                 place.topic(),

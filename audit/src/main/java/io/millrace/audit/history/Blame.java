@@ -2,7 +2,7 @@ package io.millrace.audit.history;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.audit.Scope;
+import io.millrace.audit.EventFilter;
 import io.millrace.audit.Summaries;
 import io.millrace.events.Action;
 import io.millrace.events.Commit;
@@ -20,7 +20,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Who changed each field of one object, and when. */
-public final class Blame implements Question<Blame.Row> {
+public final class Blame implements Query<Blame.Row> {
     /**
      * One change.
      *
@@ -43,17 +43,17 @@ public final class Blame implements Question<Blame.Row> {
     private record Cause(
             String by, List<String> commits, @Nullable String manager) {}
 
-    private final Scope scope;
+    private final EventFilter filter;
     private final String object;
-    private final Rollouts rollouts = new Rollouts(ended -> {});
+    private final RolloutTracker rollouts = new RolloutTracker(ended -> {});
     private final Map<SubjectKey, String> triggers = new HashMap<>();
     private final Map<SubjectKey, String> editors = new HashMap<>();
     private final List<Row> rows = new ArrayList<>();
     private boolean known;
 
     /** {@code object} is {@code Kind/namespace/name}, or {@code Kind/name} for a cluster-scoped one. */
-    public Blame(Scope scope, String object) {
-        this.scope = scope;
+    public Blame(EventFilter filter, String object) {
+        this.filter = filter;
         this.object = object.replace("//", "/");
     }
 
@@ -101,7 +101,7 @@ public final class Blame implements Question<Blame.Row> {
     private boolean isWanted(Event event, String name) {
         boolean same = name.equalsIgnoreCase(object);
         known |= same;
-        return same && scope.covers(event);
+        return same && filter.covers(event);
     }
 
     private void add(Event event, ObjectChanged changed, @Nullable FieldChange field) {

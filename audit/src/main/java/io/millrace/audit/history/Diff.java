@@ -2,7 +2,7 @@ package io.millrace.audit.history;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.audit.Scope;
+import io.millrace.audit.EventFilter;
 import io.millrace.audit.Summaries;
 import io.millrace.events.Action;
 import io.millrace.events.ObjectChanged;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What differs between two times. A change that was undone in between, as corrected drift is, does not show. */
-public final class Diff implements Question<Diff.Row> {
+public final class Diff implements Query<Diff.Row> {
     /** {@code change} is added, removed or changed. {@code object} is null where it is the unit itself. */
     public record Row(
             String subject,
@@ -37,10 +37,10 @@ public final class Diff implements Question<Diff.Row> {
     /** {@code exact} is whether equal values mean that nothing changed. */
     private record Net(@Nullable String before, @Nullable String after, boolean exact) {}
 
-    private final At first;
-    private final At second;
+    private final UnitsAt first;
+    private final UnitsAt second;
     private final Instant from;
-    private final Scope scope;
+    private final EventFilter filter;
 
     /** By unit and object, and then by field. */
     private final Map<String, Map<String, Net>> fields = new HashMap<>();
@@ -48,19 +48,19 @@ public final class Diff implements Question<Diff.Row> {
     /** The objects that may differ in more than those fields. */
     private final Set<String> incomplete = new HashSet<>();
 
-    public Diff(Scope scope, Instant from, Instant to) {
-        this.from = from.isBefore(scope.since()) ? scope.since() : from;
-        this.scope = scope.upTo(to);
-        this.first = new At(this.scope, this.from);
-        this.second = new At(this.scope, to);
+    public Diff(EventFilter filter, Instant from, Instant to) {
+        this.from = from.isBefore(filter.since()) ? filter.since() : from;
+        this.filter = filter.upTo(to);
+        this.first = new UnitsAt(this.filter, this.from);
+        this.second = new UnitsAt(this.filter, to);
     }
 
     @Override
     public void accept(Event event) {
         first.accept(event);
         second.accept(event);
-        if (event.payload() instanceof ObjectChanged object && event.time().isAfter(from) && scope.covers(event)) {
-            String key = event.key() + " " + UnitState.Held.of(object).id();
+        if (event.payload() instanceof ObjectChanged object && event.time().isAfter(from) && filter.covers(event)) {
+            String key = event.key() + " " + UnitState.AppliedObject.of(object).id();
             if (object.getTruncated() || object.getAction() == Action.CREATED || object.getAction() == Action.ADOPTED) {
                 incomplete.add(key);
             }
@@ -100,14 +100,14 @@ public final class Diff implements Question<Diff.Row> {
             pair(
                     before.map(UnitState::objects).orElse(List.of()),
                     after.map(UnitState::objects).orElse(List.of()),
-                    UnitState.Held::id,
+                    UnitState.AppliedObject::id,
                     (was, is) -> rows.addAll(compare(subject, was, is)));
         });
         return rows;
     }
 
-    private List<Row> compare(String subject, Optional<UnitState.Held> before, Optional<UnitState.Held> after) {
-        UnitState.Held object = after.or(() -> before).orElseThrow();
+    private List<Row> compare(String subject, Optional<UnitState.AppliedObject> before, Optional<UnitState.AppliedObject> after) {
+        UnitState.AppliedObject object = after.or(() -> before).orElseThrow();
         String wereImages = before.map(held -> String.join(" ", held.images()))
                 .filter(text -> !text.isEmpty())
                 .orElse(null);

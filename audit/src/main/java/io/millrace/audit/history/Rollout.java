@@ -66,7 +66,7 @@ public final class Rollout {
     final @Nullable String previous;
 
     /** How the revision came to its source; null if history lacks that. */
-    final @Nullable Arrival arrival;
+    final @Nullable FetchedRevision fetched;
 
     State state = State.APPLYING;
     int changes;
@@ -84,23 +84,23 @@ public final class Rollout {
     private @Nullable String settledBy;
     private @Nullable Instant notified;
 
-    Rollout(Event start, SourceRevision source, @Nullable String previous, @Nullable Arrival arrival) {
+    Rollout(Event start, SourceRevision source, @Nullable String previous, @Nullable FetchedRevision fetched) {
         this.unit = start.key();
         this.started = start.time();
         this.source = source;
         this.previous = previous;
-        this.arrival = arrival;
+        this.fetched = fetched;
     }
 
     void accept(Event event) {
         SpecificRecord payload = event.payload();
         if (payload instanceof ObjectChanged object && applied == null) {
-            changes += Rollouts.isWrite(object.getAction()) ? 1 : 0;
+            changes += RolloutTracker.isWrite(object.getAction()) ? 1 : 0;
         } else if (payload instanceof RunFinished run && applied == null && isAbout(run.getSources())) {
             if (run.getOutcome() == Outcome.FAILED) {
                 runFailed = true;
                 settle(State.FAILED, run.getMessage(), event);
-            } else if (Rollouts.isComplete(run)) {
+            } else if (RolloutTracker.isComplete(run)) {
                 applied = event.time();
                 settle(State.CHECKING, "", event);
                 settled = null;
@@ -150,7 +150,7 @@ public final class Rollout {
                 null,
                 null,
                 null,
-                unit.suspended() ? "suspended" : unit.health() == Health.BLOCKED ? unit.message() : "");
+                unit.suspended() ? "suspended" : unit.health() == UnitHealth.BLOCKED ? unit.message() : "");
     }
 
     boolean isAbout(List<SourceRevision> sources) {

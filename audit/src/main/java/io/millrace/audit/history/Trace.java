@@ -1,7 +1,7 @@
 package io.millrace.audit.history;
 
+import io.millrace.audit.EventFilter;
 import io.millrace.audit.PlainJson;
-import io.millrace.audit.Scope;
 import io.millrace.audit.Summaries;
 import io.millrace.events.Commit;
 import io.millrace.events.RevisionChanged;
@@ -18,47 +18,47 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Where a commit went, and how long each stage took. A unit that skipped its revision got it with a later one. */
-public final class Trace implements Question<Rollout.Stages> {
+public final class Trace implements Query<Rollout.Stages> {
     private static final int MIN_PREFIX = 4;
 
     /** One source's first sight of the commit. */
-    private record Sighting(Arrival arrival, @Nullable Commit commit, Set<String> users, Set<String> carriers) {
+    private record FirstFetch(FetchedRevision fetched, @Nullable Commit commit, Set<String> users, Set<String> carriers) {
         @Nullable
         Instant committed() {
             return commit == null ? null : commit.getTime();
         }
     }
 
-    private final Scope scope;
+    private final EventFilter filter;
     private final String wanted;
-    private final Fleet fleet = new Fleet();
-    private final Rollouts rollouts = new Rollouts(this::consider);
-    private final Map<String, Sighting> sightings = new TreeMap<>();
+    private final SubjectStates subjects = new SubjectStates();
+    private final RolloutTracker rollouts = new RolloutTracker(this::consider);
+    private final Map<String, FirstFetch> firstFetches = new TreeMap<>();
     private final Set<String> rewound = new HashSet<>();
     private final Set<String> hashes = new TreeSet<>();
     private final Map<String, Rollout.Stages> reached = new TreeMap<>();
 
     /** {@code wanted} is a commit's hash or the start of it, or a whole revision. */
-    public Trace(Scope scope, String wanted) {
-        this.scope = scope;
+    public Trace(EventFilter filter, String wanted) {
+        this.filter = filter;
         this.wanted = wanted;
     }
 
     @Override
     public void accept(Event event) {
-        if (event.time().isAfter(scope.until())) {
+        if (event.time().isAfter(filter.until())) {
             return;
         }
-        fleet.accept(event);
+        subjects.accept(event);
         rollouts.accept(event);
-        if (event.payload() instanceof RevisionChanged changed && scope.covers(event.time())) {
-            arrived(Arrival.of(event, changed));
+        if (event.payload() instanceof RevisionChanged changed && filter.covers(event.time())) {
+            arrived(FetchedRevision.of(event, changed));
         }
     }
 
     @Override
     public List<Rollout.Stages> answer() {
-        if (sightings.isEmpty()) {
+        if (firstFetches.isEmpty()) {
             throw new IllegalArgumentException("no source has fetched a commit or a revision " + wanted);
         }
         if (hashes.size() > 1) {
@@ -66,72 +66,72 @@ public final class Trace implements Question<Rollout.Stages> {
                     wanted + " is the start of more than one commit: " + String.join(", ", hashes));
         }
         rollouts.current().forEach(this::consider);
-        for (UnitState unit : fleet.units()) {
-            sightings.values().stream()
-                    .filter(sighting ->
-                            sighting.users().contains(unit.subject()) && scope.covers(SubjectKey.parse(unit.subject())))
-                    .forEach(sighting -> reached.putIfAbsent(
+        for (UnitState unit : subjects.units()) {
+            firstFetches.values().stream()
+                    .filter(firstFetch ->
+                            firstFetch.users().contains(unit.subject()) && filter.covers(SubjectKey.parse(unit.subject())))
+                    .forEach(firstFetch -> reached.putIfAbsent(
                             unit.subject(),
                             Rollout.waiting(
                                     unit,
-                                    sighting.committed(),
-                                    sighting.arrival().seen())));
+                                    firstFetch.committed(),
+                                    firstFetch.fetched().seen())));
         }
         return List.copyOf(reached.values());
     }
 
     /** A line for each source that fetched the commit. */
-    public List<String> sightings() {
-        return sightings.values().stream()
-                .map(sighting ->
-                        (sighting.commit() == null ? sighting.arrival().revision() : Summaries.of(sighting.commit()))
-                                + " reached " + sighting.arrival().source() + " at "
-                                + PlainJson.time(sighting.arrival().seen()))
+    public List<String> firstFetches() {
+        return firstFetches.values().stream()
+                .map(firstFetch ->
+                        (firstFetch.commit() == null ? firstFetch.fetched().revision() : Summaries.of(firstFetch.commit()))
+                                + " reached " + firstFetch.fetched().source() + " at "
+                                + PlainJson.time(firstFetch.fetched().seen()))
                 .toList();
     }
 
-    private void arrived(Arrival arrival) {
-        List<Commit> commits = arrival.commits().stream()
+    private void arrived(FetchedRevision fetched) {
+        List<Commit> commits = fetched.commits().stream()
                 .filter(commit -> starts(commit.getId()))
                 .toList();
         commits.forEach(commit -> hashes.add(commit.getId()));
-        Sighting sighting = sightings.get(arrival.source());
-        if (sighting == null
+        FirstFetch firstFetch = firstFetches.get(fetched.source());
+        if (firstFetch == null
                 && (!commits.isEmpty()
-                        || names(arrival.revision())
-                        || (arrival.origin() != null && names(arrival.origin())))) {
-            Set<String> users = fleet.units().stream()
-                    .filter(unit -> unit.sources().contains(arrival.source()))
+                        || names(fetched.revision())
+                        || (fetched.origin() != null && names(fetched.origin())))) {
+            Set<String> users = subjects.units().stream()
+                    .filter(unit -> unit.sources().contains(fetched.source()))
                     .map(UnitState::subject)
                     .collect(Collectors.toSet());
-            sightings.put(
-                    arrival.source(),
-                    new Sighting(
-                            arrival,
+            firstFetches.put(
+                    fetched.source(),
+                    new FirstFetch(
+                            fetched,
                             commits.isEmpty() ? null : commits.get(0),
                             users,
-                            new HashSet<>(Set.of(arrival.revision()))));
-        } else if (sighting != null
-                && arrival.revision().equals(sighting.arrival().previous())) {
-            rewound.add(arrival.source());
-        } else if (sighting != null && !rewound.contains(arrival.source())) {
-            sighting.carriers().add(arrival.revision());
+                            new HashSet<>(Set.of(fetched.revision()))));
+        } else if (firstFetch != null
+                && fetched.revision().equals(firstFetch.fetched().previous())) {
+            rewound.add(fetched.source());
+        } else if (firstFetch != null && !rewound.contains(fetched.source())) {
+            firstFetch.carriers().add(fetched.revision());
         }
     }
 
     /** Of a unit's rollouts, the first that holds the commit and has an end of its own counts. */
     private void consider(Rollout rollout) {
-        Sighting sighting = sightings.get(rollout.source.getKey());
+        FirstFetch firstFetch = firstFetches.get(rollout.source.getKey());
         String unit = rollout.unit.toString();
         String revision = rollout.source.getRevision();
-        if (sighting != null
-                && scope.covers(rollout.unit)
-                && (revision.equals(sighting.arrival().revision())
-                        || (sighting.users().contains(unit)
-                                && sighting.carriers().contains(revision)))) {
+        if (firstFetch != null
+                && filter.covers(rollout.unit)
+                && (revision.equals(firstFetch.fetched().revision())
+                        || (firstFetch.users().contains(unit)
+                                && firstFetch.carriers().contains(revision)))) {
             reached.merge(
                     unit,
-                    rollout.stages(sighting.committed(), sighting.arrival().seen()),
+                    rollout.stages(firstFetch.committed(), firstFetch.fetched().seen()),
                     (earlier, later) ->
                             earlier.state() == Rollout.State.SUPERSEDED && earlier.changes() == 0 ? later : earlier);
         }

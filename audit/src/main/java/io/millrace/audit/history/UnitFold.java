@@ -23,10 +23,10 @@ import org.jspecify.annotations.Nullable;
 /** Follows one unit through its events. */
 final class UnitFold {
     final String uid;
-    Health health = Health.PENDING;
+    UnitHealth health = UnitHealth.PENDING;
 
     private final String subject;
-    private final Map<String, UnitState.Held> objects = new HashMap<>();
+    private final Map<String, UnitState.AppliedObject> objects = new HashMap<>();
     private String reason = "";
     private String message = "";
     private Instant since;
@@ -61,7 +61,7 @@ final class UnitFold {
         }
         changed = event.time();
         if (payload instanceof ObjectChanged object) {
-            UnitState.Held held = UnitState.Held.of(object);
+            UnitState.AppliedObject held = UnitState.AppliedObject.of(object);
             switch (object.getAction()) {
                 case CREATED, CONFIGURED, ADOPTED, DRIFT_CORRECTED -> objects.put(held.id(), held);
                 case DELETED, ORPHANED -> objects.remove(held.id());
@@ -83,7 +83,7 @@ final class UnitFold {
             sources = source ? union(sources, blocked.getWaitingFor()) : sources;
             dependsOn =
                     blocked.getBlocker() == Blocker.DEPENDENCY ? union(dependsOn, blocked.getWaitingFor()) : dependsOn;
-            become(Health.BLOCKED, blocked.getReason(), blocked.getMessage());
+            become(UnitHealth.BLOCKED, blocked.getReason(), blocked.getMessage());
         } else if (payload instanceof UnitChanged unit) {
             suspended =
                     unit.getChange() == UnitChange.SUSPENDED || (suspended && unit.getChange() != UnitChange.RESUMED);
@@ -93,8 +93,8 @@ final class UnitFold {
     }
 
     UnitState state() {
-        List<UnitState.Held> held = objects.values().stream()
-                .sorted(Comparator.comparing(UnitState.Held::id))
+        List<UnitState.AppliedObject> held = objects.values().stream()
+                .sorted(Comparator.comparing(UnitState.AppliedObject::id))
                 .toList();
         return new UnitState(
                 subject,
@@ -157,18 +157,18 @@ final class UnitFold {
         }
         if (!run.getPlanned().isEmpty()) {
             judged = "";
-            become(Health.PROGRESSING, "Progressing", "Applying");
+            become(UnitHealth.PROGRESSING, "Progressing", "Applying");
         }
     }
 
     private void finished(RunFinished run) {
         if (run.getOutcome() == Outcome.FAILED) {
             judged = "";
-            become(Health.FAILED, run.getReason(), run.getMessage());
-        } else if (Rollouts.isComplete(run)) {
+            become(UnitHealth.FAILED, run.getReason(), run.getMessage());
+        } else if (RolloutTracker.isComplete(run)) {
             // A run that writes nothing leaves the last verdict standing.
             if (judged.isEmpty() || run.getOutcome() == Outcome.APPLIED) {
-                become(Health.PROGRESSING, "Progressing", "Waiting for the health check");
+                become(UnitHealth.PROGRESSING, "Progressing", "Waiting for the health check");
             }
             judged = run.getRunId();
             if (early != null && early.getRunId().equals(judged)) {
@@ -182,11 +182,11 @@ final class UnitFold {
 
     private void judge(ReadinessChanged verdict) {
         lastVerdict = verdict;
-        Health next = switch (verdict.getState()) {
-            case PROGRESSING -> Health.PROGRESSING;
-            case READY -> Health.READY;
-            case FAILED -> Health.FAILED;
-            case DEGRADED -> Health.DEGRADED;
+        UnitHealth next = switch (verdict.getState()) {
+            case PROGRESSING -> UnitHealth.PROGRESSING;
+            case READY -> UnitHealth.READY;
+            case FAILED -> UnitHealth.FAILED;
+            case DEGRADED -> UnitHealth.DEGRADED;
             case SUPERSEDED, UNKNOWN -> null;
         };
         if (next != null) {
@@ -194,7 +194,7 @@ final class UnitFold {
         }
     }
 
-    private void become(Health next, String why, String words) {
+    private void become(UnitHealth next, String why, String words) {
         since = next == health ? since : changed;
         health = next;
         reason = why;

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record UnitState(
         String subject,
-        Health health,
+        UnitHealth health,
         String reason,
         String message,
         Instant since,
@@ -27,7 +27,7 @@ public record UnitState(
         List<String> sources,
         List<String> dependsOn,
         List<String> images,
-        List<Held> objects) {
+        List<AppliedObject> objects) {
 
     UnitState withoutObjects() {
         return new UnitState(
@@ -36,14 +36,14 @@ public record UnitState(
     }
 
     /** An object of the unit. {@code object} is {@code Kind/namespace/name}, or {@code Kind/name}. */
-    public record Held(
+    public record AppliedObject(
             String object,
             String group,
             @Nullable String uid,
             @Nullable String digest,
             List<String> images) {
-        static Held of(ObjectChanged changed) {
-            return new Held(
+        static AppliedObject of(ObjectChanged changed) {
+            return new AppliedObject(
                     Summaries.name(changed.getObject()),
                     changed.getObject().getGroup(),
                     changed.getUid(),

@@ -1,4 +1,4 @@
-/** Folds events into answers. Each fold takes the story in order, and does no input or output. */
+/** Folds events into answers. Each fold takes events in causal order, and does no input or output. */
 @NullMarked
 package io.millrace.audit.history;
 

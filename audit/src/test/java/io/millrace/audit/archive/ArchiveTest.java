@@ -3,9 +3,9 @@ package io.millrace.audit.archive;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.audit.EventFilter;
 import io.millrace.audit.History;
 import io.millrace.audit.Past;
-import io.millrace.audit.Scope;
 import io.millrace.events.Readiness;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.LogSettings;
@@ -44,18 +44,18 @@ class ArchiveTest {
 
     @BeforeEach
     void export() throws IOException {
-        key = Optional.of(Keys.publicKey(Keys.generate(folder.resolve("key"))));
-        file = export("all.zip", Scope.ALL);
+        key = Optional.of(SigningKeys.publicKey(SigningKeys.generate(folder.resolve("key"))));
+        file = export("all.zip", EventFilter.ALL);
     }
 
     @Test
     void anArchiveGivesBackItsEventsOrThoseOfItsScope() throws IOException {
         assertThat(read(file)).isEqualTo(past.events);
-        assertThat(findings(past)).isEmpty();
-        assertThat(read(export("git.zip", new Scope(List.of("git"), List.of(), Instant.MIN, Instant.MAX))))
+        assertThat(mismatches(past)).isEmpty();
+        assertThat(read(export("git.zip", new EventFilter(List.of("git"), List.of(), Instant.MIN, Instant.MAX))))
                 .map(Event::type)
                 .containsExactly("RevisionChanged", "RevisionChanged");
-        assertThatThrownBy(() -> export("all.zip", Scope.ALL)).hasMessageContaining("never overwritten");
+        assertThatThrownBy(() -> export("all.zip", EventFilter.ALL)).hasMessageContaining("never overwritten");
     }
 
     @Test
@@ -66,7 +66,7 @@ class ArchiveTest {
         }
         Collections.swap(frames, 0, 1);
         rewrite(frames);
-        assertThat(findings(past)).containsExactly("archive reordered null null-null");
+        assertThat(mismatches(past)).containsExactly("archive reordered null null-null");
 
         frames.set(
                 2,
@@ -76,7 +76,7 @@ class ArchiveTest {
         frames.subList(6, 8).clear();
         frames.add(frames.get(4));
         rewrite(frames);
-        assertThat(findings(past))
+        assertThat(mismatches(past))
                 .containsExactlyInAnyOrder(
                         "archive altered applies 1-1", "archive removed applies 3-4", "archive added readiness 0-0");
         assertThatThrownBy(() -> read(file)).hasMessageContaining("was altered");
@@ -85,20 +85,20 @@ class ArchiveTest {
     @Test
     void theLogMayGrowButNotChange() throws IOException {
         past.push("c");
-        assertThat(findings(past)).isEmpty();
+        assertThat(mismatches(past)).isEmpty();
         past.events.set(0, new Past().push("f").events.get(0));
         past.events.remove(9);
-        assertThat(findings(past)).containsExactly("log altered revisions 0-0", "log removed readiness 1-1");
+        assertThat(mismatches(past)).containsExactly("log altered revisions 0-0", "log removed readiness 1-1");
     }
 
     @Test
     void aForgedManifestOrAnotherKeyIsRefused() throws IOException {
-        Optional<PublicKey> other = Optional.of(Keys.publicKey(Keys.generate(folder.resolve("other"))));
+        Optional<PublicKey> other = Optional.of(SigningKeys.publicKey(SigningKeys.generate(folder.resolve("other"))));
         assertThatThrownBy(() -> new Archive(file, other)).hasMessageContaining("signature");
         try (FileSystem zip = FileSystems.newFileSystem(file)) {
             Files.writeString(
-                    zip.getPath(Manifest.NAME),
-                    Files.readString(zip.getPath(Manifest.NAME)).replace("millrace", "elsewise"));
+                    zip.getPath(ArchiveManifest.NAME),
+                    Files.readString(zip.getPath(ArchiveManifest.NAME)).replace("millrace", "elsewise"));
         }
         assertThatThrownBy(() -> new Archive(file, key)).hasMessageContaining("signature");
     }
@@ -127,17 +127,17 @@ class ArchiveTest {
         Path shared = folder.resolve("key.pub");
         Files.writeString(
                 shared, "The audit key\r\n" + Files.readString(shared).replace("\n", "\r\n"), StandardCharsets.UTF_16);
-        assertThat(key).contains(Keys.publicKey(shared));
-        assertThatThrownBy(() -> Keys.privateKey(shared))
+        assertThat(key).contains(SigningKeys.publicKey(shared));
+        assertThatThrownBy(() -> SigningKeys.privateKey(shared))
                 .hasMessageContaining("is not an unencrypted Ed25519 private key");
     }
 
-    private Path export(String name, Scope scope) throws IOException {
+    private Path export(String name, EventFilter filter) throws IOException {
         Export.write(
                 past,
                 LogSettings.of("unused", "http://127.0.0.1:1"),
-                scope,
-                Keys.privateKey(folder.resolve("key")),
+                filter,
+                SigningKeys.privateKey(folder.resolve("key")),
                 Past.START,
                 folder.resolve(name));
         return folder.resolve(name);
@@ -153,14 +153,14 @@ class ArchiveTest {
 
     private void rewrite(List<byte[]> frames) throws IOException {
         try (FileSystem zip = FileSystems.newFileSystem(file);
-                OutputStream out = Files.newOutputStream(zip.getPath(Manifest.RECORDS))) {
+                OutputStream out = Files.newOutputStream(zip.getPath(ArchiveManifest.RECORDS))) {
             for (byte[] frame : frames) {
                 out.write(frame);
             }
         }
     }
 
-    private List<String> findings(History log) throws IOException {
+    private List<String> mismatches(History log) throws IOException {
         try (Archive archive = new Archive(file, key)) {
             return Stream.concat(Verification.ofArchive(archive).stream(), Verification.ofLog(archive, log).stream())
                     .map(found -> found.in() + " " + found.problem() + " " + found.topic() + " " + found.from() + "-"

@@ -4,9 +4,9 @@ import io.millrace.audit.Gap;
 import io.millrace.audit.PlainJson;
 import io.millrace.audit.Replay;
 import io.millrace.audit.archive.Archive;
+import io.millrace.audit.archive.ArchiveManifest;
 import io.millrace.audit.archive.Export;
-import io.millrace.audit.archive.Keys;
-import io.millrace.audit.archive.Manifest;
+import io.millrace.audit.archive.SigningKeys;
 import io.millrace.audit.archive.Verification;
 import io.millrace.platform.service.LogOptions;
 import io.millrace.platform.service.Logging;
@@ -46,10 +46,10 @@ final class ArchiveCommands {
         private Path key = Path.of("");
 
         @Mixin
-        private ScopeOptions filter = new ScopeOptions();
+        private FilterOptions filter = new FilterOptions();
 
         @Mixin
-        private Output output = new Output();
+        private OutputOptions output = new OutputOptions();
 
         @Mixin
         private LogOptions log = new LogOptions();
@@ -59,9 +59,9 @@ final class ArchiveCommands {
             Logging.to(System.err, Logging.Format.TEXT, Logging.Level.WARN);
             LogSettings settings = log.settings(System.getenv(), false);
             try (Replay replay = new Replay(settings, () -> {})) {
-                Manifest manifest =
-                        Export.write(replay, settings, filter.scope(), Keys.privateKey(key), Instant.now(), file);
-                Gap.describe(manifest.gaps()).forEach(Output::note);
+                ArchiveManifest manifest =
+                        Export.write(replay, settings, filter.filter(), SigningKeys.privateKey(key), Instant.now(), file);
+                Gap.describe(manifest.gaps()).forEach(OutputOptions::note);
                 output.print(
                         List.of(Json.object()
                                 .put("archive", file.toString())
@@ -94,7 +94,7 @@ final class ArchiveCommands {
         private boolean allowExpired;
 
         @Mixin
-        private Output output = new Output();
+        private OutputOptions output = new OutputOptions();
 
         @Mixin
         private HistoryOptions history = new HistoryOptions();
@@ -105,8 +105,8 @@ final class ArchiveCommands {
             try (Archive archive = history.archive()
                     .filter(any -> history.hasPublicKey())
                     .orElseThrow(() -> new Refusal("verify needs --archive and --public-key"))) {
-                Manifest manifest = archive.manifest();
-                List<Verification.Finding> findings = new ArrayList<>(Verification.ofArchive(archive));
+                ArchiveManifest manifest = archive.manifest();
+                List<Verification.Mismatch> mismatches = new ArrayList<>(Verification.ofArchive(archive));
                 if (live) {
                     LogSettings settings = history.settings();
                     if (!settings.prefix().equals(manifest.prefix())) {
@@ -114,18 +114,18 @@ final class ArchiveCommands {
                                 "the archive is of the log " + manifest.prefix() + "; set --topic-prefix to that");
                     }
                     try (Replay replay = new Replay(settings, () -> {})) {
-                        findings.addAll(Verification.ofLog(archive, replay));
+                        mismatches.addAll(Verification.ofLog(archive, replay));
                     }
                 }
-                Gap.describe(manifest.gaps()).forEach(gap -> Output.note("at the export, " + gap));
-                if (findings.isEmpty()) {
-                    Output.note("the signature is valid, and all " + manifest.records()
+                Gap.describe(manifest.gaps()).forEach(gap -> OutputOptions.note("at the export, " + gap));
+                if (mismatches.isEmpty()) {
+                    OutputOptions.note("the signature is valid, and all " + manifest.records()
                             + " records are as they were at " + PlainJson.time(manifest.exported())
                             + (live ? ", in the archive and in the log" : ", in the archive; --live checks the log"));
                 } else {
-                    output.print(findings, "in", "problem", "topic", "partition", "from", "to");
+                    output.print(mismatches, "in", "problem", "topic", "partition", "from", "to");
                 }
-                return findings.stream().allMatch(finding -> allowExpired && finding.isExpiry()) ? 0 : 1;
+                return mismatches.stream().allMatch(mismatch -> allowExpired && mismatch.isExpiry()) ? 0 : 1;
             }
         }
     }
@@ -140,7 +140,7 @@ final class ArchiveCommands {
 
         @Override
         public Integer call() throws IOException {
-            Output.note("wrote the private key to " + file + " and the public key to " + Keys.generate(file));
+            OutputOptions.note("wrote the private key to " + file + " and the public key to " + SigningKeys.generate(file));
             return 0;
         }
     }

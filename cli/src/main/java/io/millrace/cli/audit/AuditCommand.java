@@ -1,16 +1,16 @@
 package io.millrace.cli.audit;
 
+import io.millrace.audit.CausalOrder;
+import io.millrace.audit.EventFilter;
 import io.millrace.audit.PlainJson;
-import io.millrace.audit.Scope;
-import io.millrace.audit.Story;
 import io.millrace.audit.Summaries;
-import io.millrace.audit.history.At;
 import io.millrace.audit.history.Blame;
 import io.millrace.audit.history.Diff;
-import io.millrace.audit.history.Report;
+import io.millrace.audit.history.DoraReport;
 import io.millrace.audit.history.Rollout;
 import io.millrace.audit.history.Trace;
 import io.millrace.audit.history.UnitState;
+import io.millrace.audit.history.UnitsAt;
 import io.millrace.platform.service.Logging;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
@@ -49,22 +49,22 @@ public final class AuditCommand {
 
     /** What all the questions share. */
     @Command(sortOptions = false)
-    abstract static class Query implements Callable<Integer> {
+    abstract static class QueryCommand implements Callable<Integer> {
         @Mixin
-        ScopeOptions filter = new ScopeOptions();
+        FilterOptions filter = new FilterOptions();
 
         @Mixin
-        Output output = new Output();
+        OutputOptions output = new OutputOptions();
 
         @Mixin
         HistoryOptions history = new HistoryOptions();
 
-        abstract void run(Scope scope) throws IOException;
+        abstract void run(EventFilter filter) throws IOException;
 
         @Override
         public Integer call() throws IOException {
             Logging.to(System.err, Logging.Format.TEXT, Logging.Level.WARN);
-            run(filter.scope());
+            run(filter.filter());
             return 0;
         }
     }
@@ -73,15 +73,15 @@ public final class AuditCommand {
             name = "log",
             footer = {TIMES, "%nExample:", "  millrace audit log --since 2h -n shop"},
             description = "Print the story: each event once, and after its cause.")
-    static final class LogCommand extends Query {
+    static final class LogCommand extends QueryCommand {
         @Override
-        void run(Scope scope) throws IOException {
-            Table table = output.format() == Output.Format.CSV
+        void run(EventFilter filter) throws IOException {
+            Table table = output.format() == OutputOptions.Format.CSV
                     ? output.open("time", "type", "subject", "summary", "id", "causedBy")
                     : output.open("time", "type", "subject", "summary");
             history.read(
-                    new Story(event -> {
-                        if (scope.covers(event)) {
+                    new CausalOrder(event -> {
+                        if (filter.covers(event)) {
                             table.add(row(event));
                         }
                     }) {
@@ -94,7 +94,7 @@ public final class AuditCommand {
         }
 
         private JsonNode row(Event event) {
-            return output.format() == Output.Format.JSON
+            return output.format() == OutputOptions.Format.JSON
                     ? PlainJson.of(event)
                     : Json.object()
                             .put("time", PlainJson.time(event.time()))
@@ -110,7 +110,7 @@ public final class AuditCommand {
             name = "at",
             footer = {TIMES, "%nExample:", "  millrace audit at 2026-01-06T14:00:00+01:00 -n shop"},
             description = "Print each unit's revision, health, objects and images at a time.")
-    static final class AtCommand extends Query {
+    static final class AtCommand extends QueryCommand {
         @Parameters(paramLabel = "TIME", converter = Times.class, description = "The moment to look at.")
         private Instant time = Instant.MAX;
 
@@ -118,15 +118,15 @@ public final class AuditCommand {
         private boolean objects;
 
         @Override
-        void run(Scope scope) throws IOException {
-            List<UnitState> units = history.ask(new At(scope, time));
+        void run(EventFilter filter) throws IOException {
+            List<UnitState> units = history.ask(new UnitsAt(filter, time));
             if (objects) {
                 output.print(
                         units.stream()
                                 .flatMap(unit -> unit.objects().stream()
                                         .map(object -> Json.object()
                                                 .put("subject", unit.subject())
-                                                .setAll(Output.JSON.<ObjectNode>valueToTree(object))))
+                                                .setAll(OutputOptions.JSON.<ObjectNode>valueToTree(object))))
                                 .toList(),
                         "subject",
                         "object",
@@ -143,7 +143,7 @@ public final class AuditCommand {
             name = "diff",
             footer = {TIMES, "%nExample:", "  millrace audit diff 2h now"},
             description = "Print what differs between two times.")
-    static final class DiffCommand extends Query {
+    static final class DiffCommand extends QueryCommand {
         @Parameters(index = "0", paramLabel = "T1", converter = Times.class, description = "The earlier time.")
         private Instant from = Instant.MIN;
 
@@ -151,12 +151,12 @@ public final class AuditCommand {
         private Instant to = Instant.MAX;
 
         @Override
-        void run(Scope scope) throws IOException {
+        void run(EventFilter filter) throws IOException {
             if (from.isAfter(to)) {
                 throw new Refusal("T1 " + from + " is after T2 " + to + "; give the earlier time first");
             }
             output.print(
-                    history.ask(new Diff(scope, from, to)), "subject", "object", "change", "field", "before", "after");
+                    history.ask(new Diff(filter, from, to)), "subject", "object", "change", "field", "before", "after");
         }
     }
 
@@ -164,13 +164,13 @@ public final class AuditCommand {
             name = "blame",
             footer = {TIMES, "%nExample:", "  millrace audit blame Deployment/shop/web"},
             description = "Print which commit, or which field manager, changed which field of an object, and when.")
-    static final class BlameCommand extends Query {
+    static final class BlameCommand extends QueryCommand {
         @Parameters(paramLabel = "KIND/NAMESPACE/NAME", description = "The object. One with no namespace is KIND/NAME.")
         private String object = "";
 
         @Override
-        void run(Scope scope) throws IOException {
-            output.print(history.ask(new Blame(scope, object)), "time", "action", "field", "before", "after", "by");
+        void run(EventFilter filter) throws IOException {
+            output.print(history.ask(new Blame(filter, object)), "time", "action", "field", "before", "after", "by");
         }
     }
 
@@ -178,15 +178,15 @@ public final class AuditCommand {
             name = "trace",
             footer = {TIMES, "%nExample:", "  millrace audit trace 4f2a9c1"},
             description = "Print where a commit went, and how long each stage took.")
-    static final class TraceCommand extends Query {
+    static final class TraceCommand extends QueryCommand {
         @Parameters(paramLabel = "COMMIT", description = "Four or more digits of its hash, or a whole revision.")
         private String commit = "";
 
         @Override
-        void run(Scope scope) throws IOException {
-            Trace trace = new Trace(scope, commit);
+        void run(EventFilter filter) throws IOException {
+            Trace trace = new Trace(filter, commit);
             List<Rollout.Stages> rows = history.ask(trace);
-            trace.sightings().forEach(Output::note);
+            trace.firstFetches().forEach(OutputOptions::note);
             output.print(
                     rows,
                     "subject",
@@ -207,11 +207,11 @@ public final class AuditCommand {
             name = "report",
             footer = {TIMES, "%nExample:", "  millrace audit report --since 30d -o csv"},
             description = "Print deployment frequency, commit-to-ready time, change failure rate and time to restore.")
-    static final class ReportCommand extends Query {
+    static final class ReportCommand extends QueryCommand {
         @Override
-        void run(Scope scope) throws IOException {
+        void run(EventFilter filter) throws IOException {
             output.print(
-                    history.ask(new Report(scope)),
+                    history.ask(new DoraReport(filter)),
                     "subject",
                     "deployments",
                     "perDay",

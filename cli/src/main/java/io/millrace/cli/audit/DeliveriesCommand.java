@@ -3,9 +3,9 @@ package io.millrace.cli.audit;
 import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.millrace.audit.CausalOrder;
 import io.millrace.audit.Replay;
-import io.millrace.audit.Story;
-import io.millrace.audit.history.Abandoned;
+import io.millrace.audit.history.AbandonedDeliveries;
 import io.millrace.events.DeliveryRetried;
 import io.millrace.platform.log.EventLog;
 import io.millrace.platform.log.Publisher;
@@ -62,10 +62,10 @@ public final class DeliveriesCommand {
         private List<String> events = new ArrayList<>();
 
         @Mixin
-        private ScopeOptions filter = new ScopeOptions();
+        private FilterOptions filter = new FilterOptions();
 
         @Mixin
-        private Output output = new Output();
+        private OutputOptions output = new OutputOptions();
 
         @Mixin
         LogOptions log = new LogOptions();
@@ -73,32 +73,32 @@ public final class DeliveriesCommand {
         @Override
         public Integer call() throws IOException, InterruptedException {
             Logging.to(System.err, Logging.Format.TEXT, Logging.Level.WARN);
-            Abandoned abandoned = new Abandoned(filter.scope());
-            read(abandoned).omissions().forEach(Output::note);
-            List<Abandoned.Row> rows =
+            AbandonedDeliveries abandoned = new AbandonedDeliveries(filter.filter());
+            read(abandoned).omissions().forEach(OutputOptions::note);
+            List<AbandonedDeliveries.Row> rows =
                     abandoned.answer().stream().filter(this::isWanted).toList();
-            List<Abandoned.Row> handled = rows.isEmpty() ? rows : handle(rows);
+            List<AbandonedDeliveries.Row> handled = rows.isEmpty() ? rows : handle(rows);
             if (rows.isEmpty()) {
-                Output.note("no abandoned delivery matches");
+                OutputOptions.note("no abandoned delivery matches");
             }
             output.print(handled, "time", "subject", "alert", "reason", "eventId", "lastAnswer");
             return handled.size() == rows.size() ? 0 : 1;
         }
 
         /** Returns the rows to print. */
-        List<Abandoned.Row> handle(List<Abandoned.Row> rows) throws IOException, InterruptedException {
+        List<AbandonedDeliveries.Row> handle(List<AbandonedDeliveries.Row> rows) throws IOException, InterruptedException {
             return rows;
         }
 
-        Story read(Consumer<Event> listener) throws IOException {
-            Story story = new Story(listener);
+        CausalOrder read(Consumer<Event> listener) throws IOException {
+            CausalOrder ordered = new CausalOrder(listener);
             try (Replay replay = new Replay(log.settings(System.getenv(), false), () -> {})) {
-                replay.read(story);
+                replay.read(ordered);
             }
-            return story;
+            return ordered;
         }
 
-        private boolean isWanted(Abandoned.Row row) {
+        private boolean isWanted(AbandonedDeliveries.Row row) {
             return (alert == null || row.alert().equals(alert) || row.alert().endsWith("/" + alert))
                     && (events.isEmpty() || events.contains(row.eventId()))
                     && (reason == null
@@ -113,16 +113,16 @@ public final class DeliveriesCommand {
             description = "Have the notifier send again the deliveries that list prints with the same flags.")
     static final class RetryCommand extends ListCommand {
         @Override
-        List<Abandoned.Row> handle(List<Abandoned.Row> rows) throws IOException, InterruptedException {
+        List<AbandonedDeliveries.Row> handle(List<AbandonedDeliveries.Row> rows) throws IOException, InterruptedException {
             LogSettings settings = log.settings(System.getenv(), true);
-            Set<String> wanted = rows.stream().map(Abandoned.Row::eventId).collect(Collectors.toSet());
+            Set<String> wanted = rows.stream().map(AbandonedDeliveries.Row::eventId).collect(Collectors.toSet());
             Map<String, Event> originals = new HashMap<>();
             read(event -> {
                 if (wanted.contains(event.id())) {
                     originals.put(event.id(), event);
                 }
             });
-            List<Abandoned.Row> found = rows.stream()
+            List<AbandonedDeliveries.Row> found = rows.stream()
                     .filter(row -> originals.containsKey(row.eventId()))
                     .toList();
             try (EventLog link = new EventLog(
@@ -135,7 +135,7 @@ public final class DeliveriesCommand {
                         .map(row -> request(row, requireNonNull(originals.get(row.eventId()))))
                         .toList());
             }
-            Output.note("asked the notifier to send " + found.size() + " again"
+            OutputOptions.note("asked the notifier to send " + found.size() + " again"
                     + (found.size() < rows.size()
                             ? "; the events of " + (rows.size() - found.size()) + " are no longer in the log"
                             : ""));
@@ -143,7 +143,7 @@ public final class DeliveriesCommand {
         }
 
         /** Two people who retry one abandonment make the same request, so it is sent once. */
-        private static Event request(Abandoned.Row row, Event original) {
+        private static Event request(AbandonedDeliveries.Row row, Event original) {
             String id = original.id() + ".retry." + Digests.of(row.id()).replaceFirst("^sha256:(.{16}).*", "$1");
             return Event.of(
                     id,

@@ -1,12 +1,12 @@
 package io.millrace.cli.audit;
 
+import io.millrace.audit.CausalOrder;
 import io.millrace.audit.History;
-import io.millrace.audit.Relay;
+import io.millrace.audit.ReadAhead;
 import io.millrace.audit.Replay;
-import io.millrace.audit.Story;
 import io.millrace.audit.archive.Archive;
-import io.millrace.audit.archive.Keys;
-import io.millrace.audit.history.Question;
+import io.millrace.audit.archive.SigningKeys;
+import io.millrace.audit.history.Query;
 import io.millrace.platform.service.LogOptions;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Texts;
@@ -38,7 +38,7 @@ public final class HistoryOptions {
         return archive == null
                 ? Optional.empty()
                 : Optional.of(new Archive(
-                        archive, publicKey == null ? Optional.empty() : Optional.of(Keys.publicKey(publicKey))));
+                        archive, publicKey == null ? Optional.empty() : Optional.of(SigningKeys.publicKey(publicKey))));
     }
 
     public History open() throws IOException {
@@ -54,22 +54,22 @@ public final class HistoryOptions {
         return publicKey != null;
     }
 
-    /** Tells the whole story, and then says what it lacks. */
-    void read(Story story) throws IOException {
+    /** Replays the whole history in causal order, and then says what it lacks. */
+    void read(CausalOrder ordered) throws IOException {
         try (History history = open()) {
-            Relay.read(history, story);
-            if (history instanceof Archive file && !file.manifest().scope().isEmpty()) {
-                Output.note("the archive holds only what was exported with "
-                        + file.manifest().scope());
+            ReadAhead.read(history, ordered);
+            if (history instanceof Archive file && !file.manifest().filter().isEmpty()) {
+                OutputOptions.note("the archive holds only what was exported with "
+                        + file.manifest().filter());
             }
         }
-        story.omissions().forEach(Output::note);
+        ordered.omissions().forEach(OutputOptions::note);
     }
 
-    <R> List<R> ask(Question<R> question) throws IOException {
-        read(new Story(question));
+    <R> List<R> ask(Query<R> query) throws IOException {
+        read(new CausalOrder(query));
         try {
-            return question.answer();
+            return query.answer();
         } catch (IllegalArgumentException e) {
             throw new Refusal(Texts.describe(e));
         }

@@ -25,20 +25,20 @@ final class Table implements AutoCloseable {
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}&&[^\t\r\n]]");
 
     private final PrintWriter out;
-    private final Output.Format format;
+    private final OutputOptions.Format format;
     private final List<String> columns;
     private final List<List<String>> sample = new ArrayList<>();
     private final int[] widths;
     private boolean sampled;
 
-    Table(PrintWriter out, Output.Format format, List<String> columns) {
+    Table(PrintWriter out, OutputOptions.Format format, List<String> columns) {
         this.out = out;
         this.format = format;
         this.columns = columns;
         this.widths = new int[columns.size()];
-        if (format == Output.Format.CSV) {
+        if (format == OutputOptions.Format.CSV) {
             out.print(String.join(",", columns) + "\r\n");
-        } else if (format == Output.Format.TABLE) {
+        } else if (format == OutputOptions.Format.TABLE) {
             line(columns.stream()
                     .map(column -> column.replaceFirst("Millis$", "")
                             .replaceAll("(?=[A-Z])", "-")

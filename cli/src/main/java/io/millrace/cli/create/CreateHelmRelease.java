@@ -81,28 +81,28 @@ final class CreateHelmRelease implements Callable<Integer> {
     private List<String> valuesFrom = new ArrayList<>();
 
     @Mixin
-    private UnitFlags unit = new UnitFlags();
+    private UnitOptions unit = new UnitOptions();
 
     @Mixin
-    private Creation creation = new Creation();
+    private CreateOptions options = new CreateOptions();
 
     @Override
     public Integer call() throws IOException, InterruptedException {
         if (chartRef.isEmpty() ? source.isEmpty() || chart.isEmpty() : !(source + chart).isEmpty()) {
             throw new Refusal("give --source and --chart, or else --chart-ref");
         }
-        Fields fields = unit.fields()
+        SpecBuilder fields = unit.fields()
                 .set("releaseName", releaseName)
                 .set("storageNamespace", storageNamespace.isEmpty() ? unit.targetNamespace : storageNamespace)
                 .set("install.createNamespace", createNamespace)
                 .set("install.crds", crds.isEmpty() ? "" : "Create")
                 .set(
                         "upgrade.crds",
-                        Fields.matching("--crds", crds, "Skip|Create|CreateReplace", "Skip, Create or CreateReplace"))
+                        SpecBuilder.matching("--crds", crds, "Skip|Create|CreateReplace", "Skip, Create or CreateReplace"))
                 .set(
                         "valuesFrom",
                         valuesFrom.stream()
-                                .map(text -> Fields.reference(
+                                .map(text -> SpecBuilder.reference(
                                                 "--values-from", text + ".x", false, "Secret", "ConfigMap")
                                         .without("namespace"))
                                 .toList());
@@ -112,18 +112,18 @@ final class CreateHelmRelease implements Callable<Integer> {
                     .set("chart.spec.interval", chartInterval)
                     .set(
                             "chart.spec.reconcileStrategy",
-                            Fields.matching(
+                            SpecBuilder.matching(
                                     "--reconcile-strategy",
                                     strategy,
                                     "ChartVersion|Revision",
                                     "ChartVersion or Revision"))
                     .set(
                             "chart.spec.sourceRef",
-                            Fields.reference("--source", source, false, "HelmRepository", "GitRepository", "Bucket"));
+                            SpecBuilder.reference("--source", source, false, "HelmRepository", "GitRepository", "Bucket"));
         } else {
             fields.set(
                     "chartRef",
-                    Fields.reference("--chart-ref", chartRef, false, "OCIRepository", "HelmChart", "ExternalArtifact"));
+                    SpecBuilder.reference("--chart-ref", chartRef, false, "OCIRepository", "HelmChart", "ExternalArtifact"));
         }
         for (String file : valuesFiles) {
             for (YamlDocument document : Console.documents(file)) {
@@ -133,7 +133,7 @@ final class CreateHelmRelease implements Callable<Integer> {
                 merge(fields.spec().withObjectProperty("values"), document.content());
             }
         }
-        return creation.create(Kind.HELM_RELEASE, fields);
+        return options.create(Kind.HELM_RELEASE, fields);
     }
 
     private static void merge(ObjectNode values, JsonNode later) {

@@ -75,15 +75,15 @@ final class CreateKustomization implements Callable<Integer> {
     private String accountNamespace = "";
 
     @Mixin
-    private UnitFlags unit = new UnitFlags();
+    private UnitOptions unit = new UnitOptions();
 
     @Mixin
-    private Creation creation = new Creation();
+    private CreateOptions options = new CreateOptions();
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (!List.of("", creation.namespace()).contains(accountNamespace)) {
-            throw new Refusal("--sa-namespace must be the Kustomization's own namespace, " + creation.namespace());
+        if (!List.of("", options.namespace()).contains(accountNamespace)) {
+            throw new Refusal("--sa-namespace must be the Kustomization's own namespace, " + options.namespace());
         }
         if (decryptionProvider.isEmpty() && !decryptionSecret.isEmpty()) {
             throw new Refusal("--decryption-secret needs --decryption-provider=sops");
@@ -94,12 +94,12 @@ final class CreateKustomization implements Callable<Integer> {
         }
         List<ObjectNode> checks =
                 healthChecks.stream().map(CreateKustomization::healthCheck).toList();
-        return creation.create(
+        return options.create(
                 Kind.KUSTOMIZATION,
                 unit.fields()
                         .set(
                                 "sourceRef",
-                                Fields.reference(
+                                SpecBuilder.reference(
                                         "--source",
                                         source,
                                         true,
@@ -115,18 +115,18 @@ final class CreateKustomization implements Callable<Integer> {
                         .set("timeout", waitForAll || !checks.isEmpty() ? healthTimeout : null)
                         .set(
                                 "decryption.provider",
-                                Fields.matching("--decryption-provider", decryptionProvider, "sops", "sops"))
+                                SpecBuilder.matching("--decryption-provider", decryptionProvider, "sops", "sops"))
                         .set("decryption.secretRef.name", decryptionSecret)
                         .set(
                                 "validation",
-                                Fields.matching(
+                                SpecBuilder.matching(
                                         "--validation", validation, "none|client|server", "none, client or server")));
     }
 
     private static ObjectNode healthCheck(String text) {
-        ObjectNode check = Fields.reference(
+        ObjectNode check = SpecBuilder.reference(
                 "--health-check",
-                Fields.matching("--health-check", text, "\\w+/.+\\..+", "Kind/name.namespace"),
+                SpecBuilder.matching("--health-check", text, "\\w+/.+\\..+", "Kind/name.namespace"),
                 false,
                 "Deployment",
                 "DaemonSet",

@@ -38,10 +38,10 @@ final class CreateSource {
         private @Nullable Duration timeout;
 
         @Mixin
-        Creation creation = new Creation();
+        CreateOptions options = new CreateOptions();
 
-        Fields fields() {
-            return new Fields().set("secretRef.name", secret).set("timeout", timeout);
+        SpecBuilder fields() {
+            return new SpecBuilder().set("secretRef.name", secret).set("timeout", timeout);
         }
     }
 
@@ -60,7 +60,7 @@ final class CreateSource {
         @Option(names = "--provider", paramLabel = "NAME", description = "Whose way of signing in to use.")
         private String provider = "";
 
-        Fields addTo(Fields fields, String usualProvider) {
+        SpecBuilder addTo(SpecBuilder fields, String usualProvider) {
             return fields.set("ignore", String.join("\n", ignore))
                     .set("proxySecretRef.name", proxy)
                     .set("provider", provider.isEmpty() ? usualProvider : provider);
@@ -140,10 +140,10 @@ final class CreateSource {
 
         @Override
         public Integer call() throws IOException, InterruptedException {
-            Fields fields = tree.addTo(common.fields(), "")
+            SpecBuilder fields = tree.addTo(common.fields(), "")
                     .set(
                             "url",
-                            Fields.matching(
+                            SpecBuilder.matching(
                                     "--url",
                                     url,
                                     "(https?|ssh)://.+",
@@ -160,7 +160,7 @@ final class CreateSource {
                     .findFirst()
                     .orElseThrow(() -> new Refusal(
                             "a Git ref is required; give --branch, --tag, --tag-semver, --ref-name or --commit"));
-            return common.creation.create(
+            return common.options.create(
                     Kind.GIT,
                     fields.set("ref." + first.getKey(), first.getValue())
                             .set("ref.branch", commit.isEmpty() ? "" : branch),
@@ -204,7 +204,7 @@ final class CreateSource {
 
         @Override
         public Integer call() throws IOException, InterruptedException {
-            return common.creation.create(
+            return common.options.create(
                     Kind.BUCKET,
                     tree.addTo(common.fields(), "generic")
                             .set("bucketName", bucket)
@@ -265,17 +265,17 @@ final class CreateSource {
             if (verifier.isEmpty() && !keys.isEmpty()) {
                 throw new Refusal("--verify-secret-ref needs --verify-provider=cosign");
             }
-            return common.creation.create(
+            return common.options.create(
                     Kind.OCI,
                     tree.addTo(common.fields(), "generic")
-                            .set("url", Fields.matching("--url", url, "oci://.+", "oci://host/repository"))
+                            .set("url", SpecBuilder.matching("--url", url, "oci://.+", "oci://host/repository"))
                             .set("ref.tag", tag)
                             .set("ref.semver", semver)
                             .set("ref.digest", digest)
                             .set("insecure", insecure)
                             .set("certSecretRef.name", certificates)
                             .set("serviceAccountName", account)
-                            .set("verify.provider", Fields.matching("--verify-provider", verifier, "cosign", "cosign"))
+                            .set("verify.provider", SpecBuilder.matching("--verify-provider", verifier, "cosign", "cosign"))
                             .set("verify.secretRef.name", keys));
         }
     }
@@ -300,10 +300,10 @@ final class CreateSource {
 
         @Override
         public Integer call() throws IOException, InterruptedException {
-            return common.creation.create(
+            return common.options.create(
                     Kind.HELM_REPOSITORY,
                     common.fields()
-                            .set("url", Fields.matching("--url", url, "(https?|oci)://.+", "an http, https or oci URL"))
+                            .set("url", SpecBuilder.matching("--url", url, "(https?|oci)://.+", "an http, https or oci URL"))
                             .set("type", url.startsWith("oci:") ? "oci" : "")
                             .set("passCredentials", passCredentials),
                     login.secret());

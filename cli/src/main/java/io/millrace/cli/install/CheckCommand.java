@@ -54,7 +54,7 @@ public final class CheckCommand implements Callable<Integer> {
     @Mixin
     private LogOptions log = new LogOptions();
 
-    private final Findings findings = new Findings();
+    private final CheckResults results = new CheckResults();
 
     private interface Check {
         void run() throws IOException, InterruptedException, ExecutionException;
@@ -69,38 +69,38 @@ public final class CheckCommand implements Callable<Integer> {
         for (String tool : List.of("kustomize", "helm", "sops", "git")) {
             SearchPath.locate(tool, requireNonNullElse(System.getenv("PATH"), ""))
                     .ifPresentOrElse(
-                            path -> findings.fine(tool + ": " + path),
-                            () -> findings.warn(
+                            path -> results.fine(tool + ": " + path),
+                            () -> results.warn(
                                     tool
                                             + " is not on the PATH; a reconciler that is started by hand on this machine needs it"));
         }
-        return findings.end();
+        return results.end();
     }
 
     private void attempt(String what, Check check) throws InterruptedException {
         try {
             check.run();
         } catch (IOException | ExecutionException | RuntimeException e) {
-            findings.problem(what + ": " + Texts.describe(e));
+            results.problem(what + ": " + Texts.describe(e));
         }
     }
 
     private void cluster() throws IOException, InterruptedException {
         try (Connection connection = cluster.connect()) {
-            findings.fine("Kubernetes " + connection.version());
+            results.fine("Kubernetes " + connection.version());
             for (Kind kind : Kind.values()) {
                 ObjectId id = kind.id("", "");
                 String name = "CRD " + kind + " at " + id.apiVersion();
                 if (connection.api().namespaced(id).isPresent()) {
-                    findings.fine(name);
+                    results.fine(name);
                 } else if (List.of(Kind.GIT, Kind.KUSTOMIZATION, Kind.ALERT, Kind.PROVIDER)
                         .contains(kind)) {
-                    findings.problem(name + " is missing; run millrace install");
+                    results.problem(name + " is missing; run millrace install");
                 } else {
-                    findings.warn(name + " is missing, so that kind is not watched");
+                    results.warn(name + " is missing, so that kind is not watched");
                 }
             }
-            FluxControllers.running(connection.api()).ifPresent(findings::problem);
+            FluxControllers.running(connection.api()).ifPresent(results::problem);
         }
     }
 
@@ -112,9 +112,9 @@ public final class CheckCommand implements Callable<Integer> {
             admin.describeTopics(Stream.of(Topic.values()).map(settings::nameOf).toList())
                     .allTopicNames()
                     .get()
-                    .forEach((name, topic) -> findings.fine(
+                    .forEach((name, topic) -> results.fine(
                             "topic " + name + ": " + topic.partitions().size() + " partitions"));
-            for (String service : Manifests.SERVICES) {
+            for (String service : InstallManifests.SERVICES) {
                 String group = settings.prefix() + "." + service;
                 attempt(service, () -> {
                     int members = admin.describeConsumerGroups(List.of(group)).all().get().values().stream()
@@ -138,9 +138,9 @@ public final class CheckCommand implements Callable<Integer> {
                             .sum();
                     String text = service + ": " + members + " running, " + lag + " events behind";
                     if (members == 0 || lag > maxLag) {
-                        findings.problem(text);
+                        results.problem(text);
                     } else {
-                        findings.fine(text);
+                        results.fine(text);
                     }
                 });
             }
@@ -156,7 +156,7 @@ public final class CheckCommand implements Callable<Integer> {
         try (AvroSerializer serializer = new AvroSerializer()) {
             serializer.configure(lookUpOnly, false);
             for (Topic topic : Topic.values()) {
-                findings.fine("schema of " + settings.nameOf(topic) + ": id "
+                results.fine("schema of " + settings.nameOf(topic) + ": id "
                         + serializer.schemaId(settings.nameOf(topic), topic.schema()));
             }
         }

@@ -24,24 +24,24 @@ import tools.jackson.databind.node.ObjectNode;
 final class ClusterCheck {
     private static final String PLACE = "the cluster";
 
-    private final Findings findings;
-    private final Support support;
+    private final CheckResults results;
+    private final Compatibility compatibility;
     private final Connection cluster;
     private final String artifactUrl;
 
-    ClusterCheck(Findings findings, Support support, Connection cluster, String artifactUrl) {
-        this.findings = findings;
-        this.support = support;
+    ClusterCheck(CheckResults results, Compatibility compatibility, Connection cluster, String artifactUrl) {
+        this.results = results;
+        this.compatibility = compatibility;
         this.cluster = cluster;
         this.artifactUrl = artifactUrl;
     }
 
     /** {@code strict} says whether a variable that is not set fails a build. */
     void run(boolean strict, String defaultAccount) throws IOException, InterruptedException {
-        FluxControllers.running(cluster.api()).ifPresent(findings::warn);
+        FluxControllers.running(cluster.api()).ifPresent(results::warn);
         for (JsonNode deployment : cluster.api()
                 .listAll(ObjectId.of("apps/v1", "Deployment", "", ""), "app.kubernetes.io/name=trust-manager")) {
-            findings.warn(
+            results.warn(
                     ObjectId.of(deployment) + " would write the same Bundles as Millrace; scale it to 0 at the move");
         }
         for (String kind : List.of("ImageRepository", "ImagePolicy", "ImageUpdateAutomation", "ArtifactGenerator")) {
@@ -49,7 +49,7 @@ final class ClusterCheck {
             for (JsonNode object : version.isEmpty()
                     ? List.<JsonNode>of()
                     : cluster.api().listAll(ObjectId.of(version.get(), kind, "", ""), "")) {
-                support.check(object, PLACE);
+                compatibility.check(object, PLACE);
             }
         }
         try (LocalBuilder builder = new LocalBuilder(Optional.of(cluster), strict, true).actingAs(defaultAccount)) {
@@ -59,15 +59,15 @@ final class ClusterCheck {
                 if (cluster.api().namespaced(id).isEmpty()) {
                     cluster.api()
                             .apiVersionOf(id.kind(), id.group())
-                            .ifPresent(version -> findings.problem("the cluster serves " + kind + " at " + version
+                            .ifPresent(version -> results.problem("the cluster serves " + kind + " at " + version
                                     + " and not at " + id.version() + "; upgrade Flux first"));
                 }
                 for (JsonNode object : cluster.list(kind, "", "")) {
-                    boolean supported = support.check(object, PLACE);
+                    boolean supported = compatibility.check(object, PLACE);
                     if (supported && kind == Kind.KUSTOMIZATION) {
                         plan(builder, Json.parse(object.toString(), Kustomization.class));
                     } else if (supported && (kind == Kind.HELM_RELEASE || kind == Kind.BUNDLE)) {
-                        findings.warn(
+                        results.warn(
                                 "each " + kind + " is checked for its fields only, and not for what it would write");
                     }
                 }
@@ -79,29 +79,29 @@ final class ClusterCheck {
         if (unit.inventory().stream()
                 .anyMatch(
                         id -> id.is("apps", "Deployment") && id.name().matches("(source|kustomize|helm)-controller"))) {
-            findings.warn(
+            results.warn(
                     unit.key()
                             + " holds Flux's own controllers. Patch them to replicas: 0 in Git before the move, or Millrace will start them again and then stand still");
         }
         if (unit.inventory().stream().anyMatch(id -> id.isCrd() && id.name().endsWith(".toolkit.fluxcd.io"))) {
-            findings.warn(unit.key() + " holds Flux's CRDs. They may stay or leave Git: Millrace never prunes them");
+            results.warn(unit.key() + " holds Flux's CRDs. They may stay or leave Git: Millrace never prunes them");
         }
         if (unit.suspended()) {
-            findings.fine(unit.key() + " is suspended, so a takeover writes nothing");
+            results.fine(unit.key() + " is suspended, so a takeover writes nothing");
             return;
         }
         try {
             List<ObjectChanged> changes = builder.preview(unit, artifact(unit.sourceKey()));
             if (changes.isEmpty()) {
-                findings.fine(unit.key() + ": a takeover writes nothing");
+                results.fine(unit.key() + ": a takeover writes nothing");
             } else {
-                findings.warn(unit.key() + ": a takeover would write:");
+                results.warn(unit.key() + ": a takeover would write:");
                 changes.forEach(change -> Console.print(DiffCommand.describe(change)));
             }
         } catch (Refusal e) {
-            findings.problem(Texts.describe(e));
+            results.problem(Texts.describe(e));
         } catch (IOException e) {
-            findings.problem(unit.key() + " was not compared: " + Texts.describe(e) + " (see --artifact-url)");
+            results.problem(unit.key() + " was not compared: " + Texts.describe(e) + " (see --artifact-url)");
         }
     }
 

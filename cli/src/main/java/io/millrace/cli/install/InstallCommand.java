@@ -108,7 +108,7 @@ public final class InstallCommand implements Callable<Integer> {
         String namespace = options.namespaceOr("millrace-system");
         List<ObjectNode> objects = crds == CrdChoice.ONLY
                 ? List.of()
-                : Manifests.all(namespace, images, tag, Settings.positive("--replicas", replicas), environment);
+                : InstallManifests.all(namespace, images, tag, Settings.positive("--replicas", replicas), environment);
         if (export) {
             Stream.concat(crds == CrdChoice.WITHOUT ? Stream.empty() : Crds.all().stream(), objects.stream())
                     .forEach(object -> Console.print("---\n" + YamlWriter.write(object)));

@@ -57,22 +57,22 @@ public final class MigrateCommand {
 
         @Override
         public Integer call() throws IOException, InterruptedException {
-            Findings findings = new Findings();
-            Support support = new Support(findings);
+            CheckResults results = new CheckResults();
+            Compatibility compatibility = new Compatibility(results);
             Path folder = repository != null ? repository : path;
             if (folder != null) {
-                new RepositoryCheck(findings, support).run(folder);
+                new RepositoryCheck(results, compatibility).run(folder);
             } else {
                 try (Connection cluster = options.connect()) {
-                    new ClusterCheck(findings, support, cluster, artifactUrl).run(!lenient, defaultAccount);
+                    new ClusterCheck(results, compatibility, cluster, artifactUrl).run(!lenient, defaultAccount);
                 }
             }
-            if (support.tally().isEmpty()) {
-                findings.warn("none of Flux's resources was found");
+            if (compatibility.summary().isEmpty()) {
+                results.warn("none of Flux's resources was found");
             } else {
-                findings.fine("read " + support.tally());
+                results.fine("read " + compatibility.summary());
             }
-            return findings.end();
+            return results.end();
         }
     }
 }

@@ -24,13 +24,13 @@ import tools.jackson.databind.JsonNode;
 
 /** Checks the Flux resources in a folder, and builds each Kustomization whose path is there. */
 final class RepositoryCheck {
-    private final Findings findings;
-    private final Support support;
+    private final CheckResults results;
+    private final Compatibility compatibility;
     private final Map<String, Kustomization> units = new LinkedHashMap<>();
 
-    RepositoryCheck(Findings findings, Support support) {
-        this.findings = findings;
-        this.support = support;
+    RepositoryCheck(CheckResults results, Compatibility compatibility) {
+        this.results = results;
+        this.compatibility = compatibility;
     }
 
     void run(Path folder) throws IOException, InterruptedException {
@@ -66,14 +66,14 @@ final class RepositoryCheck {
                         && Stream.of("sourceRef", "url", "bucketName", "interval")
                                 .noneMatch(object.path("spec")::has);
                 if (!patch
-                        && support.check(object, name)
+                        && compatibility.check(object, name)
                         && ObjectId.of(object).kind().equals("Kustomization")) {
                     units.put(name + ": " + ObjectId.of(object), Json.parse(object.toString(), Kustomization.class));
                 }
             }
         } catch (YamlException e) {
             if (YamlReader.decode(bytes).contains("toolkit.fluxcd.io/")) {
-                findings.warn(Texts.describe(e) + "; it was not checked");
+                results.warn(Texts.describe(e) + "; it was not checked");
             }
         }
     }
@@ -83,12 +83,12 @@ final class RepositoryCheck {
             throws IOException, InterruptedException {
         if (root.resolve("./" + unit.path()).normalize().equals(root)
                 && !unit.sourceKey().name().equals("flux-system")) {
-            findings.warn(place + " was not built: it is the whole of " + unit.sourceKey()
+            results.warn(place + " was not built: it is the whole of " + unit.sourceKey()
                     + ", which may be another repository");
             return;
         }
         if (!Files.isDirectory(root.resolve("./" + unit.path()))) {
-            findings.warn(place + " was not built: this folder has no " + unit.path());
+            results.warn(place + " was not built: this folder has no " + unit.path());
             return;
         }
         try {
@@ -97,10 +97,10 @@ final class RepositoryCheck {
             objects.stream()
                     .map(YamlDocument::content)
                     .filter(object -> ObjectId.of(object).group().endsWith(".toolkit.fluxcd.io"))
-                    .forEach(object -> support.check(object, "the build of " + unit.path()));
-            findings.fine(place + " builds " + objects.size() + " objects");
+                    .forEach(object -> compatibility.check(object, "the build of " + unit.path()));
+            results.fine(place + " builds " + objects.size() + " objects");
         } catch (Refusal | YamlException e) {
-            findings.warn(place + " was not built: "
+            results.warn(place + " was not built: "
                     + Texts.describe(e)
                             .replace(", and --no-remote-bases forbids that", ", and this check fetches nothing"));
         }

@@ -14,7 +14,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.LocalBuilds;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import io.millrace.sourcewatcher.store.IgnoreRules;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -92,7 +92,7 @@ public final class LocalBuilder implements AutoCloseable {
         Optional<Path> own = SearchPath.locate(name, requireNonNullElse(System.getenv("PATH"), ""));
         return own.isPresent()
                 ? own.get()
-                : new Toolbox(System.getenv(), System.err::println)
+                : new ProgramCache(System.getenv(), System.err::println)
                         .install(name.equals("sops") ? Program.SOPS : Program.KUSTOMIZE);
     }
 

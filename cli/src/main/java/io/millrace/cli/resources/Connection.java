@@ -68,13 +68,13 @@ public final class Connection implements AutoCloseable {
      */
     public void awaitReady(JsonNode written) throws IOException, InterruptedException {
         ObjectId id = ObjectId.of(written);
-        if (Standing.of(written).isStatic()) {
+        if (ResourceStatus.of(written).isStatic()) {
             return;
         }
         Console.say("◎ waiting for " + id.kind() + " reconciliation");
         long deadline = System.nanoTime() + timeout.toNanos();
         String shown = "";
-        for (Standing now = Standing.of(get(id)); !now.answers(written) || !now.isReady(); now = Standing.of(get(id))) {
+        for (ResourceStatus now = ResourceStatus.of(get(id)); !now.answers(written) || !now.isReady(); now = ResourceStatus.of(get(id))) {
             if (now.answers(written) && now.hasFailed()) {
                 throw new Refusal(id.kind() + " reconciliation failed: " + now.message());
             }
@@ -90,7 +90,7 @@ public final class Connection implements AutoCloseable {
             }
             Thread.sleep(POLL.toMillis());
         }
-        Standing ready = Standing.of(get(id));
+        ResourceStatus ready = ResourceStatus.of(get(id));
         Console.say("✔ "
                 + (ready.revision().isEmpty()
                         ? ready.message()

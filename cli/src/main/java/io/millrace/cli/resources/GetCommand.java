@@ -136,7 +136,7 @@ public final class GetCommand implements Callable<Integer> {
 
     private static List<String> row(JsonNode resource, Kind.Named named) {
         ObjectId id = ObjectId.of(resource);
-        Standing standing = Standing.of(resource);
+        ResourceStatus standing = ResourceStatus.of(resource);
         return Stream.of(
                         id.namespace(),
                         (named.kinds().size() > 1 ? id.kind().toLowerCase(Locale.ROOT) + "/" : "") + id.name(),

@@ -43,7 +43,7 @@ public final class ReconcileCommand implements Callable<Integer> {
         if (id.kind().matches("Bundle|ExternalArtifact")) {
             throw new Refusal(id + " is of a kind that takes no request");
         }
-        if (Standing.of(resource).suspended()) {
+        if (ResourceStatus.of(resource).suspended()) {
             throw new Refusal(id + " is suspended");
         }
         Optional<ObjectId> source =

@@ -56,7 +56,7 @@ public final class DemoCommand implements Callable<Integer> {
                 System.out.println(
                         "The cluster's one node is simulated: it runs no container, and fails an image whose tag contains 'broken'.");
                 stack.start(data, ports, Optional.empty());
-                new Story(stack, System.out).tell();
+                new Demo(stack, System.out).run();
             } catch (IOException e) {
                 failed.set(true);
                 throw new IOException(Texts.describe(e) + "\nThe logs are in " + data.resolve("logs"));

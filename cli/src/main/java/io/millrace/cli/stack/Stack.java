@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.audit.Replay;
-import io.millrace.cli.ui.Boards;
+import io.millrace.cli.ui.Dashboards;
 import io.millrace.cli.ui.Page;
 import io.millrace.healthchecker.HealthChecker;
 import io.millrace.notifier.Notifier;
@@ -22,7 +22,7 @@ import io.millrace.reconciler.Reconciler;
 import io.millrace.sandbox.DataFolder;
 import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import io.millrace.sandbox.stack.Sandbox;
 import io.millrace.sourcewatcher.SourceWatcher;
 import java.io.FileOutputStream;
@@ -47,7 +47,7 @@ final class Stack implements AutoCloseable {
 
     private final Closer closer = new Closer();
     private final Map<String, ServiceHost> services = new ConcurrentHashMap<>();
-    private final Toolbox toolbox;
+    private final ProgramCache programs;
     private final List<String> extraFlags = new ArrayList<>();
     private volatile boolean closing;
     private @Nullable DataFolder folder;
@@ -55,7 +55,7 @@ final class Stack implements AutoCloseable {
 
     /** {@code exitOnSignal} is the exit code after SIGINT or SIGTERM. */
     Stack(IntSupplier exitOnSignal) {
-        toolbox = new Toolbox(System.getenv(), System.err::println);
+        programs = new ProgramCache(System.getenv(), System.err::println);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             if (!closing) {
                 System.err.println("stopping");
@@ -99,9 +99,9 @@ final class Stack implements AutoCloseable {
                 new PrintStream(new FileOutputStream(data.log("millrace").toFile(), true), true, UTF_8),
                 Logging.Format.TEXT,
                 Logging.Level.INFO);
-        Path kustomize = toolbox.install(Program.KUSTOMIZE);
-        Path kubectl = toolbox.install(Program.KUBECTL);
-        Sandbox started = own(new Sandbox(data, ports, kubeconfig, toolbox));
+        Path kustomize = programs.install(Program.KUSTOMIZE);
+        Path kubectl = programs.install(Program.KUBECTL);
+        Sandbox started = own(new Sandbox(data, ports, kubeconfig, programs));
         sandbox = started;
         run(
                 new SourceWatcher(),
@@ -113,16 +113,16 @@ final class Stack implements AutoCloseable {
                 new Reconciler(),
                 Ports.Use.RECONCILER,
                 "--kustomize=" + kustomize,
-                "--helm=" + toolbox.install(Program.HELM),
-                "--sops=" + toolbox.install(Program.SOPS),
+                "--helm=" + programs.install(Program.HELM),
+                "--sops=" + programs.install(Program.SOPS),
                 "--work-path=" + data.resolve("reconciler"),
                 "--digest-key=" + data.secret("digest-key"));
         run(new HealthChecker(), Ports.Use.HEALTH_CHECKER);
         run(new Notifier(), Ports.Use.NOTIFIER);
         own(this::stopServices);
         awaitReady();
-        Boards boards = own(new Boards(() -> new Replay(started.logSettings(), () -> {})));
-        own(ports.address(Ports.Use.UI).serve(started.vertx(), "the page", new Page(started.vertx(), boards)));
+        Dashboards dashboards = own(new Dashboards(() -> new Replay(started.logSettings(), () -> {})));
+        own(ports.address(Ports.Use.UI).serve(started.vertx(), "the page", new Page(started.vertx(), dashboards)));
         Folders.writePrivate(
                 data.resolve("env"),
                 exports(started.environment()) + "export PATH=\"$PATH\":" + quote(String.valueOf(kubectl.getParent()))
@@ -133,8 +133,8 @@ final class Stack implements AutoCloseable {
         return closer.own(part);
     }
 
-    Toolbox toolbox() {
-        return toolbox;
+    ProgramCache programs() {
+        return programs;
     }
 
     DataFolder folder() {

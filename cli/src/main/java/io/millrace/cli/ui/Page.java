@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.audit.PlainJson;
-import io.millrace.cli.audit.Output;
+import io.millrace.cli.audit.OutputOptions;
 import io.millrace.cli.audit.Times;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
@@ -40,11 +40,11 @@ public final class Page implements Handler<HttpServerRequest> {
     private record Response(int status, String type, String body) {}
 
     private final Vertx vertx;
-    private final Boards boards;
+    private final Dashboards dashboards;
 
-    public Page(Vertx vertx, Boards boards) {
+    public Page(Vertx vertx, Dashboards dashboards) {
         this.vertx = vertx;
-        this.boards = boards;
+        this.dashboards = dashboards;
     }
 
     @Override
@@ -72,7 +72,7 @@ public final class Page implements Handler<HttpServerRequest> {
         } else if (path.equals("/api/board")) {
             return "cross-site".equals(request.getHeader("Sec-Fetch-Site"))
                     ? new Response(403, TEXT, "another site may not ask for this")
-                    : board(request);
+                    : dashboard(request);
         }
         Matcher asset = ASSET.matcher(path.equals("/") ? "/index.html" : path);
         try (InputStream in =
@@ -84,8 +84,8 @@ public final class Page implements Handler<HttpServerRequest> {
         }
     }
 
-    private Response board(HttpServerRequest request) throws IOException {
-        String version = Long.toString(boards.version());
+    private Response dashboard(HttpServerRequest request) throws IOException {
+        String version = Long.toString(dashboards.version());
         if (version.equals(request.getParam("seen"))) {
             return new Response(204, TEXT, "");
         }
@@ -96,22 +96,22 @@ public final class Page implements Handler<HttpServerRequest> {
                                 "That is not a time. Try 2h, 3d, 2026-01-06 or 2026-01-06T10:00:00Z."))
                         .truncatedTo(ChronoUnit.MILLIS))
                 .filter(now.truncatedTo(ChronoUnit.MILLIS)::isAfter);
-        Boards.View view = at.isPresent() ? boards.at(at.get()) : boards.live();
-        ObjectNode body = Output.JSON
-                .<ObjectNode>valueToTree(view.board().overview())
+        Dashboards.View view = at.isPresent() ? dashboards.at(at.get()) : dashboards.live();
+        ObjectNode body = OutputOptions.JSON
+                .<ObjectNode>valueToTree(view.dashboard().overview())
                 .put("version", version)
                 .put("problem", view.problem())
                 .put("at", at.map(PlainJson::time).orElse(null));
-        body.set("omissions", Output.JSON.valueToTree(view.omissions()));
+        body.set("omissions", OutputOptions.JSON.valueToTree(view.omissions()));
         String subject = request.getParam("subject");
         String revision = request.getParam("revision");
         if (subject != null) {
             body.set(
                     "page",
-                    Output.JSON.valueToTree(
+                    OutputOptions.JSON.valueToTree(
                             revision == null
-                                    ? view.board().subject(SubjectKey.parse(subject))
-                                    : view.board().revision(subject, revision).orElse(null)));
+                                    ? view.dashboard().subject(SubjectKey.parse(subject))
+                                    : view.dashboard().revision(subject, revision).orElse(null)));
         }
         return new Response(200, "application/json", body.toString());
     }

@@ -39,7 +39,7 @@ public final class UiCommand implements Callable<Integer> {
         try (Closer closer = new Closer()) {
             Vertx vertx = closer.own(new Reactor()).vertx();
             Address address = new Address(Ports.HOST, port);
-            closer.own(address.serve(vertx, "the page", new Page(vertx, closer.own(new Boards(history::open)))));
+            closer.own(address.serve(vertx, "the page", new Page(vertx, closer.own(new Dashboards(history::open)))));
             System.out.println("the page is at http://" + address);
             new CountDownLatch(1).await();
         }

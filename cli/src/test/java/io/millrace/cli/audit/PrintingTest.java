@@ -36,14 +36,14 @@ class PrintingTest {
 
     @Test
     void aCellOfCsvIsNeverAFormulaOrTwoCells() {
-        assertThat(print(Output.Format.CSV, "=cmd()", " @x", "a,\"b\"\nc", "a;=b", "\u001b[2J"))
+        assertThat(print(OutputOptions.Format.CSV, "=cmd()", " @x", "a,\"b\"\nc", "a;=b", "\u001b[2J"))
                 .isEqualTo(
                         "revision,tookMillis\r\n'=cmd(),1500\r\n' @x,1500\r\n\"a,\"\"b\"\"\nc\",1500\r\n\"a;=b\",1500\r\n [2J,1500\r\n");
     }
 
     @Test
     void aTableIsAlignedAndCannotSteerTheTerminal() {
-        assertThat(print(Output.Format.TABLE, "a\n\u001b[2J", "", "main@sha1:" + "f".repeat(40))
+        assertThat(print(OutputOptions.Format.TABLE, "a\n\u001b[2J", "", "main@sha1:" + "f".repeat(40))
                         .lines())
                 .containsExactly(
                         "REVISION           TOOK",
@@ -52,7 +52,7 @@ class PrintingTest {
                         "main@sha1:fffffff  1.5s");
     }
 
-    private static String print(Output.Format format, String... texts) {
+    private static String print(OutputOptions.Format format, String... texts) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         try (Table table = new Table(new PrintWriter(out, false, UTF_8), format, List.of("revision", "tookMillis"))) {
             Stream.of(texts)

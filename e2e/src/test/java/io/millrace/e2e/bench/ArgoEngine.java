@@ -4,7 +4,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -112,7 +112,7 @@ final class ArgoEngine implements Engine {
     }
 
     private void run(String part, int redis, String flags) throws Exception {
-        Toolbox toolbox = plane.setup.toolbox();
+        ProgramCache toolbox = plane.setup.toolbox();
         Path home = Files.createDirectories(plane.folder.resolve("tmp"));
         Map<String, String> variables = new HashMap<>(Map.of(
                 "ARGOCD_FAKE_IN_CLUSTER", "true",

@@ -3,7 +3,7 @@ package io.millrace.e2e.bench;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.platform.service.Logging;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -90,7 +90,7 @@ public final class Bench implements Callable<Integer> {
         }
         Setup setup = new Setup(
                 Path.of(System.getProperty("millrace.root")),
-                new Toolbox(System.getenv(), System.err::println),
+                new ProgramCache(System.getenv(), System.err::println),
                 profile,
                 javaOptions,
                 new Results());

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.platform.files.Folders;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /** What all of a benchmark's trials share. {@code root} is the checkout, which has been built. */
-record Setup(Path root, Toolbox toolbox, boolean profile, String javaOptions, Results results) {
+record Setup(Path root, ProgramCache toolbox, boolean profile, String javaOptions, Results results) {
     /** A trial has no network, so its programs are installed beforehand. */
     void installAll(boolean withArgo) throws IOException, InterruptedException {
         for (Program program : List.of(

@@ -12,7 +12,7 @@ import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.tool.Tool;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -44,7 +44,7 @@ class KustomizeRendererTest {
 
     @BeforeAll
     static void install() throws Exception {
-        kustomize = new Toolbox(System.getenv(), System.err::println).install(Program.KUSTOMIZE);
+        kustomize = new ProgramCache(System.getenv(), System.err::println).install(Program.KUSTOMIZE);
     }
 
     @Test

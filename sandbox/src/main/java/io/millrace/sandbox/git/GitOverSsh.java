@@ -3,7 +3,7 @@ package io.millrace.sandbox.git;
 import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,13 +21,13 @@ import org.apache.sshd.server.shell.ProcessShell;
  */
 public final class GitOverSsh implements AutoCloseable {
     private final SshServer server = SshServer.setUpDefaultServer();
-    private final Toolbox toolbox;
+    private final ProgramCache programs;
     private final Path keys;
 
-    public GitOverSsh(Toolbox toolbox, Path root, Path keys) throws IOException, InterruptedException {
-        this.toolbox = toolbox;
+    public GitOverSsh(ProgramCache programs, Path root, Path keys) throws IOException, InterruptedException {
+        this.programs = programs;
         this.keys = Files.createDirectories(keys);
-        String git = toolbox.install(Program.GIT).toString();
+        String git = programs.install(Program.GIT).toString();
         server.setHost(Ports.HOST);
         server.setKeyPairProvider(
                 new FileKeyPairProvider(generate("host-ecdsa", "ecdsa", ""), generate("host-ed25519", "ed25519", "")));
@@ -58,7 +58,7 @@ public final class GitOverSsh implements AutoCloseable {
     private Path generate(String name, String type, String passphrase) throws IOException, InterruptedException {
         Files.deleteIfExists(keys.resolve(name));
         Child.run(
-                toolbox.install(Program.SSH_KEYGEN),
+                programs.install(Program.SSH_KEYGEN),
                 keys,
                 Map.of(),
                 "-q",

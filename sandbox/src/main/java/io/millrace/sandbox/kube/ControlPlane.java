@@ -7,7 +7,7 @@ import io.millrace.sandbox.DataFolder;
 import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -41,10 +41,10 @@ public final class ControlPlane implements AutoCloseable {
     private final Map<Path, Child> childrenByLog = new ConcurrentHashMap<>();
 
     /** Starts etcd and the API server, and returns before they are ready. */
-    public ControlPlane(DataFolder folder, Ports ports, Toolbox toolbox) throws IOException, InterruptedException {
-        Path etcd = toolbox.install(Program.ETCD);
-        Path apiServer = toolbox.install(Program.KUBE_APISERVER);
-        this.controllerManager = toolbox.install(Program.KUBE_CONTROLLER_MANAGER);
+    public ControlPlane(DataFolder folder, Ports ports, ProgramCache programs) throws IOException, InterruptedException {
+        Path etcd = programs.install(Program.ETCD);
+        Path apiServer = programs.install(Program.KUBE_APISERVER);
+        this.controllerManager = programs.install(Program.KUBE_CONTROLLER_MANAGER);
         this.folder = folder;
         this.server = "https://" + ports.address(Ports.Use.API_SERVER);
         Path kube = Files.createDirectories(folder.resolve("kube"));

@@ -4,7 +4,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,14 +14,14 @@ import java.util.stream.Stream;
 
 /** Debian's {@code docker-registry}, on plain HTTP. */
 public final class DockerRegistry implements AutoCloseable {
-    private final Toolbox toolbox;
+    private final ProgramCache programs;
     private final Path folder;
     private final int port = Ports.freeFrom(26_000).base();
     private final Child child;
 
     /** {@code htpasswd} holds the users who get in; if it is empty, anyone does. */
-    public DockerRegistry(Toolbox toolbox, Path folder, String htpasswd) throws IOException, InterruptedException {
-        this.toolbox = toolbox;
+    public DockerRegistry(ProgramCache programs, Path folder, String htpasswd) throws IOException, InterruptedException {
+        this.programs = programs;
         this.folder = Files.createDirectories(folder);
         Files.writeString(folder.resolve("htpasswd"), htpasswd);
         Files.writeString(
@@ -32,8 +32,8 @@ public final class DockerRegistry implements AutoCloseable {
         http: {addr: '%s', secret: loopback}
         """.formatted(folder.resolve("data"), host())
                         + (htpasswd.isEmpty() ? "" : "auth: {htpasswd: {realm: loopback, path: htpasswd}}\n"));
-        child = Listeners.start(
-                List.of(toolbox.installFromDebian("docker-registry").toString(), "serve", "config.yaml"), folder, port);
+        child = ServerProcess.start(
+                List.of(programs.installFromDebian("docker-registry").toString(), "serve", "config.yaml"), folder, port);
     }
 
     public String host() {
@@ -50,7 +50,7 @@ public final class DockerRegistry implements AutoCloseable {
                 "--source=https://example.com/app",
                 "--output=json");
         String output = Child.run(
-                toolbox.install(Program.FLUX),
+                programs.install(Program.FLUX),
                 folder,
                 Map.of(),
                 Stream.concat(arguments, Stream.of(flags)).toArray(String[]::new));

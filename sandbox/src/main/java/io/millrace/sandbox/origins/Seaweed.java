@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -39,12 +39,12 @@ public final class Seaweed implements AutoCloseable {
             .build();
     private final Child child;
 
-    public Seaweed(Toolbox toolbox, Path folder) throws IOException, InterruptedException {
+    public Seaweed(ProgramCache programs, Path folder) throws IOException, InterruptedException {
         Files.writeString(Files.createDirectories(folder).resolve("s3.json"), """
         {"identities": [{"name": "reader", "actions": ["Read", "List"], "credentials": [{"accessKey": "%s", "secretKey": "%s"}]}]}
         """.formatted(ACCESS_KEY, SECRET_KEY));
         List<String> command = new ArrayList<>(List.of(
-                toolbox.install(Program.SEAWEEDFS).toString(),
+                programs.install(Program.SEAWEEDFS).toString(),
                 "server",
                 "-dir=" + folder,
                 "-ip=" + Ports.HOST,
@@ -60,7 +60,7 @@ public final class Seaweed implements AutoCloseable {
                 "-s3.config=s3.json",
                 "-s3.port.iceberg=0"));
         PORT_FLAGS.forEach(flag -> command.add("-" + flag + "=" + (port + PORT_FLAGS.indexOf(flag))));
-        child = Listeners.start(command, folder, port);
+        child = ServerProcess.start(command, folder, port);
     }
 
     public String endpoint() {

@@ -11,7 +11,7 @@ import io.millrace.sandbox.kafka.SchemaStore;
 import io.millrace.sandbox.kube.ControlPlane;
 import io.millrace.sandbox.kube.CrdInstaller;
 import io.millrace.sandbox.kube.SimulatedNode;
-import io.millrace.sandbox.programs.Toolbox;
+import io.millrace.sandbox.programs.ProgramCache;
 import io.millrace.schemas.LogSettings;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -34,7 +34,7 @@ public final class Sandbox implements AutoCloseable {
     private final Optional<ControlPlane> controlPlane;
 
     /** Starts everything, with a control plane of its own unless {@code ownKubeconfig} names a cluster. */
-    public Sandbox(DataFolder folder, Ports ports, Optional<Path> ownKubeconfig, Toolbox toolbox)
+    public Sandbox(DataFolder folder, Ports ports, Optional<Path> ownKubeconfig, ProgramCache programs)
             throws IOException, InterruptedException {
         this.ports = ports;
         ports.requireFree();
@@ -43,7 +43,7 @@ public final class Sandbox implements AutoCloseable {
             vertx = closer.own(new Reactor()).vertx();
             controlPlane = ownKubeconfig.isPresent()
                     ? Optional.empty()
-                    : Optional.of(closer.own(new ControlPlane(folder, ports, toolbox)));
+                    : Optional.of(closer.own(new ControlPlane(folder, ports, programs)));
             broker = closer.own(new Broker(folder.resolve("kafka"), ports));
             broker.start();
             closer.own(ports.address(Ports.Use.SCHEMA_REGISTRY)

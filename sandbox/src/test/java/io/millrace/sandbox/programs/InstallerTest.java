@@ -46,7 +46,7 @@ class InstallerTest {
         Path conda = Files.writeString(
                 folder.resolve("conda"), "#!/bin/sh\nmkdir -p \"$5/bin\"\necho \"no space for $*\"\nexit 1\n");
         Files.setPosixFilePermissions(conda, PosixFilePermissions.fromString("rwx------"));
-        Toolbox toolbox = new Toolbox(
+        ProgramCache programs = new ProgramCache(
                 Map.of(
                         "PATH",
                         folder.toString(),
@@ -55,7 +55,7 @@ class InstallerTest {
                 line -> {});
 
         for (int attempt = 0; attempt < 2; attempt++) {
-            assertThatThrownBy(() -> toolbox.install(Program.ETCD))
+            assertThatThrownBy(() -> programs.install(Program.ETCD))
                     .hasMessageContainingAll(
                             "cannot install etcd=", "no space for create", "--override-channels --channel conda-forge");
         }

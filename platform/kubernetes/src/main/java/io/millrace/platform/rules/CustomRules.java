@@ -44,7 +44,7 @@ public final class CustomRules {
                 .filter(rule -> rule.group().equals(id.group())
                         && (rule.kind().isEmpty() || rule.kind().equals(id.kind())))
                 .findFirst()
-                .map(rule -> HealthRules.unobserved(new Observed(object)).orElseGet(() -> evaluate(rule, object)))
+                .map(rule -> HealthRules.unobserved(new LenientObject(object)).orElseGet(() -> evaluate(rule, object)))
                 .orElseGet(() -> HealthRules.of(object, now));
     }
 

@@ -14,13 +14,13 @@ public final class HealthRules {
     private HealthRules() {}
 
     public static Health of(JsonNode json, Instant now) {
-        Observed object = new Observed(json);
+        LenientObject object = new LenientObject(json);
         ObjectId id = ObjectId.of(json);
         return byConvention(object).orElseGet(() -> switch (id.group() + "/" + id.kind()) {
-            case "apps/Deployment" -> Rollouts.deployment(object);
-            case "apps/StatefulSet" -> Rollouts.statefulSet(object);
-            case "apps/DaemonSet" -> Rollouts.daemonSet(object);
-            case "apps/ReplicaSet" -> Rollouts.replicaSet(object);
+            case "apps/Deployment" -> WorkloadRules.deployment(object);
+            case "apps/StatefulSet" -> WorkloadRules.statefulSet(object);
+            case "apps/DaemonSet" -> WorkloadRules.daemonSet(object);
+            case "apps/ReplicaSet" -> WorkloadRules.replicaSet(object);
             case "batch/Job" -> job(object);
             case "/Pod" -> pod(object, now);
             case "policy/PodDisruptionBudget", "batch/CronJob", "/ConfigMap", "/Secret" ->
@@ -43,7 +43,7 @@ public final class HealthRules {
         });
     }
 
-    private static Optional<Health> byConvention(Observed object) {
+    private static Optional<Health> byConvention(LenientObject object) {
         if (!object.text("/metadata/deletionTimestamp").isEmpty()) {
             return Optional.of(new Health(Health.Status.TERMINATING, "Resource scheduled for deletion"));
         }
@@ -55,7 +55,7 @@ public final class HealthRules {
                         .map(condition -> Health.failed(condition.text("/message"))));
     }
 
-    static Optional<Health> unobserved(Observed object) {
+    static Optional<Health> unobserved(LenientObject object) {
         long generation = object.number("/metadata/generation", 0);
         long observed = object.number("/status/observedGeneration", generation);
         return generation > 0 && observed != generation
@@ -65,7 +65,7 @@ public final class HealthRules {
     }
 
     /** Unlike kstatus, and like Flux, a Job that is still running is not ready. */
-    private static Health job(Observed job) {
+    private static Health job(LenientObject job) {
         if (job.condition("Complete", "True").isPresent()) {
             return Health.current("Job Completed");
         }
@@ -74,7 +74,7 @@ public final class HealthRules {
                 .orElse(Health.inProgress("Job in progress"));
     }
 
-    private static Health pod(Observed pod, Instant now) {
+    private static Health pod(LenientObject pod, Instant now) {
         String phase = pod.text("/status/phase");
         if (phase.equals("Succeeded") || phase.equals("Failed")) {
             return Health.current("Pod has ended: " + phase);
@@ -86,7 +86,7 @@ public final class HealthRules {
             List<String> crashing = pod.object()
                     .at("/status/containerStatuses")
                     .valueStream()
-                    .map(Observed::new)
+                    .map(LenientObject::new)
                     .filter(container -> container.text("/state/waiting/reason").equals("CrashLoopBackOff"))
                     .map(container -> container.text("/name"))
                     .toList();
@@ -104,7 +104,7 @@ public final class HealthRules {
         return overdue ? Health.failed("Pod could not be scheduled") : Health.inProgress("Pod is pending");
     }
 
-    private static Health crd(Observed crd) {
+    private static Health crd(LenientObject crd) {
         return crd.condition("NamesAccepted", "False")
                 .or(() -> crd.condition("Established", "False")
                         .filter(condition -> !condition.text("/reason").equals("Installing")))

@@ -46,7 +46,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
             @Required List<Input> sources,
             @Nullable Targets target,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {
+            implements KeepsUnknownFields {
         public Spec {
             sources = Specs.orEmpty(sources);
         }
@@ -60,7 +60,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
             @Nullable String inLine,
             @Nullable Boolean useDefaultCAs,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {
+            implements KeepsUnknownFields {
         /** By the kind of object. */
         public Map<String, Keys> objects() {
             return byKind(configMap, secret);
@@ -75,7 +75,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
             @Nullable String key,
             @Nullable Boolean includeAllKeys,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {}
+            implements KeepsUnknownFields {}
 
     /** What is written, and where. */
     @PreserveUnknownFields
@@ -85,7 +85,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
             @Nullable Formats additionalFormats,
             @Nullable LabelMatch namespaceSelector,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {}
+            implements KeepsUnknownFields {}
 
     /** The key of the PEM text, and the target's metadata. */
     @PreserveUnknownFields
@@ -93,7 +93,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
             @Required String key,
             @Nullable CommonMetadata metadata,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {
+            implements KeepsUnknownFields {
         public Map<String, String> labels() {
             return metadata == null ? Map.of() : metadata.labels();
         }
@@ -109,7 +109,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
             @Nullable Jks jks,
             @Nullable Pkcs12 pkcs12,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {
+            implements KeepsUnknownFields {
         public List<String> keys() {
             return Stream.of(
                             Optional.ofNullable(jks).map(Jks::key),
@@ -124,7 +124,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
     public record Jks(
             @Required String key,
             String password,
-            @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others) implements Open {
+            @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others) implements KeepsUnknownFields {
         public Jks {
             password = Specs.or(password, "changeit");
         }
@@ -137,7 +137,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
             String password,
             @Pattern("^(LegacyRC2|LegacyDES|Modern2023)$") String profile,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {
+            implements KeepsUnknownFields {
         public Pkcs12 {
             password = Specs.or(password, "");
             profile = Specs.or(profile, "");
@@ -185,7 +185,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
 
     @Override
     public Optional<String> unsupported() {
-        Map<String, @Nullable Open> parts = new LinkedHashMap<>();
+        Map<String, @Nullable KeepsUnknownFields> parts = new LinkedHashMap<>();
         parts.put("spec", getSpec());
         for (int i = 0; i < getSpec().sources().size(); i++) {
             String path = "spec.sources[" + i + "]";
@@ -205,7 +205,7 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
         parts.put("spec.target.additionalFormats.jks", formats().jks());
         parts.put("spec.target.additionalFormats.pkcs12", formats().pkcs12());
         return Specs.refuse(parts.entrySet().stream()
-                .flatMap(part -> Open.asked(part.getKey(), part.getValue()).stream())
+                .flatMap(part -> KeepsUnknownFields.asked(part.getKey(), part.getValue()).stream())
                 .toList());
     }
 

@@ -12,7 +12,7 @@ public record CommonMetadata(
         Map<String, String> labels,
         Map<String, String> annotations,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {
+        implements KeepsUnknownFields {
     public CommonMetadata {
         labels = Specs.orEmpty(labels);
         annotations = Specs.orEmpty(annotations);

@@ -14,4 +14,4 @@ public record Decryption(
         @Required @Pattern("^sops$") String provider,
         @Nullable LocalRef secretRef,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {}
+        implements KeepsUnknownFields {}

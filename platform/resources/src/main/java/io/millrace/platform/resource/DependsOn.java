@@ -15,7 +15,7 @@ public record DependsOn(
         @Nullable String namespace,
         @Nullable String readyExpr,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {
+        implements KeepsUnknownFields {
     Dependency of(SubjectKey unit) {
         return new Dependency(
                 "", new SubjectKey(unit.kind(), Specs.or(namespace, unit.namespace()), name), Specs.or(readyExpr, ""));

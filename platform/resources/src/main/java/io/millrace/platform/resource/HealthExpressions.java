@@ -16,4 +16,4 @@ public record HealthExpressions(
         @Nullable String inProgress,
         @Nullable String failed,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {}
+        implements KeepsUnknownFields {}

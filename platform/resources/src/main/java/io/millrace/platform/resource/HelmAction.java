@@ -79,7 +79,7 @@ public interface HelmAction {
             @Nullable Boolean createNamespace,
             @Nullable Boolean serverSideApply,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Release, Open {
+            implements Release, KeepsUnknownFields {
         static final Install UNSET = Json.parse("{}", Install.class);
     }
 
@@ -108,7 +108,7 @@ public interface HelmAction {
             String chartNameChangeStrategy,
 
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Release, Open {
+            implements Release, KeepsUnknownFields {
         static final Upgrade UNSET = Json.parse("{}", Upgrade.class);
     }
 
@@ -120,7 +120,7 @@ public interface HelmAction {
             @Nullable Boolean ignoreFailures,
             List<Filter> filters,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements HelmAction, Open {
+            implements HelmAction, KeepsUnknownFields {
         static final Test UNSET = Json.parse("{}", Test.class);
 
         public Test {
@@ -140,7 +140,7 @@ public interface HelmAction {
             @Nullable Boolean cleanupOnFail,
             @Pattern("^(enabled|disabled|auto)$") @Nullable String serverSideApply,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements HelmAction, Open {
+            implements HelmAction, KeepsUnknownFields {
         static final Rollback UNSET = Json.parse("{}", Rollback.class);
     }
 
@@ -156,7 +156,7 @@ public interface HelmAction {
             String deletionPropagation,
 
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements HelmAction, Open {
+            implements HelmAction, KeepsUnknownFields {
         static final Uninstall UNSET = Json.parse("{}", Uninstall.class);
     }
 
@@ -168,7 +168,7 @@ public interface HelmAction {
 
             @Pattern(Durations.PATTERN) @Nullable String retryInterval,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {}
+            implements KeepsUnknownFields {}
 
     /** What follows a failure. A negative number of retries has no end. */
     @PreserveUnknownFields
@@ -178,7 +178,7 @@ public interface HelmAction {
             @Nullable Boolean remediateLastFailure,
             @Pattern("^(rollback|uninstall)$") @Nullable String strategy,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {}
+            implements KeepsUnknownFields {}
 
     /** Names a test to run, or to leave out. */
     record Filter(@Required String name, @Nullable Boolean exclude) {}

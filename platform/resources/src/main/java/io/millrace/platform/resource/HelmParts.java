@@ -20,7 +20,7 @@ public final class HelmParts {
             @Nullable CommonMetadata metadata,
             @Required ChartSpec spec,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {}
+            implements KeepsUnknownFields {}
 
     /** That HelmChart's spec. Its source may be in another namespace, and the HelmChart is then made there. */
     @PreserveUnknownFields
@@ -35,7 +35,7 @@ public final class HelmParts {
             @Nullable Boolean ignoreMissingValuesFiles,
             @Nullable ArtifactVerification verify,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {}
+            implements KeepsUnknownFields {}
 
     /** A key of a ConfigMap or a Secret that holds values, or with {@code targetPath} one value. */
     @PreserveUnknownFields
@@ -47,7 +47,7 @@ public final class HelmParts {
             @Nullable Boolean optional,
             @Nullable Boolean literal,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {
+            implements KeepsUnknownFields {
         public String key() {
             return Specs.or(valuesKey, "values.yaml");
         }
@@ -61,14 +61,14 @@ public final class HelmParts {
     @PreserveUnknownFields
     public record PostRenderer(
             @Nullable Kustomize kustomize,
-            @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others) implements Open {}
+            @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others) implements KeepsUnknownFields {}
 
     /** The fields of a kustomization that such a pass may use. */
     @PreserveUnknownFields
     public record Kustomize(
             List<Patch> patches,
             List<Image> images,
-            @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others) implements Open {
+            @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others) implements KeepsUnknownFields {
         public Kustomize {
             patches = Specs.orEmpty(patches);
             images = Specs.orEmpty(images);
@@ -81,7 +81,7 @@ public final class HelmParts {
             @Pattern("^(enabled|warn|disabled)$") @Nullable String mode,
             List<IgnoreRule> ignore,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {
+            implements KeepsUnknownFields {
         public DriftDetection {
             ignore = Specs.orEmpty(ignore);
         }
@@ -92,5 +92,5 @@ public final class HelmParts {
     public record WaitStrategy(
             @Required @Pattern("^(poller|legacy)$") String name,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {}
+            implements KeepsUnknownFields {}
 }

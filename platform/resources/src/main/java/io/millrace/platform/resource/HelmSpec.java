@@ -45,7 +45,7 @@ public record HelmSpec(
         HelmParts.@Nullable WaitStrategy waitStrategy,
         List<HealthExpressions> healthCheckExprs,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {
+        implements KeepsUnknownFields {
     public HelmSpec {
         dependsOn = Specs.orEmpty(dependsOn);
         install = requireNonNullElse(install, HelmAction.Install.UNSET);
@@ -74,37 +74,37 @@ public record HelmSpec(
         List<IgnoreRule> ignored = driftDetection == null ? List.of() : driftDetection.ignore();
         List<String> paths = new ArrayList<>();
         Stream.of(
-                        Open.asked("spec", this),
-                        Open.asked("spec.chart", chart),
-                        Open.asked("spec.chart.spec", chart == null ? null : chart.spec()),
-                        Open.asked("spec.chart.metadata", chart == null ? null : chart.metadata()),
-                        Open.asked("spec.dependsOn", dependsOn),
+                        KeepsUnknownFields.asked("spec", this),
+                        KeepsUnknownFields.asked("spec.chart", chart),
+                        KeepsUnknownFields.asked("spec.chart.spec", chart == null ? null : chart.spec()),
+                        KeepsUnknownFields.asked("spec.chart.metadata", chart == null ? null : chart.metadata()),
+                        KeepsUnknownFields.asked("spec.dependsOn", dependsOn),
                         KubeConfig.asked(kubeConfig),
-                        Open.asked("spec.driftDetection", driftDetection),
-                        Open.asked("spec.driftDetection.ignore", ignored),
-                        Open.asked("spec.install", install),
-                        Open.asked("spec.install.strategy", install.strategy()),
-                        Open.asked("spec.install.remediation", install.remediation()),
-                        Open.asked("spec.upgrade", upgrade),
-                        Open.asked("spec.upgrade.strategy", upgrade.strategy()),
-                        Open.asked("spec.upgrade.remediation", upgrade.remediation()),
-                        Open.asked("spec.test", test),
-                        Open.asked("spec.rollback", rollback),
-                        Open.asked("spec.uninstall", uninstall),
-                        Open.asked("spec.valuesFrom", valuesFrom),
-                        Open.asked("spec.commonMetadata", commonMetadata),
-                        Open.asked("spec.postRenderers", postRenderers),
-                        Open.asked("spec.postRenderers[].kustomize", kustomizations()),
-                        Open.asked("spec.waitStrategy", waitStrategy),
-                        Open.asked("spec.healthCheckExprs", healthCheckExprs))
+                        KeepsUnknownFields.asked("spec.driftDetection", driftDetection),
+                        KeepsUnknownFields.asked("spec.driftDetection.ignore", ignored),
+                        KeepsUnknownFields.asked("spec.install", install),
+                        KeepsUnknownFields.asked("spec.install.strategy", install.strategy()),
+                        KeepsUnknownFields.asked("spec.install.remediation", install.remediation()),
+                        KeepsUnknownFields.asked("spec.upgrade", upgrade),
+                        KeepsUnknownFields.asked("spec.upgrade.strategy", upgrade.strategy()),
+                        KeepsUnknownFields.asked("spec.upgrade.remediation", upgrade.remediation()),
+                        KeepsUnknownFields.asked("spec.test", test),
+                        KeepsUnknownFields.asked("spec.rollback", rollback),
+                        KeepsUnknownFields.asked("spec.uninstall", uninstall),
+                        KeepsUnknownFields.asked("spec.valuesFrom", valuesFrom),
+                        KeepsUnknownFields.asked("spec.commonMetadata", commonMetadata),
+                        KeepsUnknownFields.asked("spec.postRenderers", postRenderers),
+                        KeepsUnknownFields.asked("spec.postRenderers[].kustomize", kustomizations()),
+                        KeepsUnknownFields.asked("spec.waitStrategy", waitStrategy),
+                        KeepsUnknownFields.asked("spec.healthCheckExprs", healthCheckExprs))
                 .forEach(paths::addAll);
-        ignored.forEach(rule -> paths.addAll(Open.asked("spec.driftDetection.ignore[].target", rule.target())));
+        ignored.forEach(rule -> paths.addAll(KeepsUnknownFields.asked("spec.driftDetection.ignore[].target", rule.target())));
         for (HelmParts.Kustomize pass : kustomizations()) {
-            paths.addAll(Open.asked("spec.postRenderers[].kustomize.patches", pass.patches()));
-            paths.addAll(Open.asked("spec.postRenderers[].kustomize.images", pass.images()));
+            paths.addAll(KeepsUnknownFields.asked("spec.postRenderers[].kustomize.patches", pass.patches()));
+            paths.addAll(KeepsUnknownFields.asked("spec.postRenderers[].kustomize.images", pass.images()));
             pass.patches()
                     .forEach(patch -> paths.addAll(
-                            Open.asked("spec.postRenderers[].kustomize.patches[].target", patch.target())));
+                            KeepsUnknownFields.asked("spec.postRenderers[].kustomize.patches[].target", patch.target())));
         }
         if (install.remediation() != null
                 && "rollback".equals(install.remediation().strategy())) {

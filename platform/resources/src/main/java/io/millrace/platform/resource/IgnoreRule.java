@@ -14,7 +14,7 @@ public record IgnoreRule(
         @Required List<String> paths,
         @Nullable ObjectSelector target,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {
+        implements KeepsUnknownFields {
     public IgnoreRule {
         paths = Specs.orEmpty(paths);
     }

@@ -15,4 +15,4 @@ public record Image(
         @Nullable String newTag,
         @Nullable String digest,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {}
+        implements KeepsUnknownFields {}

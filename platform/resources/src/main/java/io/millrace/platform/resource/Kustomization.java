@@ -313,19 +313,19 @@ public final class Kustomization extends CustomResource<Kustomization.Spec, Kust
         PostBuild post = wanted.postBuild();
         List<String> paths = new ArrayList<>(Specs.asked("spec", wanted.others()));
         Stream.of(
-                        Open.asked("spec.healthCheckExprs", wanted.healthCheckExprs()),
-                        Open.asked("spec.dependsOn", wanted.dependsOn()),
-                        Open.asked("spec.patches", wanted.patches()),
-                        Open.asked("spec.images", wanted.images()),
-                        Open.asked("spec.commonMetadata", wanted.commonMetadata()),
-                        Open.asked("spec.postBuild", post),
-                        Open.asked("spec.postBuild.substituteFrom", post == null ? List.of() : post.substituteFrom()),
-                        Open.asked("spec.decryption", wanted.decryption()),
-                        Open.asked("spec.ignore", wanted.ignore()),
+                        KeepsUnknownFields.asked("spec.healthCheckExprs", wanted.healthCheckExprs()),
+                        KeepsUnknownFields.asked("spec.dependsOn", wanted.dependsOn()),
+                        KeepsUnknownFields.asked("spec.patches", wanted.patches()),
+                        KeepsUnknownFields.asked("spec.images", wanted.images()),
+                        KeepsUnknownFields.asked("spec.commonMetadata", wanted.commonMetadata()),
+                        KeepsUnknownFields.asked("spec.postBuild", post),
+                        KeepsUnknownFields.asked("spec.postBuild.substituteFrom", post == null ? List.of() : post.substituteFrom()),
+                        KeepsUnknownFields.asked("spec.decryption", wanted.decryption()),
+                        KeepsUnknownFields.asked("spec.ignore", wanted.ignore()),
                         KubeConfig.asked(wanted.kubeConfig()))
                 .forEach(paths::addAll);
-        wanted.patches().forEach(patch -> paths.addAll(Open.asked("spec.patches[].target", patch.target())));
-        wanted.ignore().forEach(rule -> paths.addAll(Open.asked("spec.ignore[].target", rule.target())));
+        wanted.patches().forEach(patch -> paths.addAll(KeepsUnknownFields.asked("spec.patches[].target", patch.target())));
+        wanted.ignore().forEach(rule -> paths.addAll(KeepsUnknownFields.asked("spec.ignore[].target", rule.target())));
         if (!SourceKinds.servesUnits(sourceKey().kind())) {
             paths.add("spec.sourceRef.kind: " + sourceKey().kind());
         }

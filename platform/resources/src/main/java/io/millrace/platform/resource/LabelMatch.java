@@ -19,7 +19,7 @@ public record LabelMatch(
         Map<String, String> matchLabels,
         List<Requirement> matchExpressions,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {
+        implements KeepsUnknownFields {
     public static final LabelMatch ALL = new LabelMatch(Map.of(), List.of(), null);
 
     /** One test of a label. */

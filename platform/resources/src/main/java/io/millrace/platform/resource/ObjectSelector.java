@@ -22,7 +22,7 @@ public record ObjectSelector(
         @Nullable String labelSelector,
         @Nullable String annotationSelector,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {
+        implements KeepsUnknownFields {
 
     /**
      * The selector as a test.

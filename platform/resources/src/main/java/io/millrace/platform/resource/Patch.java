@@ -13,4 +13,4 @@ public record Patch(
         @Required String patch,
         @Nullable ObjectSelector target,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {}
+        implements KeepsUnknownFields {}

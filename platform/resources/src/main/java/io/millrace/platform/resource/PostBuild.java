@@ -16,7 +16,7 @@ public record PostBuild(
         List<From> substituteFrom,
         @Pattern("^(WithVariables|Always)$") @Nullable String substituteStrategy,
         @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-        implements Open {
+        implements KeepsUnknownFields {
     /** A ConfigMap or a Secret whose keys are variables. */
     @PreserveUnknownFields
     public record From(
@@ -24,7 +24,7 @@ public record PostBuild(
             @Required String name,
             @Nullable Boolean optional,
             @JsonAnySetter @JsonAnyGetter @Nullable Map<String, Object> others)
-            implements Open {}
+            implements KeepsUnknownFields {}
 
     public PostBuild {
         substitute = Specs.orEmpty(substitute);

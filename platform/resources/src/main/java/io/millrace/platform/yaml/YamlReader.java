@@ -49,7 +49,7 @@ public final class YamlReader {
         options.setTagInspector(tag -> true);
         String text = decode(bytes);
         boolean plainText = judge && text.length() == bytes.length && !Ambiguity.inText(text);
-        WholeText reader = new WholeText(text);
+        InMemoryStreamReader reader = new InMemoryStreamReader(text);
         Composer composer = new Composer(new ParserImpl(reader, options), new PlainResolver(), options);
         TreeBuilder trees = new TreeBuilder(file, bytes.length);
         List<YamlDocument> documents = new ArrayList<>();

@@ -58,7 +58,7 @@ public final class Follower implements AutoCloseable {
             while (!closed) {
                 for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofSeconds(1))) {
                     reader.read(record)
-                            .filter(event -> Bounds.admit(log, event, record))
+                            .filter(event -> RecordLimits.admit(log, event, record))
                             .ifPresent(listener);
                 }
             }

@@ -65,7 +65,7 @@ public final class StreamsApp implements AutoCloseable {
                 "group.protocol",
                 "classic",
                 "production.exception.handler",
-                Bounds.Changelog.class.getName(),
+                RecordLimits.Changelog.class.getName(),
                 "default.timestamp.extractor",
                 org.apache.kafka.streams.processor.LogAndSkipOnInvalidTimestamp.class.getName());
         this.streams =
@@ -95,13 +95,13 @@ public final class StreamsApp implements AutoCloseable {
     private final class LogHost implements FoldTopology.FoldHost {
         @Override
         public Optional<Event> read(ConsumerRecord<byte[], byte[]> record) {
-            return reader.read(record).filter(event -> Bounds.admit(log, event, record));
+            return reader.read(record).filter(event -> RecordLimits.admit(log, event, record));
         }
 
         /** A record that cannot be folded would come again after each restart, and hold up all behind it. */
         @Override
         public void failed(ConsumerRecord<byte[], byte[]> record, RuntimeException error) {
-            Bounds.skip(log, record, Texts.describe(error));
+            RecordLimits.skip(log, record, Texts.describe(error));
         }
 
         @Override

@@ -1,0 +1,69 @@
+package io.millrace.cli.audit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.audit.PlainJson;
+import io.millrace.platform.text.Texts;
+import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintWriter;
+import java.time.Instant;
+import java.util.List;
+import picocli.CommandLine.Option;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.databind.SerializationContext;
+import tools.jackson.databind.ValueSerializer;
+import tools.jackson.databind.cfg.EnumFeature;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.module.SimpleModule;
+
+/** The flag that chooses the form of an answer, and the printing of it. */
+public final class OutputOptions {
+    /** Times always have milliseconds, so that they sort as text. */
+    public static final JsonMapper JSON = JsonMapper.builder()
+            .enable(EnumFeature.WRITE_ENUMS_USING_TO_STRING)
+            .addModule(new SimpleModule().addSerializer(Instant.class, new ValueSerializer<Instant>() {
+                @Override
+                public void serialize(Instant time, JsonGenerator out, SerializationContext context) {
+                    out.writeString(PlainJson.time(time));
+                }
+            }))
+            .build();
+
+    enum Format {
+        TABLE,
+        JSON,
+        CSV
+    }
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "table|json|csv",
+            description = "With json, one object a line, with every field (default: table).")
+    private Format format = Format.TABLE;
+
+    Format format() {
+        return format;
+    }
+
+    /** Starts to print. {@code columns} names the fields that a table or CSV shows. */
+    Table open(String... columns) {
+        return new Table(
+                new PrintWriter(
+                        new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, UTF_8),
+                format,
+                List.of(columns));
+    }
+
+    void print(List<?> rows, String... columns) {
+        try (Table table = open(columns)) {
+            rows.forEach(row -> table.add(JSON.valueToTree(row)));
+        }
+    }
+
+    /** Says something beside the answer, where it cannot spoil a pipe. */
+    static void note(String text) {
+        System.err.println("millrace: " + Texts.oneLine(text));
+    }
+}

@@ -1,0 +1,83 @@
+package io.millrace.cli.install;
+
+import static java.util.stream.Collectors.joining;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.millrace.platform.cluster.FluxControllers;
+import io.millrace.platform.resource.Alert;
+import io.millrace.platform.resource.Crds;
+import io.millrace.platform.resource.Managed;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Provider;
+import io.millrace.platform.text.Json;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import tools.jackson.databind.JsonNode;
+
+/** Says what in one object stands in the way of a move from Flux. */
+final class Compatibility {
+    private final CheckResults results;
+    private final Set<String> reported = new HashSet<>();
+    private final Map<String, Set<String>> counted = new TreeMap<>();
+
+    Compatibility(CheckResults results) {
+        this.results = results;
+    }
+
+    /** How many resources of each kind have been looked at. */
+    String summary() {
+        return counted.entrySet().stream()
+                .map(kind -> kind.getValue().size() + " " + kind.getKey())
+                .collect(joining(", "));
+    }
+
+    /** {@code place} says where the object was found. Returns whether it is one of Millrace's kinds, and wholly supported. */
+    boolean check(JsonNode object, String place) {
+        ObjectId id = ObjectId.of(object);
+        if (FluxControllers.isOne(object) || id.kind().equals("FluxInstance")) {
+            results.warn(
+                    place
+                            + " holds Flux's own controllers. Patch them to replicas: 0 in Git before the move, or Millrace will start them again and then stand still");
+        } else if (ObjectId.of(object).holdsOurResources()) {
+            results.warn(
+                    place
+                            + " holds CRDs of Flux's or trust-manager's. They may stay or leave Git: Millrace never prunes them");
+        }
+        if (!id.group().matches(".*\\.toolkit\\.fluxcd\\.io|.*\\.extensions\\.fluxcd\\.io|trust\\.cert-manager\\.io")) {
+            return false;
+        }
+        Class<? extends HasMetadata> type = Crds.types().stream()
+                .filter(known -> id.is(HasMetadata.getGroup(known), HasMetadata.getKind(known)))
+                .findFirst()
+                .orElse(null);
+        if (type == null) {
+            results.warn(place + ": " + id
+                    + ": Millrace does not implement this kind; its own controller can go on running");
+            return false;
+        }
+        counted.computeIfAbsent(id.kind(), kind -> new HashSet<>()).add(id.toString());
+        if (!id.version().equals(HasMetadata.getVersion(type)) && reported.add(id + id.version())) {
+            results.warn(place + ": " + id + " is at " + id.version() + ", and Millrace reads it as "
+                    + HasMetadata.getVersion(type) + "; run flux migrate first");
+        }
+        Optional<String> why = unsupported(object, type);
+        why.filter(text -> reported.add(id + text)).ifPresent(text -> results.problem(place + ": " + id + ": " + text));
+        return why.isEmpty();
+    }
+
+    private static Optional<String> unsupported(JsonNode object, Class<? extends HasMetadata> type) {
+        try {
+            HasMetadata resource = Json.parse(object.toString(), type);
+            return resource instanceof Managed managed
+                    ? managed.unsupported()
+                    : resource instanceof Provider provider
+                            ? provider.unsupported()
+                            : resource instanceof Alert alert ? alert.unsupported() : Optional.empty();
+        } catch (RuntimeException e) {
+            return Optional.of("a field that it needs is missing, or has the wrong type");
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.millrace.cli.resources;
+
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.text.Json;
+import java.util.List;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** What a resource's status says, whatever its kind. */
+record ResourceStatus(JsonNode resource, JsonNode ready) {
+    private static final String REQUEST = "/metadata/annotations/reconcile.fluxcd.io~1requestedAt";
+
+    static ResourceStatus of(JsonNode resource) {
+        return new ResourceStatus(
+                resource,
+                condition(resource, ObjectId.of(resource).kind().equals("Bundle") ? "Synced" : Conditions.READY));
+    }
+
+    /** Whether it is of a kind that nothing reconciles. */
+    boolean isStatic() {
+        return ObjectId.of(resource).kind().matches("Alert|Provider")
+                || (ObjectId.of(resource).kind().equals("HelmRepository")
+                        && Json.text(resource, "/spec/type").equals("oci"));
+    }
+
+    /** Whether status speaks of this generation or a later one, and has echoed its request or a later one. */
+    boolean answers(JsonNode written) {
+        boolean echoes = !Json.text(written, REQUEST).isEmpty();
+
+        return ready.path("observedGeneration").asLong(0)
+                        >= written.at("/metadata/generation").asLong(0)
+                && (!echoes
+                        || List.of(Json.text(written, REQUEST), Json.text(resource, REQUEST))
+                                .contains(Json.text(resource, "/status/lastHandledReconcileAt")));
+    }
+
+    String status() {
+        return isStatic() ? "True" : ready.path("status").asString("False");
+    }
+
+    boolean isReady() {
+        return status().equals("True")
+                && !Json.text(condition(resource, Conditions.RECONCILING), "/status")
+                        .equals("True");
+    }
+
+    /** A wait for a dependency, or for a source that has not failed, is no failure. */
+    boolean hasFailed() {
+        return status().equals("False")
+                && !Json.text(ready, "/reason").equals("DependencyNotReady")
+                && !message()
+                        .matches(
+                                "Source artifact not found[^:]*|[^:]*: latest generation of object has not been reconciled");
+    }
+
+    boolean suspended() {
+        return resource.at("/spec/suspend").asBoolean(false);
+    }
+
+    String message() {
+        return isStatic()
+                ? ObjectId.of(resource).kind() + " is Ready"
+                : ready.path("message").asString("waiting to be reconciled");
+    }
+
+    String progress() {
+        return status().equals("Unknown")
+                ? condition(resource, Conditions.RECONCILING).path("message").asString(message())
+                : message();
+    }
+
+    String revision() {
+        return Stream.of("/status/artifact/revision", "/status/history/0/chartVersion", "/status/lastAppliedRevision")
+                .map(pointer -> Json.text(resource, pointer))
+                .filter(text -> !text.isEmpty())
+                .findFirst()
+                .orElse("");
+    }
+
+    private static JsonNode condition(JsonNode resource, String type) {
+        return resource.at("/status/conditions")
+                .valueStream()
+                .filter(condition -> Json.text(condition, "/type").equals(type))
+                .findFirst()
+                .orElse(Json.object());
+    }
+}
