@@ -20,6 +20,7 @@
     <module>health-checker</module>
     <module>notifier</module>
     <module>audit</module>
+    <module>ui</module>
     <module>cli</module>
     <module>e2e</module>
   </modules>
@@ -122,6 +123,11 @@
       <dependency>
         <groupId>io.millrace</groupId>
         <artifactId>millrace-audit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-ui</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -9,7 +9,13 @@ import java.util.Locale;
 import java.util.Map;
 import org.apache.avro.generic.IndexedRecord;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.SerializationContext;
+import tools.jackson.databind.ValueSerializer;
+import tools.jackson.databind.cfg.EnumFeature;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -19,7 +25,22 @@ public final class PlainJson {
     private static final DateTimeFormatter TIME =
             new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
 
+    private static final JsonMapper MAPPER = JsonMapper.builder()
+            .enable(EnumFeature.WRITE_ENUMS_USING_TO_STRING)
+            .addModule(new SimpleModule().addSerializer(Instant.class, new ValueSerializer<Instant>() {
+                @Override
+                public void serialize(Instant time, JsonGenerator out, SerializationContext context) {
+                    out.writeString(time(time));
+                }
+            }))
+            .build();
+
     private PlainJson() {}
+
+    /** A query's row, or a part of the dashboard, with its times written as in an event. */
+    public static JsonNode tree(@Nullable Object value) {
+        return MAPPER.valueToTree(value);
+    }
 
     public static ObjectNode of(Event event) {
         ObjectNode json = NODES.objectNode()

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.cli.audit.AuditCommand;
 import io.millrace.cli.audit.DeliveriesCommand;
+import io.millrace.cli.audit.UiCommand;
 import io.millrace.cli.create.CreateCommand;
 import io.millrace.cli.install.CheckCommand;
 import io.millrace.cli.install.InstallCommand;
@@ -19,7 +20,6 @@ import io.millrace.cli.resources.ReconcileCommand;
 import io.millrace.cli.resources.TreeCommand;
 import io.millrace.cli.stack.DemoCommand;
 import io.millrace.cli.stack.UpCommand;
-import io.millrace.cli.ui.UiCommand;
 import io.millrace.platform.service.Logging;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.service.Settings;

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.millrace.audit.CausalOrder;
 import io.millrace.audit.EventFilter;
+import io.millrace.audit.PlainJson;
 import io.millrace.audit.Replay;
 import io.millrace.audit.history.UnitsAt;
 import io.millrace.events.Delivered;
@@ -70,7 +71,7 @@ class AuditTest {
             story.forEach(at);
             assertThat(at.answer())
                     .as("at %s", time)
-                    .map(unit -> RandomHistory.describe(io.millrace.cli.audit.OutputOptions.JSON.valueToTree(unit)))
+                    .map(unit -> RandomHistory.describe(PlainJson.tree(unit)))
                     .isEqualTo(snapshot);
         });
         Instant middle = List.copyOf(snapshots.keySet()).get(12);

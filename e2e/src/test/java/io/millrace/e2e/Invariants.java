@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.audit.CausalOrder;
 import io.millrace.audit.EventFilter;
+import io.millrace.audit.PlainJson;
 import io.millrace.audit.history.UnitsAt;
 import io.millrace.events.RunFinished;
 import io.millrace.events.RunStarted;
@@ -83,7 +84,7 @@ record Invariants(Team team) {
         team.events().forEach(story::accept);
         story.caughtUp();
         equalTheCluster(at.answer().stream()
-                .<JsonNode>map(io.millrace.cli.audit.OutputOptions.JSON::valueToTree)
+                .map(PlainJson::tree)
                 .toList());
     }
 

@@ -72,7 +72,7 @@ public final class AuditCommand {
     @Command(
             name = "log",
             footer = {TIMES, "%nExample:", "  millrace audit log --since 2h -n shop"},
-            description = "Print the story: each event once, and after its cause.")
+            description = "Print the history: each event once, and after its cause.")
     static final class LogCommand extends QueryCommand {
         @Override
         void run(EventFilter filter) throws IOException {
@@ -111,7 +111,7 @@ public final class AuditCommand {
             footer = {TIMES, "%nExample:", "  millrace audit at 2026-01-06T14:00:00+01:00 -n shop"},
             description = "Print each unit's revision, health, objects and images at a time.")
     static final class AtCommand extends QueryCommand {
-        @Parameters(paramLabel = "TIME", converter = Times.class, description = "The moment to look at.")
+        @Parameters(paramLabel = "TIME", converter = TimeConverter.class, description = "The moment to look at.")
         private Instant time = Instant.MAX;
 
         @Option(names = "--objects", description = "Print a row for each object.")
@@ -126,7 +126,7 @@ public final class AuditCommand {
                                 .flatMap(unit -> unit.objects().stream()
                                         .map(object -> Json.object()
                                                 .put("subject", unit.subject())
-                                                .setAll(OutputOptions.JSON.<ObjectNode>valueToTree(object))))
+                                                .setAll((ObjectNode) PlainJson.tree(object))))
                                 .toList(),
                         "subject",
                         "object",
@@ -144,10 +144,10 @@ public final class AuditCommand {
             footer = {TIMES, "%nExample:", "  millrace audit diff 2h now"},
             description = "Print what differs between two times.")
     static final class DiffCommand extends QueryCommand {
-        @Parameters(index = "0", paramLabel = "T1", converter = Times.class, description = "The earlier time.")
+        @Parameters(index = "0", paramLabel = "T1", converter = TimeConverter.class, description = "The earlier time.")
         private Instant from = Instant.MIN;
 
-        @Parameters(index = "1", paramLabel = "T2", converter = Times.class, description = "The later time.")
+        @Parameters(index = "1", paramLabel = "T2", converter = TimeConverter.class, description = "The later time.")
         private Instant to = Instant.MAX;
 
         @Override

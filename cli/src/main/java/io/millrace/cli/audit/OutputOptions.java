@@ -19,18 +19,7 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 
 /** The flag that chooses the form of an answer, and the printing of it. */
-public final class OutputOptions {
-    /** Times always have milliseconds, so that they sort as text. */
-    public static final JsonMapper JSON = JsonMapper.builder()
-            .enable(EnumFeature.WRITE_ENUMS_USING_TO_STRING)
-            .addModule(new SimpleModule().addSerializer(Instant.class, new ValueSerializer<Instant>() {
-                @Override
-                public void serialize(Instant time, JsonGenerator out, SerializationContext context) {
-                    out.writeString(PlainJson.time(time));
-                }
-            }))
-            .build();
-
+final class OutputOptions {
     enum Format {
         TABLE,
         JSON,
@@ -58,7 +47,7 @@ public final class OutputOptions {
 
     void print(List<?> rows, String... columns) {
         try (Table table = open(columns)) {
-            rows.forEach(row -> table.add(JSON.valueToTree(row)));
+            rows.forEach(row -> table.add(PlainJson.tree(row)));
         }
     }
 

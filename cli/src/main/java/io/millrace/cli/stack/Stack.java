@@ -5,8 +5,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.audit.Replay;
-import io.millrace.cli.ui.Dashboards;
-import io.millrace.cli.ui.Page;
 import io.millrace.healthchecker.HealthChecker;
 import io.millrace.notifier.Notifier;
 import io.millrace.platform.files.Folders;
@@ -25,6 +23,8 @@ import io.millrace.sandbox.programs.Program;
 import io.millrace.sandbox.programs.ProgramCache;
 import io.millrace.sandbox.stack.Sandbox;
 import io.millrace.sourcewatcher.SourceWatcher;
+import io.millrace.ui.Dashboards;
+import io.millrace.ui.Page;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;

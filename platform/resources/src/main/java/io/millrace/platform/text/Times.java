@@ -1,6 +1,5 @@
-package io.millrace.cli.audit;
+package io.millrace.platform.text;
 
-import io.millrace.platform.text.Durations;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -10,20 +9,12 @@ import java.time.ZoneOffset;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine;
 
 /** Reads a time as RFC 3339, as a date, which means its start in UTC, or as how long ago. */
-public final class Times implements CommandLine.ITypeConverter<Instant> {
+public final class Times {
     private static final Pattern DAYS = Pattern.compile("([0-9]{1,5})([dw])(.*)");
 
-    @Override
-    public Instant convert(String text) {
-        return parse(text, Instant.now())
-                .orElseThrow(
-                        () -> new CommandLine.TypeConversionException(
-                                "'" + text
-                                        + "' is not a time such as 2026-01-06T10:00:00Z, 2026-01-06T11:00:00+01:00, 2026-01-06, 2h, 7d or now"));
-    }
+    private Times() {}
 
     public static Optional<Instant> parse(String written, Instant now) {
         String text = written.strip();

@@ -1,12 +1,11 @@
-package io.millrace.cli.ui;
+package io.millrace.ui;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.audit.PlainJson;
-import io.millrace.cli.audit.OutputOptions;
-import io.millrace.cli.audit.Times;
 import io.millrace.platform.text.Texts;
+import io.millrace.platform.text.Times;
 import io.millrace.schemas.SubjectKey;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
@@ -97,18 +96,17 @@ public final class Page implements Handler<HttpServerRequest> {
                         .truncatedTo(ChronoUnit.MILLIS))
                 .filter(now.truncatedTo(ChronoUnit.MILLIS)::isAfter);
         Dashboards.View view = at.isPresent() ? dashboards.at(at.get()) : dashboards.live();
-        ObjectNode body = OutputOptions.JSON
-                .<ObjectNode>valueToTree(view.dashboard().overview())
+        ObjectNode body = ((ObjectNode) PlainJson.tree(view.dashboard().overview()))
                 .put("version", version)
                 .put("problem", view.problem())
                 .put("at", at.map(PlainJson::time).orElse(null));
-        body.set("omissions", OutputOptions.JSON.valueToTree(view.omissions()));
+        body.set("omissions", PlainJson.tree(view.omissions()));
         String subject = request.getParam("subject");
         String revision = request.getParam("revision");
         if (subject != null) {
             body.set(
                     "page",
-                    OutputOptions.JSON.valueToTree(
+                    PlainJson.tree(
                             revision == null
                                     ? view.dashboard().subject(SubjectKey.parse(subject))
                                     : view.dashboard().revision(subject, revision).orElse(null)));

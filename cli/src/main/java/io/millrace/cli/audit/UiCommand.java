@@ -1,12 +1,13 @@
-package io.millrace.cli.ui;
+package io.millrace.cli.audit;
 
-import io.millrace.cli.audit.HistoryOptions;
 import io.millrace.platform.service.Address;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.service.Logging;
 import io.millrace.platform.service.Reactor;
 import io.millrace.platform.service.Refusal;
 import io.millrace.sandbox.Ports;
+import io.millrace.ui.Dashboards;
+import io.millrace.ui.Page;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.util.concurrent.Callable;

@@ -1,4 +1,4 @@
-package io.millrace.cli.ui;
+package io.millrace.ui;
 
 import io.millrace.audit.CausalOrder;
 import io.millrace.audit.History;
@@ -6,7 +6,6 @@ import io.millrace.audit.ReadAhead;
 import io.millrace.audit.Replay;
 import io.millrace.audit.history.Dashboard;
 import io.millrace.platform.text.Texts;
-import io.millrace.platform.work.Threads;
 import io.millrace.schemas.Event;
 import java.io.IOException;
 import java.time.Duration;
@@ -41,7 +40,9 @@ public final class Dashboards implements AutoCloseable {
 
     public Dashboards(Opener opener) {
         this.opener = opener;
-        this.follower = Threads.start("ui-log", this::follow);
+        this.follower = new Thread(this::follow, "ui-log");
+        follower.setDaemon(true);
+        follower.start();
     }
 
     /** Changes whenever the live view does. */
@@ -99,7 +100,11 @@ public final class Dashboards implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        Threads.join(follower, RETRY);
+        try {
+            follower.join(RETRY.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
         follower.interrupt();
     }
 

@@ -1,5 +1,5 @@
 /** The read-only web page over the log. */
 @NullMarked
-package io.millrace.cli.ui;
+package io.millrace.ui;
 
 import org.jspecify.annotations.NullMarked;
