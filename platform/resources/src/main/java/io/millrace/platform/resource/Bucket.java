@@ -24,13 +24,7 @@ import org.jspecify.annotations.Nullable;
 @Version("v1")
 @AlsoServed({"v1beta2", "v1beta1"})
 @AdditionalPrinterColumn(name = "Endpoint", jsonPath = ".spec.endpoint")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
-@AdditionalPrinterColumn(name = "Ready", jsonPath = Conditions.READY_COLUMN)
-@AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
-public final class Bucket extends CustomResource<Bucket.Spec, Bucket.Status> implements Namespaced, Polled {
+public final class Bucket extends ReconciledResource<Bucket.Spec, Bucket.Status> implements Polled {
     private static final long serialVersionUID = 1L;
 
     /** The fields that Millrace implements, and in {@code others} the rest. */
@@ -68,18 +62,6 @@ public final class Bucket extends CustomResource<Bucket.Spec, Bucket.Status> imp
         public Status {
             conditions = Specs.orEmpty(conditions);
         }
-    }
-
-    @Override
-    @Required
-    public Spec getSpec() {
-        return super.getSpec();
-    }
-
-    @Override
-    @Default(Conditions.UNOBSERVED_STATUS)
-    public @Nullable Status getStatus() {
-        return super.getStatus();
     }
 
     @Override

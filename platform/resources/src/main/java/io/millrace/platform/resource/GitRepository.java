@@ -27,14 +27,8 @@ import org.jspecify.annotations.Nullable;
 @AlsoServed({"v1beta2", "v1beta1"})
 @ShortNames("gitrepo")
 @AdditionalPrinterColumn(name = "URL", jsonPath = ".spec.url")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
-@AdditionalPrinterColumn(name = "Ready", jsonPath = Conditions.READY_COLUMN)
-@AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
-public final class GitRepository extends CustomResource<GitRepository.Spec, GitRepository.Status>
-        implements Namespaced, Polled {
+public final class GitRepository extends ReconciledResource<GitRepository.Spec, GitRepository.Status>
+        implements Polled {
     private static final long serialVersionUID = 1L;
 
     /** The fields that Millrace implements, and in {@code others} the rest. */
@@ -120,18 +114,6 @@ public final class GitRepository extends CustomResource<GitRepository.Spec, GitR
                 @Nullable Artifact artifact) {
             this(observedGeneration, conditions, lastHandledReconcileAt, artifact, null, null, null, null, null, null);
         }
-    }
-
-    @Override
-    @Required
-    public Spec getSpec() {
-        return super.getSpec();
-    }
-
-    @Override
-    @Default(Conditions.UNOBSERVED_STATUS)
-    public @Nullable Status getStatus() {
-        return super.getStatus();
     }
 
     public String branch() {

@@ -30,13 +30,7 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Version", jsonPath = ".spec.version")
 @AdditionalPrinterColumn(name = "Source Kind", jsonPath = ".spec.sourceRef.kind")
 @AdditionalPrinterColumn(name = "Source Name", jsonPath = ".spec.sourceRef.name")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
-@AdditionalPrinterColumn(name = "Ready", jsonPath = Conditions.READY_COLUMN)
-@AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
-public final class HelmChart extends CustomResource<HelmChart.Spec, HelmChart.Status> implements Namespaced, Polled {
+public final class HelmChart extends ReconciledResource<HelmChart.Spec, HelmChart.Status> implements Polled {
     private static final long serialVersionUID = 1L;
 
     /** The fields that Millrace implements, and in {@code others} the rest. */
@@ -85,18 +79,6 @@ public final class HelmChart extends CustomResource<HelmChart.Spec, HelmChart.St
         public Status {
             conditions = Specs.orEmpty(conditions);
         }
-    }
-
-    @Override
-    @Required
-    public Spec getSpec() {
-        return super.getSpec();
-    }
-
-    @Override
-    @Default(Conditions.UNOBSERVED_STATUS)
-    public @Nullable Status getStatus() {
-        return super.getStatus();
     }
 
     public SubjectKey sourceKey() {

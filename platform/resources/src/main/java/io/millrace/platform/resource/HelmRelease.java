@@ -24,30 +24,12 @@ import org.jspecify.annotations.Nullable;
 @Version("v2")
 @AlsoServed({"v2beta2", "v2beta1"})
 @ShortNames("hr")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
-@AdditionalPrinterColumn(name = "Ready", jsonPath = Conditions.READY_COLUMN)
-@AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
-public final class HelmRelease extends CustomResource<HelmSpec, HelmStatus> implements Namespaced, Unit {
+public final class HelmRelease extends ReconciledResource<HelmSpec, HelmStatus> implements Unit {
     public static final String GROUP = "helm.toolkit.fluxcd.io";
     public static final String RELEASED = "Released";
 
     private static final long serialVersionUID = 1L;
     private static final int MAX_NAME = 53;
-
-    @Override
-    @Required
-    public HelmSpec getSpec() {
-        return super.getSpec();
-    }
-
-    @Override
-    @Default(Conditions.UNOBSERVED_STATUS)
-    public @Nullable HelmStatus getStatus() {
-        return super.getStatus();
-    }
 
     public HelmStatus state() {
         return requireNonNullElse(getStatus(), HelmStatus.NONE);

@@ -27,14 +27,8 @@ import org.jspecify.annotations.Nullable;
 @AlsoServed({"v1beta2", "v1beta1"})
 @ShortNames("helmrepo")
 @AdditionalPrinterColumn(name = "URL", jsonPath = ".spec.url")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
-@AdditionalPrinterColumn(name = "Ready", jsonPath = Conditions.READY_COLUMN)
-@AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
-public final class HelmRepository extends CustomResource<HelmRepository.Spec, HelmRepository.Status>
-        implements Namespaced, Polled {
+public final class HelmRepository extends ReconciledResource<HelmRepository.Spec, HelmRepository.Status>
+        implements Polled {
     private static final long serialVersionUID = 1L;
 
     /** The fields that Millrace implements, and in {@code others} the rest. */
@@ -68,18 +62,6 @@ public final class HelmRepository extends CustomResource<HelmRepository.Spec, He
         public Status {
             conditions = Specs.orEmpty(conditions);
         }
-    }
-
-    @Override
-    @Required
-    public Spec getSpec() {
-        return super.getSpec();
-    }
-
-    @Override
-    @Default(Conditions.UNOBSERVED_STATUS)
-    public @Nullable Status getStatus() {
-        return super.getStatus();
     }
 
     public boolean inRegistry() {

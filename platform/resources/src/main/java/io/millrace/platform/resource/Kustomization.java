@@ -31,14 +31,8 @@ import tools.jackson.databind.JsonNode;
 @Version("v1")
 @AlsoServed({"v1beta2", "v1beta1"})
 @ShortNames("ks")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
-@AdditionalPrinterColumn(name = "Ready", jsonPath = Conditions.READY_COLUMN)
-@AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
-public final class Kustomization extends CustomResource<Kustomization.Spec, Kustomization.Status>
-        implements Namespaced, Unit {
+public final class Kustomization extends ReconciledResource<Kustomization.Spec, Kustomization.Status>
+        implements Unit {
     public static final String GROUP = "kustomize.toolkit.fluxcd.io";
 
     private static final long serialVersionUID = 1L;
@@ -124,18 +118,6 @@ public final class Kustomization extends CustomResource<Kustomization.Spec, Kust
             history = Specs.orEmpty(history);
             conditions = Specs.orEmpty(conditions);
         }
-    }
-
-    @Override
-    @Required
-    public Spec getSpec() {
-        return super.getSpec();
-    }
-
-    @Override
-    @Default(Conditions.UNOBSERVED_STATUS)
-    public @Nullable Status getStatus() {
-        return super.getStatus();
     }
 
     @Override

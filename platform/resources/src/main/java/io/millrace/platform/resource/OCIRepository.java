@@ -26,14 +26,8 @@ import org.jspecify.annotations.Nullable;
 @AlsoServed("v1beta2")
 @ShortNames("ocirepo")
 @AdditionalPrinterColumn(name = "URL", jsonPath = ".spec.url")
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
-@AdditionalPrinterColumn(name = "Ready", jsonPath = Conditions.READY_COLUMN)
-@AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
-public final class OCIRepository extends CustomResource<OCIRepository.Spec, OCIRepository.Status>
-        implements Namespaced, Polled {
+public final class OCIRepository extends ReconciledResource<OCIRepository.Spec, OCIRepository.Status>
+        implements Polled {
     private static final long serialVersionUID = 1L;
 
     /** The fields that Millrace implements, and in {@code others} the rest. */
@@ -91,18 +85,6 @@ public final class OCIRepository extends CustomResource<OCIRepository.Spec, OCIR
         public Status {
             conditions = Specs.orEmpty(conditions);
         }
-    }
-
-    @Override
-    @Required
-    public Spec getSpec() {
-        return super.getSpec();
-    }
-
-    @Override
-    @Default(Conditions.UNOBSERVED_STATUS)
-    public @Nullable Status getStatus() {
-        return super.getStatus();
     }
 
     @Override

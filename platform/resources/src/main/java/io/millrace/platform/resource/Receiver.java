@@ -24,13 +24,7 @@ import org.jspecify.annotations.Nullable;
 @Group("notification.toolkit.fluxcd.io")
 @Version("v1")
 @AlsoServed({"v1beta2", "v1beta1"})
-@AdditionalPrinterColumn(
-        name = "Age",
-        jsonPath = ".metadata.creationTimestamp",
-        type = AdditionalPrinterColumn.Type.DATE)
-@AdditionalPrinterColumn(name = "Ready", jsonPath = Conditions.READY_COLUMN)
-@AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
-public final class Receiver extends CustomResource<Receiver.Spec, Receiver.Status> implements Namespaced, Managed {
+public final class Receiver extends ReconciledResource<Receiver.Spec, Receiver.Status> implements Managed {
     private static final long serialVersionUID = 1L;
 
     /** The fields that Millrace implements, and in {@code others} the rest. */
@@ -70,18 +64,6 @@ public final class Receiver extends CustomResource<Receiver.Spec, Receiver.Statu
         public Status {
             conditions = Specs.orEmpty(conditions);
         }
-    }
-
-    @Override
-    @Required
-    public Spec getSpec() {
-        return super.getSpec();
-    }
-
-    @Override
-    @Default(Conditions.UNOBSERVED_STATUS)
-    public @Nullable Status getStatus() {
-        return super.getStatus();
     }
 
     /** Empty until the Receiver has a token. */
