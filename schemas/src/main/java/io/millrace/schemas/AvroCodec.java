@@ -7,8 +7,10 @@ import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.Schema;
+import org.apache.avro.io.DatumReader;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.EncoderFactory;
+import org.apache.avro.io.FastReaderBuilder;
 import org.apache.avro.specific.SpecificDatumReader;
 import org.apache.avro.specific.SpecificDatumWriter;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -18,11 +20,7 @@ import org.apache.kafka.common.errors.SerializationException;
 /** Avro's binary encoding of an envelope, with no framing. */
 public final class AvroCodec {
     private static final Map<Topic, SpecificDatumWriter<SpecificRecordBase>> WRITERS = new ConcurrentHashMap<>();
-    private static final Map<Schema, Reader> READERS = new ConcurrentHashMap<>();
-
-    private interface Reader {
-        SpecificRecordBase read(byte[] bytes, int offset) throws IOException;
-    }
+    private static final Map<Schema, DatumReader<SpecificRecordBase>> READERS = new ConcurrentHashMap<>();
 
     static {
         String events = Subject.class.getPackageName();
@@ -53,22 +51,21 @@ public final class AvroCodec {
      * @throws SerializationException if they are not one
      */
     public static SpecificRecordBase decode(Schema writer, byte[] bytes, int offset) {
-        Reader reader = READERS.computeIfAbsent(writer, AvroCodec::readerOf);
+        DatumReader<SpecificRecordBase> reader = READERS.computeIfAbsent(writer, AvroCodec::readerOf);
         try {
-            return reader.read(bytes, offset);
+            return reader.read(null, DecoderFactory.get().binaryDecoder(bytes, offset, bytes.length - offset, null));
         } catch (IOException | RuntimeException e) {
             throw new SerializationException("it is not a valid " + writer.getName() + ": " + e, e);
         }
     }
 
-    private static Reader readerOf(Schema writer) {
-        Schema current = topicOf(writer).schema();
-        if (ReleasedSchemas.find(ReleasedSchemas.fingerprint(writer)).isPresent()) {
-            return new ReleasedReader(writer, current)::read;
+    /** The fast reader resolves the two schemas once, where the classic one does so for each record. */
+    private static DatumReader<SpecificRecordBase> readerOf(Schema writer) {
+        try {
+            return FastReaderBuilder.getSpecific().createDatumReader(writer, topicOf(writer).schema());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        SpecificDatumReader<SpecificRecordBase> general = new SpecificDatumReader<>(writer, current);
-        return (bytes, offset) ->
-                general.read(null, DecoderFactory.get().binaryDecoder(bytes, offset, bytes.length - offset, null));
     }
 
     private static Topic topicOf(Schema schema) {
