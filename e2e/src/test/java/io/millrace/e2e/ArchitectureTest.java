@@ -1,8 +1,13 @@
 package io.millrace.e2e;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -14,6 +19,8 @@ import java.io.IOException;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -25,23 +32,57 @@ class ArchitectureTest {
             .withImportOption(location -> !location.contains("/test-classes/"))
             .importPackages("io.millrace");
 
+    /** The packages of each module, under {@code io.millrace}. */
+    private static final Map<String, String> PACKAGES = Map.of(
+            "schemas", "events|schemas",
+            "resources", "platform.(resource|text|yaml)",
+            "kubernetes", "platform.(cel|cluster|fields|rules|work)",
+            "runtime", "platform.(files|http|log|service|tool)");
+
+    /** Packages that are not yet free of cycles. */
+    private static final DescribedPredicate<JavaClass> TANGLED =
+            resideInAnyPackage("io.millrace.reconciler..", "io.millrace.platform.fields");
+
     @ParameterizedTest
     @CsvSource({
-        "schemas, events",
-        "audit, events|schemas",
-        "platform, events|schemas",
-        "sourcewatcher, events|schemas|platform",
-        "reconciler, events|schemas|platform",
-        "healthchecker, events|schemas|platform",
-        "notifier, events|schemas|platform"
+        "schemas, ''",
+        "resources, schemas",
+        "kubernetes, schemas resources",
+        "runtime, schemas resources kubernetes",
+        "sandbox, schemas resources kubernetes runtime",
+        "sourcewatcher, schemas resources kubernetes runtime",
+        "reconciler, schemas resources kubernetes runtime",
+        "healthchecker, schemas resources kubernetes runtime",
+        "notifier, schemas resources kubernetes runtime",
+        "audit, schemas",
+        "ui, schemas resources audit"
     })
     void aModuleUsesOnlyWhatItMay(String module, String allowed) {
         noClasses()
                 .that()
-                .resideInAPackage("io.millrace." + module + "..")
+                .haveNameMatching(classesOf(module))
                 .should()
                 .dependOnClassesThat()
-                .haveNameMatching("io\\.millrace\\.(?!(" + module + "|" + allowed + ")\\.).*")
+                .haveNameMatching("(?!" + classesOf(module + " " + allowed) + ")io[.]millrace[.].*")
+                .check(MAIN);
+    }
+
+    @Test
+    void everyPlatformPackageBelongsToAModule() {
+        classes()
+                .that()
+                .resideInAPackage("io.millrace.platform..")
+                .should()
+                .haveNameMatching(classesOf("resources kubernetes runtime"))
+                .check(MAIN);
+    }
+
+    @Test
+    void noPackagesFormACycle() {
+        slices().matching("io.millrace.(**)")
+                .should()
+                .beFreeOfCycles()
+                .ignoreDependency(TANGLED, DescribedPredicate.alwaysTrue())
                 .check(MAIN);
     }
 
@@ -85,7 +126,7 @@ class ArchitectureTest {
                 .that()
                 .resideInAPackage("io.millrace.healthchecker..")
                 .should()
-                .accessTargetWhere(com.tngtech.archunit.base.DescribedPredicate.describe(
+                .accessTargetWhere(DescribedPredicate.describe(
                         "it writes",
                         access -> access.getName().matches("apply|dryRun|delete|writeStatus|setFinalizer|client")
                                 && access.getTargetOwner().getPackageName().equals("io.millrace.platform.cluster")))
@@ -132,5 +173,13 @@ class ArchitectureTest {
                         "kafka-clients",
                         "kafka-streams",
                         "kubernetes-httpclient-vertx-5");
+    }
+
+    /** A pattern for the classes of the modules, whose names are separated by spaces. */
+    private static String classesOf(String modules) {
+        return Stream.of(modules.split(" "))
+                .map(module -> PACKAGES.getOrDefault(module, module))
+                .map(packages -> packages.replace(".", "[.]"))
+.collect(joining("|", "io[.]millrace[.](", ")[.].*"));
     }
 }
