@@ -180,6 +180,6 @@ class ArchitectureTest {
         return Stream.of(modules.split(" "))
                 .map(module -> PACKAGES.getOrDefault(module, module))
                 .map(packages -> packages.replace(".", "[.]"))
-.collect(joining("|", "io[.]millrace[.](", ")[.].*"));
+                .collect(joining("|", "io[.]millrace[.](", ")[.].*"));
     }
 }

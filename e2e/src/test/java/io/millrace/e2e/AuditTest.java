@@ -67,7 +67,8 @@ class AuditTest {
             replay.read(new CausalOrder(story::add));
         }
         snapshots.forEach((time, snapshot) -> {
-            UnitsAt at = new UnitsAt(new EventFilter(List.of(), List.of(team.namespace), Instant.MIN, Instant.MAX), time);
+            UnitsAt at =
+                    new UnitsAt(new EventFilter(List.of(), List.of(team.namespace), Instant.MIN, Instant.MAX), time);
             story.forEach(at);
             assertThat(at.answer())
                     .as("at %s", time)

@@ -83,9 +83,7 @@ record Invariants(Team team) {
         CausalOrder story = new CausalOrder(at);
         team.events().forEach(story::accept);
         story.caughtUp();
-        equalTheCluster(at.answer().stream()
-                .map(PlainJson::tree)
-                .toList());
+        equalTheCluster(at.answer().stream().map(PlainJson::tree).toList());
     }
 
     /** Takes units as {@code audit at} prints them. */

@@ -11,7 +11,6 @@ import org.apache.avro.io.DatumReader;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.io.FastReaderBuilder;
-import org.apache.avro.specific.SpecificDatumReader;
 import org.apache.avro.specific.SpecificDatumWriter;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.avro.util.ClassSecurityValidator;
@@ -62,7 +61,8 @@ public final class AvroCodec {
     /** The fast reader resolves the two schemas once, where the classic one does so for each record. */
     private static DatumReader<SpecificRecordBase> readerOf(Schema writer) {
         try {
-            return FastReaderBuilder.getSpecific().createDatumReader(writer, topicOf(writer).schema());
+            return FastReaderBuilder.getSpecific()
+                    .createDatumReader(writer, topicOf(writer).schema());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

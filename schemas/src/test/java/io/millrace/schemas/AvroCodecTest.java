@@ -63,7 +63,8 @@ class AvroCodecTest {
             if (((GenericRecord) value).get("readinessChanged") instanceof GenericRecord verdict
                     && verdict.get("state").toString().equals("PAUSED")) {
                 ByteArrayOutputStream out = new ByteArrayOutputStream();
-                new GenericDatumWriter<>(later).write(value, EncoderFactory.get().directBinaryEncoder(out, null));
+                new GenericDatumWriter<>(later)
+                        .write(value, EncoderFactory.get().directBinaryEncoder(out, null));
                 ReadinessEvent read = (ReadinessEvent) AvroCodec.decode(later, out.toByteArray(), 0);
                 assertThat(read.getReadinessChanged().getState()).isEqualTo(Readiness.UNKNOWN);
                 paused++;
@@ -77,7 +78,8 @@ class AvroCodecTest {
         List<Commit> commits = List.of(new Commit("c", "a", Instant.EPOCH, "s"));
         Subject subject = new Subject("v1", "GitRepository", "shop", "app", "u", Map.of(), Map.of(), false);
         RevisionChanged changed = new RevisionChanged(null, "r", "d", Instant.EPOCH, commits, false, null);
-        byte[] bytes = AvroCodec.encode(Event.of("u.1", Instant.EPOCH, "prod", subject, null, changed).value());
+        byte[] bytes = AvroCodec.encode(
+                Event.of("u.1", Instant.EPOCH, "prod", subject, null, changed).value());
 
         RevisionEvent read = (RevisionEvent) AvroCodec.decode(Topic.REVISIONS.schema(), bytes, 0);
 

@@ -29,7 +29,9 @@ public final class Dashboards implements AutoCloseable {
 
     /** {@code problem} says why the dashboard may be stale, and {@code omissions} what its history lacks. */
     record View(
-            Dashboard dashboard, List<String> omissions, @Nullable String problem) {}
+            Dashboard dashboard,
+            List<String> omissions,
+            @Nullable String problem) {}
 
     private final Opener opener;
     private final AtomicLong version = new AtomicLong(System.currentTimeMillis());

@@ -109,7 +109,9 @@ public final class Page implements Handler<HttpServerRequest> {
                     PlainJson.tree(
                             revision == null
                                     ? view.dashboard().subject(SubjectKey.parse(subject))
-                                    : view.dashboard().revision(subject, revision).orElse(null)));
+                                    : view.dashboard()
+                                            .revision(subject, revision)
+                                            .orElse(null)));
         }
         return new Response(200, "application/json", body.toString());
     }

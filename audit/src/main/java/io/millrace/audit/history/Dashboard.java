@@ -115,8 +115,8 @@ public final class Dashboard implements Consumer<Event> {
     }
 
     public synchronized Overview overview() {
-        List<Revision> revisions =
-                new ArrayList<>(progressByRevision.values().stream().map(Dashboard::revision).toList());
+        List<Revision> revisions = new ArrayList<>(
+                progressByRevision.values().stream().map(Dashboard::revision).toList());
         Collections.reverse(revisions);
         return new Overview(
                 cluster,
@@ -133,24 +133,26 @@ public final class Dashboard implements Consumer<Event> {
 
     /** Empty for a revision that is not among the latest. */
     public synchronized Optional<RevisionPage> revision(String source, String revision) {
-        return Optional.ofNullable(progressByRevision.get(List.of(source, revision))).map(progress -> {
-            FetchedRevision fetched = progress.fetched();
-            boolean newest = subjects.sources().stream()
-                    .anyMatch(known -> known.subject().equals(source) && revision.equals(known.revision()));
-            Stream<Rollout.Stages> waiting = subjects.units().stream()
-                    .filter(unit -> newest
-                            && unit.sources().contains(source)
-                            && !progress.rollouts().containsKey(SubjectKey.parse(unit.subject())))
-                    .map(unit -> Rollout.waiting(unit, fetched.committed(), fetched.seen()));
-            return new RevisionPage(
-                    revision(progress),
-                    Stream.concat(
-                                    progress.rollouts().values().stream()
-                                            .map(rollout -> rollout.stages(fetched.committed(), fetched.seen())),
-                                    waiting)
-                            .toList(),
-                    List.copyOf(progress.changes()));
-        });
+        return Optional.ofNullable(progressByRevision.get(List.of(source, revision)))
+                .map(progress -> {
+                    FetchedRevision fetched = progress.fetched();
+                    boolean newest = subjects.sources().stream()
+                            .anyMatch(known -> known.subject().equals(source) && revision.equals(known.revision()));
+                    Stream<Rollout.Stages> waiting = subjects.units().stream()
+                            .filter(unit -> newest
+                                    && unit.sources().contains(source)
+                                    && !progress.rollouts().containsKey(SubjectKey.parse(unit.subject())))
+                            .map(unit -> Rollout.waiting(unit, fetched.committed(), fetched.seen()));
+                    return new RevisionPage(
+                            revision(progress),
+                            Stream.concat(
+                                            progress.rollouts().values().stream()
+                                                    .map(rollout ->
+                                                            rollout.stages(fetched.committed(), fetched.seen())),
+                                            waiting)
+                                    .toList(),
+                            List.copyOf(progress.changes()));
+                });
     }
 
     /** A chart repository's index changes often, and no unit applies it. */
@@ -167,7 +169,8 @@ public final class Dashboard implements Consumer<Event> {
     }
 
     private void advanced(Rollout rollout, Optional<Entry> change) {
-        RevisionProgress progress = progressByRevision.get(List.of(rollout.source.getKey(), rollout.source.getRevision()));
+        RevisionProgress progress =
+                progressByRevision.get(List.of(rollout.source.getKey(), rollout.source.getRevision()));
         if (progress != null) {
             progress.rollouts().put(rollout.unit, rollout);
             change.filter(any -> progress.changes().size() < CHANGES_KEPT).ifPresent(progress.changes()::add);
@@ -181,8 +184,8 @@ public final class Dashboard implements Consumer<Event> {
                 fetched.revision(),
                 fetched.seen(),
                 fetched.commits().stream()
-                        .map(commit ->
-                                new CommitSummary(commit.getId(), commit.getAuthor(), commit.getTime(), commit.getSubject()))
+                        .map(commit -> new CommitSummary(
+                                commit.getId(), commit.getAuthor(), commit.getTime(), commit.getSubject()))
                         .toList(),
                 progress.rollouts().values().stream()
                         .collect(Collectors.groupingBy(

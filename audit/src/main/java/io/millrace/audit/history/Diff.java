@@ -106,7 +106,8 @@ public final class Diff implements Query<Diff.Row> {
         return rows;
     }
 
-    private List<Row> compare(String subject, Optional<UnitState.AppliedObject> before, Optional<UnitState.AppliedObject> after) {
+    private List<Row> compare(
+            String subject, Optional<UnitState.AppliedObject> before, Optional<UnitState.AppliedObject> after) {
         UnitState.AppliedObject object = after.or(() -> before).orElseThrow();
         String wereImages = before.map(held -> String.join(" ", held.images()))
                 .filter(text -> !text.isEmpty())

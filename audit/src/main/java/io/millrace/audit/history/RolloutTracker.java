@@ -50,7 +50,8 @@ final class RolloutTracker implements Consumer<Event> {
     public void accept(Event event) {
         Rollout rollout = current.get(event.key());
         if (event.payload() instanceof RevisionChanged changed) {
-            Deque<FetchedRevision> known = arrivals.computeIfAbsent(event.key().toString(), source -> new ArrayDeque<>());
+            Deque<FetchedRevision> known =
+                    arrivals.computeIfAbsent(event.key().toString(), source -> new ArrayDeque<>());
             known.addFirst(FetchedRevision.of(event, changed));
             if (known.size() > ARRIVALS_KEPT) {
                 known.removeLast();

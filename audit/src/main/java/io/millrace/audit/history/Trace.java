@@ -22,7 +22,8 @@ public final class Trace implements Query<Rollout.Stages> {
     private static final int MIN_PREFIX = 4;
 
     /** One source's first sight of the commit. */
-    private record FirstFetch(FetchedRevision fetched, @Nullable Commit commit, Set<String> users, Set<String> carriers) {
+    private record FirstFetch(
+            FetchedRevision fetched, @Nullable Commit commit, Set<String> users, Set<String> carriers) {
         @Nullable
         Instant committed() {
             return commit == null ? null : commit.getTime();
@@ -68,8 +69,8 @@ public final class Trace implements Query<Rollout.Stages> {
         rollouts.current().forEach(this::consider);
         for (UnitState unit : subjects.units()) {
             firstFetches.values().stream()
-                    .filter(firstFetch ->
-                            firstFetch.users().contains(unit.subject()) && filter.covers(SubjectKey.parse(unit.subject())))
+                    .filter(firstFetch -> firstFetch.users().contains(unit.subject())
+                            && filter.covers(SubjectKey.parse(unit.subject())))
                     .forEach(firstFetch -> reached.putIfAbsent(
                             unit.subject(),
                             Rollout.waiting(
@@ -83,10 +84,11 @@ public final class Trace implements Query<Rollout.Stages> {
     /** A line for each source that fetched the commit. */
     public List<String> firstFetches() {
         return firstFetches.values().stream()
-                .map(firstFetch ->
-                        (firstFetch.commit() == null ? firstFetch.fetched().revision() : Summaries.of(firstFetch.commit()))
-                                + " reached " + firstFetch.fetched().source() + " at "
-                                + PlainJson.time(firstFetch.fetched().seen()))
+                .map(firstFetch -> (firstFetch.commit() == null
+                                ? firstFetch.fetched().revision()
+                                : Summaries.of(firstFetch.commit()))
+                        + " reached " + firstFetch.fetched().source() + " at "
+                        + PlainJson.time(firstFetch.fetched().seen()))
                 .toList();
     }
 

@@ -31,7 +31,8 @@ class QueriesTest {
         Instant before = past.now();
         past.push("b").start("app", "revision").finish("app", Outcome.FAILED).verdict("app", Readiness.READY);
         assertThat(Stream.of(before, past.now())
-                        .map(time -> past.ask(new UnitsAt(EventFilter.ALL, time)).get(0)))
+                        .map(time ->
+                                past.ask(new UnitsAt(EventFilter.ALL, time)).get(0)))
                 .map(unit -> unit.health() + " " + Summaries.shortened(unit.revision() + "") + " "
                         + Summaries.shortened(unit.attempted() + "") + " " + unit.images())
                 .containsExactly(
@@ -118,7 +119,8 @@ class QueriesTest {
                         1_000L,
                         18_000L,
                         ""));
-        assertThatThrownBy(() -> past.ask(new Trace(EventFilter.ALL, "ffff"))).hasMessageContaining("no source has fetched");
+        assertThatThrownBy(() -> past.ask(new Trace(EventFilter.ALL, "ffff")))
+                .hasMessageContaining("no source has fetched");
     }
 
     @Test

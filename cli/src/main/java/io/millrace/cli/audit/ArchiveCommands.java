@@ -59,8 +59,8 @@ final class ArchiveCommands {
             Logging.to(System.err, Logging.Format.TEXT, Logging.Level.WARN);
             LogSettings settings = log.settings(System.getenv(), false);
             try (Replay replay = new Replay(settings, () -> {})) {
-                ArchiveManifest manifest =
-                        Export.write(replay, settings, filter.filter(), SigningKeys.privateKey(key), Instant.now(), file);
+                ArchiveManifest manifest = Export.write(
+                        replay, settings, filter.filter(), SigningKeys.privateKey(key), Instant.now(), file);
                 Gap.describe(manifest.gaps()).forEach(OutputOptions::note);
                 output.print(
                         List.of(Json.object()
@@ -140,7 +140,8 @@ final class ArchiveCommands {
 
         @Override
         public Integer call() throws IOException {
-            OutputOptions.note("wrote the private key to " + file + " and the public key to " + SigningKeys.generate(file));
+            OutputOptions.note(
+                    "wrote the private key to " + file + " and the public key to " + SigningKeys.generate(file));
             return 0;
         }
     }

@@ -86,7 +86,8 @@ public final class DeliveriesCommand {
         }
 
         /** Returns the rows to print. */
-        List<AbandonedDeliveries.Row> handle(List<AbandonedDeliveries.Row> rows) throws IOException, InterruptedException {
+        List<AbandonedDeliveries.Row> handle(List<AbandonedDeliveries.Row> rows)
+                throws IOException, InterruptedException {
             return rows;
         }
 
@@ -113,9 +114,11 @@ public final class DeliveriesCommand {
             description = "Have the notifier send again the deliveries that list prints with the same flags.")
     static final class RetryCommand extends ListCommand {
         @Override
-        List<AbandonedDeliveries.Row> handle(List<AbandonedDeliveries.Row> rows) throws IOException, InterruptedException {
+        List<AbandonedDeliveries.Row> handle(List<AbandonedDeliveries.Row> rows)
+                throws IOException, InterruptedException {
             LogSettings settings = log.settings(System.getenv(), true);
-            Set<String> wanted = rows.stream().map(AbandonedDeliveries.Row::eventId).collect(Collectors.toSet());
+            Set<String> wanted =
+                    rows.stream().map(AbandonedDeliveries.Row::eventId).collect(Collectors.toSet());
             Map<String, Event> originals = new HashMap<>();
             read(event -> {
                 if (wanted.contains(event.id())) {

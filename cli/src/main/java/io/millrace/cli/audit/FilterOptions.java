@@ -28,7 +28,11 @@ final class FilterOptions {
             description = "Only from this time on: RFC 3339, a date in UTC, or how long ago, such as 2h or 7d.")
     private Instant since = Instant.MIN;
 
-    @Option(names = "--until", paramLabel = "TIME", converter = TimeConverter.class, description = "Only up to this time.")
+    @Option(
+            names = "--until",
+            paramLabel = "TIME",
+            converter = TimeConverter.class,
+            description = "Only up to this time.")
     private Instant until = Instant.MAX;
 
     EventFilter filter() {

@@ -98,7 +98,8 @@ final class CreateHelmRelease implements Callable<Integer> {
                 .set("install.crds", crds.isEmpty() ? "" : "Create")
                 .set(
                         "upgrade.crds",
-                        SpecBuilder.matching("--crds", crds, "Skip|Create|CreateReplace", "Skip, Create or CreateReplace"))
+                        SpecBuilder.matching(
+                                "--crds", crds, "Skip|Create|CreateReplace", "Skip, Create or CreateReplace"))
                 .set(
                         "valuesFrom",
                         valuesFrom.stream()
@@ -119,11 +120,13 @@ final class CreateHelmRelease implements Callable<Integer> {
                                     "ChartVersion or Revision"))
                     .set(
                             "chart.spec.sourceRef",
-                            SpecBuilder.reference("--source", source, false, "HelmRepository", "GitRepository", "Bucket"));
+                            SpecBuilder.reference(
+                                    "--source", source, false, "HelmRepository", "GitRepository", "Bucket"));
         } else {
             fields.set(
                     "chartRef",
-                    SpecBuilder.reference("--chart-ref", chartRef, false, "OCIRepository", "HelmChart", "ExternalArtifact"));
+                    SpecBuilder.reference(
+                            "--chart-ref", chartRef, false, "OCIRepository", "HelmChart", "ExternalArtifact"));
         }
         for (String file : valuesFiles) {
             for (YamlDocument document : Console.documents(file)) {

@@ -47,7 +47,8 @@ final class CreateOptions {
     }
 
     /** Any {@code credentials} go into a Secret of the resource's name. */
-    int create(Kind kind, SpecBuilder fields, Map<String, String> credentials) throws IOException, InterruptedException {
+    int create(Kind kind, SpecBuilder fields, Map<String, String> credentials)
+            throws IOException, InterruptedException {
         ObjectId id = kind.id(
                 namespace(),
                 SpecBuilder.matching(

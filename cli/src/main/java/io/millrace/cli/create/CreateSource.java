@@ -275,7 +275,9 @@ final class CreateSource {
                             .set("insecure", insecure)
                             .set("certSecretRef.name", certificates)
                             .set("serviceAccountName", account)
-                            .set("verify.provider", SpecBuilder.matching("--verify-provider", verifier, "cosign", "cosign"))
+                            .set(
+                                    "verify.provider",
+                                    SpecBuilder.matching("--verify-provider", verifier, "cosign", "cosign"))
                             .set("verify.secretRef.name", keys));
         }
     }
@@ -303,7 +305,10 @@ final class CreateSource {
             return common.options.create(
                     Kind.HELM_REPOSITORY,
                     common.fields()
-                            .set("url", SpecBuilder.matching("--url", url, "(https?|oci)://.+", "an http, https or oci URL"))
+                            .set(
+                                    "url",
+                                    SpecBuilder.matching(
+                                            "--url", url, "(https?|oci)://.+", "an http, https or oci URL"))
                             .set("type", url.startsWith("oci:") ? "oci" : "")
                             .set("passCredentials", passCredentials),
                     login.secret());

@@ -74,7 +74,9 @@ public final class Connection implements AutoCloseable {
         Console.say("◎ waiting for " + id.kind() + " reconciliation");
         long deadline = System.nanoTime() + timeout.toNanos();
         String shown = "";
-        for (ResourceStatus now = ResourceStatus.of(get(id)); !now.answers(written) || !now.isReady(); now = ResourceStatus.of(get(id))) {
+        for (ResourceStatus now = ResourceStatus.of(get(id));
+                !now.answers(written) || !now.isReady();
+                now = ResourceStatus.of(get(id))) {
             if (now.answers(written) && now.hasFailed()) {
                 throw new Refusal(id.kind() + " reconciliation failed: " + now.message());
             }

@@ -20,7 +20,8 @@ public final class DockerRegistry implements AutoCloseable {
     private final Child child;
 
     /** {@code htpasswd} holds the users who get in; if it is empty, anyone does. */
-    public DockerRegistry(ProgramCache programs, Path folder, String htpasswd) throws IOException, InterruptedException {
+    public DockerRegistry(ProgramCache programs, Path folder, String htpasswd)
+            throws IOException, InterruptedException {
         this.programs = programs;
         this.folder = Files.createDirectories(folder);
         Files.writeString(folder.resolve("htpasswd"), htpasswd);
@@ -33,7 +34,9 @@ public final class DockerRegistry implements AutoCloseable {
         """.formatted(folder.resolve("data"), host())
                         + (htpasswd.isEmpty() ? "" : "auth: {htpasswd: {realm: loopback, path: htpasswd}}\n"));
         child = ServerProcess.start(
-                List.of(programs.installFromDebian("docker-registry").toString(), "serve", "config.yaml"), folder, port);
+                List.of(programs.installFromDebian("docker-registry").toString(), "serve", "config.yaml"),
+                folder,
+                port);
     }
 
     public String host() {

@@ -98,13 +98,14 @@ public record HelmSpec(
                         KeepsUnknownFields.asked("spec.waitStrategy", waitStrategy),
                         KeepsUnknownFields.asked("spec.healthCheckExprs", healthCheckExprs))
                 .forEach(paths::addAll);
-        ignored.forEach(rule -> paths.addAll(KeepsUnknownFields.asked("spec.driftDetection.ignore[].target", rule.target())));
+        ignored.forEach(
+                rule -> paths.addAll(KeepsUnknownFields.asked("spec.driftDetection.ignore[].target", rule.target())));
         for (HelmParts.Kustomize pass : kustomizations()) {
             paths.addAll(KeepsUnknownFields.asked("spec.postRenderers[].kustomize.patches", pass.patches()));
             paths.addAll(KeepsUnknownFields.asked("spec.postRenderers[].kustomize.images", pass.images()));
             pass.patches()
-                    .forEach(patch -> paths.addAll(
-                            KeepsUnknownFields.asked("spec.postRenderers[].kustomize.patches[].target", patch.target())));
+                    .forEach(patch -> paths.addAll(KeepsUnknownFields.asked(
+                            "spec.postRenderers[].kustomize.patches[].target", patch.target())));
         }
         if (install.remediation() != null
                 && "rollback".equals(install.remediation().strategy())) {

@@ -4,14 +4,10 @@ import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
-import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.crd.generator.annotation.PreserveUnknownFields;
-import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.kubernetes.api.model.Condition;
-import io.fabric8.kubernetes.api.model.Namespaced;
-import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
@@ -31,8 +27,7 @@ import tools.jackson.databind.JsonNode;
 @Version("v1")
 @AlsoServed({"v1beta2", "v1beta1"})
 @ShortNames("ks")
-public final class Kustomization extends ReconciledResource<Kustomization.Spec, Kustomization.Status>
-        implements Unit {
+public final class Kustomization extends ReconciledResource<Kustomization.Spec, Kustomization.Status> implements Unit {
     public static final String GROUP = "kustomize.toolkit.fluxcd.io";
 
     private static final long serialVersionUID = 1L;
@@ -301,12 +296,14 @@ public final class Kustomization extends ReconciledResource<Kustomization.Spec, 
                         KeepsUnknownFields.asked("spec.images", wanted.images()),
                         KeepsUnknownFields.asked("spec.commonMetadata", wanted.commonMetadata()),
                         KeepsUnknownFields.asked("spec.postBuild", post),
-                        KeepsUnknownFields.asked("spec.postBuild.substituteFrom", post == null ? List.of() : post.substituteFrom()),
+                        KeepsUnknownFields.asked(
+                                "spec.postBuild.substituteFrom", post == null ? List.of() : post.substituteFrom()),
                         KeepsUnknownFields.asked("spec.decryption", wanted.decryption()),
                         KeepsUnknownFields.asked("spec.ignore", wanted.ignore()),
                         KubeConfig.asked(wanted.kubeConfig()))
                 .forEach(paths::addAll);
-        wanted.patches().forEach(patch -> paths.addAll(KeepsUnknownFields.asked("spec.patches[].target", patch.target())));
+        wanted.patches()
+                .forEach(patch -> paths.addAll(KeepsUnknownFields.asked("spec.patches[].target", patch.target())));
         wanted.ignore().forEach(rule -> paths.addAll(KeepsUnknownFields.asked("spec.ignore[].target", rule.target())));
         if (!SourceKinds.servesUnits(sourceKey().kind())) {
             paths.add("spec.sourceRef.kind: " + sourceKey().kind());
