@@ -28,6 +28,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.json.JsonMapper;
 
 class ArchiveTest {
     private final Past past = new Past()
@@ -49,7 +50,7 @@ class ArchiveTest {
     }
 
     @Test
-    void anArchiveGivesBackItsEventsOrThoseOfItsScope() throws IOException {
+    void anArchiveGivesBackItsEventsOrThoseOfItsFilter() throws IOException {
         assertThat(read(file)).isEqualTo(past.events);
         assertThat(mismatches(past)).isEmpty();
         assertThat(read(export("git.zip", new EventFilter(List.of("git"), List.of(), Instant.MIN, Instant.MAX))))
@@ -120,6 +121,16 @@ class ArchiveTest {
             }
         }
         assertThat(refused).isGreaterThan(50);
+    }
+
+    @Test
+    void theManifestKeepsTheFieldNamesThatStoredArchivesHave() throws IOException {
+        try (FileSystem zip = FileSystems.newFileSystem(file)) {
+            assertThat(JsonMapper.shared()
+                            .readTree(Files.readAllBytes(zip.getPath(ArchiveManifest.NAME)))
+                            .propertyNames())
+                    .contains("format", "exported", "prefix", "scope", "records", "gaps", "schemas", "sha256");
+        }
     }
 
     @Test

@@ -58,9 +58,9 @@ public final class HistoryOptions {
     void read(CausalOrder ordered) throws IOException {
         try (History history = open()) {
             ReadAhead.read(history, ordered);
-            if (history instanceof Archive file && !file.manifest().filter().isEmpty()) {
+            if (history instanceof Archive file && !file.manifest().scope().isEmpty()) {
                 OutputOptions.note("the archive holds only what was exported with "
-                        + file.manifest().filter());
+                        + file.manifest().scope());
             }
         }
         ordered.omissions().forEach(OutputOptions::note);

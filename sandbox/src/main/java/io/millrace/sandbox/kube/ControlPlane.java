@@ -41,7 +41,8 @@ public final class ControlPlane implements AutoCloseable {
     private final Map<Path, Child> childrenByLog = new ConcurrentHashMap<>();
 
     /** Starts etcd and the API server, and returns before they are ready. */
-    public ControlPlane(DataFolder folder, Ports ports, ProgramCache programs) throws IOException, InterruptedException {
+    public ControlPlane(DataFolder folder, Ports ports, ProgramCache programs)
+            throws IOException, InterruptedException {
         Path etcd = programs.install(Program.ETCD);
         Path apiServer = programs.install(Program.KUBE_APISERVER);
         this.controllerManager = programs.install(Program.KUBE_CONTROLLER_MANAGER);
