@@ -5,7 +5,7 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Json;
-import io.millrace.schemas.serde.AvroCodec;
+import io.millrace.schemas.AvroCodec;
 import java.time.Instant;
 import java.util.List;
 

@@ -2,11 +2,13 @@ package io.millrace.sandbox;
 
 import io.millrace.platform.service.Address;
 import io.millrace.platform.service.Refusal;
+import io.millrace.platform.work.Retry;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.UnknownHostException;
+import java.time.Duration;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
@@ -64,10 +66,8 @@ public record Ports(int base) {
     }
 
     /** Refuses a range in which a port is taken. A stack that was just killed gets a moment to let go. */
-    public void requireFree() throws InterruptedException {
-        for (int tries = 0; tries < 10 && firstBusy().isPresent(); tries++) {
-            Thread.sleep(200);
-        }
+    public void requireFree() throws IOException, InterruptedException {
+        Retry.until(Duration.ofSeconds(2), () -> firstBusy().isEmpty());
         firstBusy().ifPresent(port -> {
             throw new Refusal("port " + port + " is already in use. The stack needs ports " + base + " to "
                     + (base + COUNT - 1) + " on " + HOST + "; stop what holds it, or choose others with --port");

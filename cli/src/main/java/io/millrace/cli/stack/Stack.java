@@ -15,6 +15,7 @@ import io.millrace.platform.service.Service;
 import io.millrace.platform.service.ServiceHost;
 import io.millrace.platform.service.ServiceMain;
 import io.millrace.platform.service.Settings;
+import io.millrace.platform.work.Retry;
 import io.millrace.platform.work.Threads;
 import io.millrace.reconciler.Reconciler;
 import io.millrace.sandbox.DataFolder;
@@ -205,22 +206,19 @@ final class Stack implements AutoCloseable {
     }
 
     private void awaitReady() throws IOException, InterruptedException {
-        long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
-        while (true) {
+        boolean ready = Retry.until(START_TIMEOUT, () -> {
             requireAlive();
-            List<String> problems = services.entrySet().stream()
-                    .flatMap(service ->
-                            service.getValue().problems().stream().map(problem -> service.getKey() + ": " + problem))
-                    .toList();
-            if (problems.isEmpty()) {
-                return;
-            }
-            if (System.nanoTime() > deadline) {
-                throw new IOException("the services did not become ready: " + String.join("; ", problems) + ". See "
-                        + folder().log("millrace"));
-            }
-            Thread.sleep(100);
+            return problems().isEmpty();
+        });
+        if (!ready) {
+            throw new IOException("the services did not become ready: " + String.join("; ", problems()) + ". See " + folder().log("millrace"));
         }
+    }
+
+    private List<String> problems() {
+        return services.entrySet().stream()
+                .flatMap(service -> service.getValue().problems().stream().map(problem -> service.getKey() + ": " + problem))
+                .toList();
     }
 
     private static String exports(Map<String, String> variables) {

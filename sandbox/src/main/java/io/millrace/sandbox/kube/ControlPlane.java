@@ -3,6 +3,7 @@ package io.millrace.sandbox.kube;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.text.Certificates;
+import io.millrace.platform.work.Retry;
 import io.millrace.sandbox.DataFolder;
 import io.millrace.sandbox.Ports;
 import io.millrace.sandbox.programs.Child;
@@ -84,14 +85,9 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Waits for the API server, starts the controller manager, and returns an administrator's kubeconfig. */
     public Path awaitReady() throws IOException, InterruptedException {
-        long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
-        while (!answersReady()) {
-            Optional<String> failure = failure();
-            if (failure.isPresent() || System.nanoTime() > deadline) {
-                throw new IOException(
-                        failure.orElse("the API server did not become ready; see " + folder.log("kube-apiserver")));
-            }
-            Thread.sleep(200);
+        boolean ended = Retry.until(START_TIMEOUT, () -> failure().isPresent() || answersReady());
+        if (!ended || failure().isPresent()) {
+            throw new IOException(failure().orElse("the API server did not become ready; see " + folder.log("kube-apiserver")));
         }
         Path kubeconfig = folder.resolve("kubeconfig");
         Folders.writePrivate(kubeconfig, """

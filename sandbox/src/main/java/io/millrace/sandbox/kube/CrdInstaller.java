@@ -4,6 +4,7 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.Crds;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.work.Retry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -24,7 +25,6 @@ public final class CrdInstaller {
                 api.apply(crd, MANAGER);
             }
         }
-        long deadline = System.nanoTime() + TIMEOUT.toNanos();
         for (ObjectNode crd : crds) {
             ObjectId kind = new ObjectId(
                     Json.text(crd, "/spec/group"),
@@ -32,12 +32,9 @@ public final class CrdInstaller {
                     Json.text(crd, "/spec/names/kind"),
                     "",
                     "");
-            while (api.namespaced(kind).isEmpty()) {
-                if (System.nanoTime() > deadline) {
-                    throw new IOException("the cluster does not serve " + kind.kind() + " at " + kind.apiVersion());
-                }
-                Thread.sleep(100);
-            }
+            if (!Retry.until(TIMEOUT, () -> api.namespaced(kind).isPresent())) {
+throw new IOException("the cluster does not serve " + kind.kind() + " at " + kind.apiVersion());
+}
         }
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.sandbox.origins;
 
+import io.millrace.platform.work.Retry;
 import io.millrace.sandbox.programs.Child;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -23,12 +24,10 @@ final class ServerProcess {
                 .redirectOutput(log.toFile());
         builder.environment().clear();
         Child child = new Child(builder);
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
-        while (!answers(port)) {
-            if (child.waitFor(Duration.ofMillis(50)).isPresent() || System.nanoTime() > deadline) {
-                child.close();
-                throw new IOException(command.get(0) + " did not start:\n" + Child.tail(log));
-            }
+        boolean ended = Retry.until(PATIENCE, () -> child.exitCode().isPresent() || answers(port));
+        if (!ended || child.exitCode().isPresent()) {
+            child.close();
+            throw new IOException(command.get(0) + " did not start:\n" + Child.tail(log));
         }
         return child;
     }
