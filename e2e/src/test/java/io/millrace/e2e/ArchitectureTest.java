@@ -1,6 +1,5 @@
 package io.millrace.e2e;
 
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -37,11 +36,7 @@ class ArchitectureTest {
             "schemas", "events|schemas",
             "resources", "platform.(resource|text|yaml)",
             "kubernetes", "platform.(cel|cluster|fields|rules|work)",
-            "runtime", "platform.(files|http|log|service|tool)");
-
-    /** Packages that are not yet free of cycles. */
-    private static final DescribedPredicate<JavaClass> TANGLED =
-            resideInAnyPackage("io.millrace.reconciler..", "io.millrace.platform.fields");
+            "runtime", "platform.(files|http|log|service)");
 
     @ParameterizedTest
     @CsvSource({
@@ -79,11 +74,33 @@ class ArchitectureTest {
 
     @Test
     void noPackagesFormACycle() {
-        slices().matching("io.millrace.(**)")
+        slices().matching("io.millrace.(**)").should().beFreeOfCycles().check(MAIN);
+    }
+
+    @Test
+    void theCommandLineUsesOnlyTheReconcilersTopPackage() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.millrace.cli..")
                 .should()
-                .beFreeOfCycles()
-                .ignoreDependency(TANGLED, DescribedPredicate.alwaysTrue())
+                .dependOnClassesThat()
+                .resideInAPackage("io.millrace.reconciler.*..")
                 .check(MAIN);
+    }
+
+    @Test
+    void onlyTheEngineKnowsTheDrivers() {
+        for (String kind : List.of("kustomization", "helm", "bundle")) {
+            noClasses()
+                    .that()
+                    .resideInAPackage("io.millrace.reconciler.*..")
+                    .and()
+                    .resideOutsideOfPackage("io.millrace.reconciler." + kind + "..")
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAPackage("io.millrace.reconciler." + kind + "..")
+                    .check(MAIN);
+        }
     }
 
     @Test
@@ -101,12 +118,12 @@ class ArchitectureTest {
     void decisionsDoNoInputOrOutputAndReadNoClock() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..decide", "..compare", "..rules")
+                .resideInAnyPackage("..decide", "..compare", "..rules", "..gate", "..plan", "..peers")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(
                         "io.millrace.platform.cluster",
-                        "io.millrace.platform.tool",
+                        "io.millrace.reconciler.tool",
                         "io.millrace.platform.service",
                         "org.apache.kafka..",
                         "io.vertx..",

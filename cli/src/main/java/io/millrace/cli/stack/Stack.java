@@ -211,13 +211,15 @@ final class Stack implements AutoCloseable {
             return problems().isEmpty();
         });
         if (!ready) {
-            throw new IOException("the services did not become ready: " + String.join("; ", problems()) + ". See " + folder().log("millrace"));
+            throw new IOException("the services did not become ready: " + String.join("; ", problems()) + ". See "
+                    + folder().log("millrace"));
         }
     }
 
     private List<String> problems() {
         return services.entrySet().stream()
-                .flatMap(service -> service.getValue().problems().stream().map(problem -> service.getKey() + ": " + problem))
+                .flatMap(service ->
+                        service.getValue().problems().stream().map(problem -> service.getKey() + ": " + problem))
                 .toList();
     }
 

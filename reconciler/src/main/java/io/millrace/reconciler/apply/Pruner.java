@@ -23,7 +23,6 @@ import tools.jackson.databind.JsonNode;
 record Pruner(UnitClient client, Planner planner, Peers peers, Mask mask, Journal journal, Set<String> wantedUids) {
     private static final int TRIES = 5;
 
-
     /** Returns those that it deleted. One that cannot be deleted does not keep the others, and is orphaned after an error that is {@code hopeless}. */
     List<ObjectId> prune(List<ObjectId> objects, Predicate<ApiException> hopeless)
             throws RunFailure, IOException, InterruptedException {

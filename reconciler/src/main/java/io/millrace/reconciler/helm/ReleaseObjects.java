@@ -23,7 +23,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The objects of one unit's release, as its revisions list them and as the cluster has them. */
 record ReleaseObjects(
-            HelmRelease unit, ResourceManager manager, Mask mask, Tracker tracker, Peers peers, boolean baselined) {
+        HelmRelease unit, ResourceManager manager, Mask mask, Tracker tracker, Peers peers, boolean baselined) {
 
     UnitClient client() {
         return manager.client();

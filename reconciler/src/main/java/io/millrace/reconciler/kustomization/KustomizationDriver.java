@@ -20,13 +20,14 @@ import java.util.function.Predicate;
 
 /** Builds Kustomizations, and applies their objects server-side. */
 public record KustomizationDriver(
-            Renders<Kustomization> renders,
-            Artifacts artifacts,
-            ResourceManager.Factory managers,
-            Deletions deletions,
-            Tracker tracker,
-            Peers peers,
-            Clock clock) implements Driver<Kustomization> {
+        Renders<Kustomization> renders,
+        Artifacts artifacts,
+        ResourceManager.Factory managers,
+        Deletions deletions,
+        Tracker tracker,
+        Peers peers,
+        Clock clock)
+        implements Driver<Kustomization> {
 
     @Override
     public String controller() {

@@ -38,19 +38,18 @@ import org.slf4j.LoggerFactory;
 
 /** Takes a unit of any kind through one run: plan, gates, claim, record, write, and close. Nothing else claims or closes one. */
 record Lifecycle<T extends Unit>(
-            ResourceCache<T> units,
-            Recorder<T> recorder,
-            RunLog log,
-            UnitEvents kubeEvents,
-            Gate gates,
-            Identities identities,
-            ObjectApi home,
-            Tracker tracker,
-            Peers peers,
-            Optional<String> digestKey,
-            Clock clock) {
+        ResourceCache<T> units,
+        Recorder<T> recorder,
+        RunLog log,
+        UnitEvents kubeEvents,
+        Gate gates,
+        Identities identities,
+        ObjectApi home,
+        Tracker tracker,
+        Peers peers,
+        Optional<String> digestKey,
+        Clock clock) {
     private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
-
 
     /** How a run ended, and when its inputs change by the passing of time alone. */
     record Ending(Result result, Optional<Instant> expiry) {}

@@ -26,15 +26,14 @@ import java.util.stream.Stream;
 
 /** Makes the snapshot that a unit's next step is chosen from. It only reads. */
 record Observer(
-            Sources sources,
-            OutsideDependencies outside,
-            Identities identities,
-            Tracker tracker,
-            Policy policy,
-            Clock clock) {
+        Sources sources,
+        OutsideDependencies outside,
+        Identities identities,
+        Tracker tracker,
+        Policy policy,
+        Clock clock) {
     /** For what no watch tells of: a dependency whose kind is not served yet, or objects that are terminating. */
     private static final Duration POLL = Duration.ofSeconds(2);
-
 
     /** The watch on sources may lag behind that on units, and must not take a unit back from where another instance has put it. */
     UnitMemory catchUp(Unit unit, UnitMemory memory) throws ApiException, InterruptedException {

@@ -32,7 +32,6 @@ record OutsideDependencies(ObjectApi home, Identities identities, Tracker tracke
      */
     record Found(Map<Dependency, String> unready, boolean watched) {}
 
-
     /** Units and sources are read where they live, as in Flux. Any other kind is read as the unit, in its cluster. */
     Found look(Unit unit) throws InterruptedException {
         Map<Dependency, ObjectId> atHome = new HashMap<>();

@@ -34,7 +34,6 @@ record Recorder<T extends Unit>(ResourceCache<T> units, RunLog log, UnitEvents k
     private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
     private static final int TRIES = 5;
 
-
     /** The event's id comes from the generation, so it can be published before status knows of it. */
     void announce(T unit, UnitChange change) throws IOException, InterruptedException {
         String manager = change == UnitChange.DELETED ? null : specManager(unit).orElse(null);

@@ -87,7 +87,8 @@ public final class ControlPlane implements AutoCloseable {
     public Path awaitReady() throws IOException, InterruptedException {
         boolean ended = Retry.until(START_TIMEOUT, () -> failure().isPresent() || answersReady());
         if (!ended || failure().isPresent()) {
-            throw new IOException(failure().orElse("the API server did not become ready; see " + folder.log("kube-apiserver")));
+            throw new IOException(
+                    failure().orElse("the API server did not become ready; see " + folder.log("kube-apiserver")));
         }
         Path kubeconfig = folder.resolve("kubeconfig");
         Folders.writePrivate(kubeconfig, """

@@ -33,8 +33,8 @@ public final class CrdInstaller {
                     "",
                     "");
             if (!Retry.until(TIMEOUT, () -> api.namespaced(kind).isPresent())) {
-throw new IOException("the cluster does not serve " + kind.kind() + " at " + kind.apiVersion());
-}
+                throw new IOException("the cluster does not serve " + kind.kind() + " at " + kind.apiVersion());
+            }
         }
     }
 

@@ -3,6 +3,7 @@ package io.millrace.platform.log;
 import io.millrace.schemas.Event;
 import java.time.Instant;
 import java.util.Map;
+import okhttp3.Response;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.RecordTooLargeException;
