@@ -46,6 +46,25 @@
 
   <build>
     <plugins>
+      <!-- The engine's surroundings in memory, for e2e's simulation. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <!-- e2e must resolve it even when maven.test.skip leaves it empty. -->
+              <skip>false</skip>
+              <includes>
+                <include>**/memory/*</include>
+                <include>**/Memory*</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
       </plugin>

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The boundaries of docs/architecture.md. */
 class ArchitectureTest {
     private static final JavaClasses MAIN = new ClassFileImporter()
-            .withImportOption(location -> !location.contains("/test-classes/"))
+            .withImportOption(location -> !location.contains("/test-classes/") && !location.contains("-tests.jar"))
             .importPackages("io.millrace");
 
     /** The packages of each module, under {@code io.millrace}. */
