@@ -4,23 +4,26 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.files.GuardedInputStream;
+import io.millrace.platform.http.Deadline;
+import io.millrace.platform.http.Http;
+import io.millrace.platform.http.Network;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.tool.Tool;
 import java.io.IOException;
-import java.net.HttpURLConnection;
-import java.net.URI;
-import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import okhttp3.Credentials;
+import okhttp3.HttpUrl;
+import okhttp3.Response;
 
 /** The two ways to get a remote base. Each blocks, for at most its timeout. */
 final class Fetches {
@@ -28,44 +31,36 @@ final class Fetches {
 
     private Fetches() {}
 
-    static Path file(String url, Path folder, Duration timeout) throws IOException {
+    static Path file(Network network, String url, Path folder, Duration timeout) throws IOException {
         String name = url.replaceFirst("[?#].*", "").replaceFirst(".*/", "");
         Path target = folder.resolve(name.matches("[\\w-][\\w.-]{0,200}") ? name : "file");
-        HttpURLConnection connection;
-        try {
-            connection = (HttpURLConnection) new URI(url).toURL().openConnection();
-        } catch (URISyntaxException | IllegalArgumentException e) {
+        HttpUrl address = HttpUrl.parse(url);
+        if (address == null) {
             throw new IOException("it is not a valid URL");
         }
-        long deadline = System.nanoTime() + timeout.toNanos();
-        connection.setConnectTimeout((int) timeout.toMillis());
-        connection.setReadTimeout((int) timeout.toMillis());
-        if (connection.getURL().getUserInfo() != null) {
-            connection.setInstanceFollowRedirects(false);
-            connection.setRequestProperty(
-                    "Authorization",
-                    "Basic "
-                            + Base64.getEncoder()
-                                    .encodeToString(
-                                            URI.create(url).getUserInfo().getBytes(UTF_8)));
-        }
-        GuardedInputStream.Guard size = GuardedInputStream.limit(
-                YamlReader.MAX_BYTES, "it is larger than the limit of " + (YamlReader.MAX_BYTES >> 20) + " MiB");
-        try {
-            if (connection.getResponseCode() / 100 != 2) {
-                throw new IOException("the answer was HTTP " + connection.getResponseCode());
+        String login = address.username().isEmpty() && address.password().isEmpty()
+                ? ""
+                : Credentials.basic(address.username(), address.password(), UTF_8);
+        try (Deadline deadline = network.deadline(timeout)) {
+            try (Response response =
+                    network.http(deadline, Optional.empty(), Optional.empty()).send(Http.request(address, login))) {
+                // The client's own messages would quote the URL, which may hold a token.
+                if (!response.isSuccessful()) {
+                    throw new IOException("the answer was HTTP " + response.code());
+                }
+                Files.copy(
+                        new GuardedInputStream(
+                                response.body().byteStream(),
+                                GuardedInputStream.limit(
+                                        YamlReader.MAX_BYTES,
+                                        "it is larger than the limit of " + (YamlReader.MAX_BYTES >> 20) + " MiB")),
+                        target);
+                return target;
+            } catch (IOException e) {
+                throw deadline.left().isNegative()
+                        ? new IOException("it took more than " + Durations.format(timeout))
+                        : e;
             }
-            Files.copy(
-                    new GuardedInputStream(connection.getInputStream(), bytes -> {
-                        size.passed(bytes);
-                        if (System.nanoTime() > deadline) {
-                            throw new IOException("it took more than " + Durations.format(timeout));
-                        }
-                    }),
-                    target);
-            return target;
-        } finally {
-            connection.disconnect();
         }
     }
 

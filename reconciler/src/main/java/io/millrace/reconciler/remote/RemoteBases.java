@@ -1,6 +1,7 @@
 package io.millrace.reconciler.remote;
 
 import io.millrace.platform.files.Folders;
+import io.millrace.platform.http.Network;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Texts;
@@ -43,6 +44,7 @@ public final class RemoteBases implements AutoCloseable {
     private final Path scratch;
     private final Duration patience;
     private final ExecutorService pool = Executors.newFixedThreadPool(THREADS, Threads.named("remote-base"));
+    private final Network network = new Network();
     private final Map<SubjectKey, Batch> batches = new ConcurrentHashMap<>();
 
     /** {@code patience} is how long a build waits for a fetch before it is put off. */
@@ -64,6 +66,7 @@ public final class RemoteBases implements AutoCloseable {
     @Override
     public void close() {
         pool.shutdownNow();
+        network.close();
     }
 
     /** Closing it removes what was fetched. */
@@ -109,7 +112,7 @@ public final class RemoteBases implements AutoCloseable {
                     throw new IOException("only http and https are supported");
                 }
                 try {
-                    Path file = Fetches.file(reference, Files.createDirectories(root), timeout);
+                    Path file = Fetches.file(network, reference, Files.createDirectories(root), timeout);
                     if (address.isEmpty() || holdsObjects(file)) {
                         return new Fetched(root, file);
                     }
