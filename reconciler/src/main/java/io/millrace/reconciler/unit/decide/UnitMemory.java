@@ -121,7 +121,7 @@ public record UnitMemory(
             return new UnitMemory(
                     uid,
                     announced,
-                    Optional.of(now),
+                    next.map(later -> now),
                     failures,
                     gated.until(),
                     inputs(unit, run.sources()),
