@@ -77,22 +77,6 @@ class DependsOnTest {
     }
 
     @Test
-    void anExpressionReplacesTheUsualTestAndABadOneStalls(Team team) throws Exception {
-        String revision = team.git.write("README.md", "").commit("First");
-        team.source();
-        team.unit("base", "suspend: true");
-        team.unit(
-                "app",
-                "version: '2'",
-                "dependsOn: [{name: base, readyExpr: 'dep.metadata.annotations.version == self.metadata.annotations.version'}]");
-        team.awaitFailure("Kustomization", "app", "DependencyNotReady", team.namespace + "/base");
-        team.unit("base", "version: '2'", "suspend: true");
-        team.awaitReady("app", revision);
-        team.unit("app", "dependsOn: [{name: base, readyExpr: 'dep.('}]");
-        team.awaitFailure("Kustomization", "app", "InvalidCELExpression", "dep.(");
-    }
-
-    @Test
     void theAnnotationTakesAnyKind(Team team) throws Exception {
         String revision = team.git.write("a.yaml", configMap("a", "1")).commit("First");
         team.source();

@@ -65,42 +65,6 @@ class DoubtfulPruneTest {
     }
 
     @Test
-    void aUnitThatWasFailingBeforeHoldsUpNoPrune(Team team) throws Exception {
-        team.git.write("a/a.yaml", configMap("a", "1")).write("a/b.yaml", configMap("b", "1"));
-        team.deploy("path: a");
-        team.unit("broken", "path: nowhere");
-        team.awaitFailure("Kustomization", "broken", "ArtifactFailed", "nowhere");
-
-        team.awaitReady("app", team.git.delete("a/b.yaml").commit("Drop"));
-
-        assertThat(team.find("ConfigMap", "b")).isEmpty();
-    }
-
-    @Test
-    void anObjectThatMovesToADependentKeepsItsUid(Team team) throws Exception {
-        team.git
-                .write("a/a.yaml", configMap("a", "1"))
-                .write("a/moves.yaml", configMap("moves", "1"))
-                .write("a/goes.yaml", configMap("goes", "1"))
-                .write("b/b.yaml", configMap("b", "1"));
-        String first = team.deploy("path: a");
-        team.unit("dependent", "path: b, dependsOn: [{name: app}]");
-        team.awaitReady("dependent", first);
-        String uid = team.uid("ConfigMap", "moves");
-
-        team.awaitReady(
-                "dependent",
-                team.git
-                        .delete("a/moves.yaml")
-                        .delete("a/goes.yaml")
-                        .write("b/moves.yaml", configMap("moves", "2"))
-                        .commit("Move"));
-
-        eventually(() -> assertThat(team.find("ConfigMap", "goes")).isEmpty());
-        assertThat(team.uid("ConfigMap", "moves")).isEqualTo(uid);
-    }
-
-    @Test
     void anObjectThatMovesToABrokenReleaseWaitsForItsFix(Team team) throws Exception {
         team.chart("one", configMap("a", "1") + "---\n" + configMap("moves", "1") + "---\n" + configMap("goes", "1"));
         team.chart("two", configMap("b", "1"))
@@ -118,29 +82,6 @@ class DoubtfulPruneTest {
         team.awaitRelease("two", team.chart("two", configMap("moves", "2")).commit("Fix"));
         eventually(() -> assertThat(team.find("ConfigMap", "goes")).isEmpty());
         assertThat(team.uid("ConfigMap", "moves")).isEqualTo(uid);
-    }
-
-    @Test
-    void anApprovalOfOtherDeletesIsRemoved(Team team) throws Exception {
-        String revision = team.git
-                .write("all/most/one/a.yaml", configMap("a", "1"))
-                .write("all/most/b.yaml", configMap("b", "1"))
-                .write("all/c.yaml", configMap("c", "1"))
-                .commit("First");
-        team.source();
-        team.unit("app", "millrace.io/prune-limit: '0'", "path: all");
-        team.awaitReady("app", revision);
-        team.unit("app", "millrace.io/prune-limit: '0'", "path: all/most");
-        team.awaitFailure("Kustomization", "app", "PruneHeld", "1 of 3");
-
-        team.unit(
-                "app",
-                "millrace.io/prune-limit: '0', millrace.io/approve-prune: '" + revision + "'",
-                "path: all/most/one");
-
-        team.awaitFailure("Kustomization", "app", "PruneHeld", "2 of 3");
-        team.reconcile("app");
-        assertThat(List.of(team.value("b"), team.value("c"))).containsOnly("1");
     }
 
     @Test

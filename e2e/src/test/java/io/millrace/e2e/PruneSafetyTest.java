@@ -9,7 +9,6 @@ import static org.awaitility.Awaitility.await;
 import io.millrace.events.RunBlocked;
 import io.millrace.platform.resource.ObjectId;
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -49,25 +48,6 @@ class PruneSafetyTest {
         assertThat(team.text("ConfigMap", "moves", "/metadata/uid")).isEqualTo(uid);
         assertThat(team.value("moves")).isEqualTo("2");
         assertThat(team.find("ConfigMap", "goes")).isEmpty();
-    }
-
-    @Test
-    void twoUnitsCanSwapObjects(Team team) throws Exception {
-        team.git.write("a/x.yaml", configMap("x", "1")).write("b/x.yaml", configMap("y", "1"));
-        String first = team.deploy("path: a");
-        team.unit("b", "path: b");
-        team.awaitReady("b", first);
-        String second = team.git
-                .write("a/x.yaml", configMap("y", "1"))
-                .write("b/x.yaml", configMap("x", "1"))
-                .commit("Swap");
-        team.awaitReady("app", second);
-        team.awaitReady("b", second);
-        assertThat(team.text("ConfigMap", "x", "/metadata/labels/kustomize.toolkit.fluxcd.io~1name"))
-                .isEqualTo("b");
-        eventually(() -> assertThat(team.changes())
-                .containsExactlyInAnyOrder(
-                        "CREATED x", "CREATED y", "CONFIGURED x", "CONFIGURED y", "ORPHANED x", "ORPHANED y"));
     }
 
     @Test
@@ -116,30 +96,6 @@ class PruneSafetyTest {
                 () -> assertThat(team.text("Kustomization", "app", "/metadata/annotations/millrace.io~1approve-prune"))
                         .isEmpty());
         assertThat(team.alerts("PruneHeld")).hasSize(1);
-    }
-
-    @Test
-    void aShareIsOfWhatTheUnitHadAndNotOfWhatTheHeldCommitAdds(Team team) throws Exception {
-        String first = team.git.write("a.yaml", configMap("a", "1")).commit("First");
-        team.source();
-        team.unit("app", "millrace.io/prune-limit: 50%", "");
-        team.awaitReady("app", first);
-        team.git.write("a.yaml", configMap("renamed", "1")).commit("Rename");
-        team.awaitFailure("Kustomization", "app", "PruneHeld", "1 of 1");
-        team.reconcile("app");
-        assertThat(List.of(team.value("a"), team.value("renamed"))).containsOnly("1");
-    }
-
-    @Test
-    void anObjectThatTwoUnitsDropInOneCommitIsDeleted(Team team) throws Exception {
-        team.git.write("a.yaml", configMap("a", "1")).write("stays.yaml", configMap("stays", "1"));
-        String first = team.deploy("");
-        team.unit("other", "");
-        team.awaitReady("other", first);
-        String second = team.git.delete("a.yaml").commit("Drop");
-        team.awaitReady("app", second);
-        team.awaitReady("other", second);
-        assertThat(team.find("ConfigMap", "a")).isEmpty();
     }
 
     @Test

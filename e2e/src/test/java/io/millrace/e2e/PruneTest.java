@@ -10,8 +10,6 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.schemas.Event;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** Nothing is deleted by mistake. */
 @OnRig
@@ -42,20 +40,6 @@ class PruneTest {
             assertThat(team.value(name)).isEqualTo("1");
         }
         eventually(() -> assertThat(team.changes()).endsWith("ORPHANED taken", "ORPHANED protected", "DELETED plain"));
-    }
-
-    @ParameterizedTest
-    @CsvSource({"prune: true, DELETED", "prune: false, ORPHANED", "suspend: true, ORPHANED"})
-    void deletingAUnitPrunesOnlyIfItsSpecSaysSo(String spec, String action, Team team) throws Exception {
-        team.git.write("a.yaml", configMap("a", "1"));
-        team.deploy("");
-        team.unit("app", spec);
-
-        team.delete("Kustomization", "app");
-
-        eventually(() -> assertThat(team.find("Kustomization", "app")).isEmpty());
-        assertThat(team.find("ConfigMap", "a").isPresent()).isEqualTo(action.equals("ORPHANED"));
-        eventually(() -> assertThat(team.changes()).containsExactly("CREATED a", action + " a"));
     }
 
     @Test

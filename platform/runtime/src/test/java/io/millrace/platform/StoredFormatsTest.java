@@ -8,6 +8,7 @@ import io.millrace.platform.fields.PrivateFields;
 import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Aftermath;
+import io.millrace.platform.resource.Inputs;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.UnitLedger;
@@ -56,6 +57,24 @@ class StoredFormatsTest {
         assertThat(Json.parse(stored.replace("CHECKING", "OF_A_LATER_RELEASE"), UnitLedger.class)
                         .run())
                 .isEqualTo(ledger.run().in(UnitLedger.Phase.INTERRUPTED));
+    }
+
+    @Test
+    void aUnitsInputs() {
+        String stored = """
+                {"log":"L","run":{"sequence":7,"phase":"BLOCKED","trigger":"","generation":3,"sources":[],
+                 "started":"2026-01-06T10:00:00Z","checkingSince":"2026-01-06T10:00:00Z"},
+                 "wanted":{"generation":3,"sources":[{"key":"k","revision":"C","digest":"c"}],"digest":""},
+                 "admitted":{"generation":2,"sources":[{"key":"k","revision":"B","digest":"b"}],"digest":"sha256:2"},
+                 "healthy":{"generation":1,"sources":[{"key":"k","revision":"A","digest":"a"}],"digest":"sha256:1"}}
+                """;
+        UnitLedger ledger = Json.parse(stored, UnitLedger.class);
+
+        assertThat(ledger.wantedInputs()).contains(new Inputs(3, List.of(new UnitLedger.Revision("k", "C", "c")), ""));
+        assertThat(ledger.admittedInputs())
+                .contains(new Inputs(2, List.of(new UnitLedger.Revision("k", "B", "b")), "sha256:2"));
+        assertThat(ledger.healthyInputs())
+                .contains(new Inputs(1, List.of(new UnitLedger.Revision("k", "A", "a")), "sha256:1"));
     }
 
     @Test
