@@ -85,6 +85,7 @@ public record ChangeSet(
                 .idleIf(writes.isEmpty()
                         && leaving.isEmpty()
                         && adopted(unit, baselined).isEmpty()
+                        && (baselined || hold.isEmpty())
                         && wanted().allMatch(entry -> entry.report().isEmpty()));
     }
 

@@ -11,6 +11,7 @@ import io.millrace.reconciler.apply.ChangeSet.Leaving;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.peers.Peers;
+import io.millrace.reconciler.plan.Hold;
 import io.millrace.reconciler.plan.Policy;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
@@ -25,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Compares one unit's objects with the cluster, and writes them stage by stage, for one run. */
@@ -118,12 +120,30 @@ public final class ResourceManager {
                                 Optional.empty(),
                                 entry.live().orElseThrow()))
                 .toList());
+        // They stay in the inventory, and would pass for recorded if they came back into the render.
+        for (ObjectId id : baselined
+                ? List.<ObjectId>of()
+                : changes.hold().map(Hold::objects).orElse(List.of())) {
+            Optional<JsonNode> live = lookAtHeld(id);
+            if (live.isPresent()) {
+                journal.gone(Action.ADOPTED, id, live, Optional.of("its prune is held"));
+            }
+        }
         for (DesiredObject entry :
                 changes.wanted().filter(each -> each.report().isPresent()).toList()) {
             DesiredObject.Report report = entry.report().orElseThrow();
             journal.publish(
                     List.of(journal.records().seen(entry.rendered(), entry.live(), report.result(), report.message())));
             tracker.of(unit).told(entry.id(), report.incident());
+        }
+    }
+
+    private Optional<JsonNode> lookAtHeld(ObjectId id) throws InterruptedException {
+        try {
+            return look(id).live();
+        } catch (ApiException e) {
+            // It must not hold up the apply, and the prune looks again.
+            return Optional.empty();
         }
     }
 

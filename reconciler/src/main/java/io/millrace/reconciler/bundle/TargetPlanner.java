@@ -4,6 +4,7 @@ import io.millrace.events.Action;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.Bundle;
+import io.millrace.platform.resource.Inventory;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Digests;
@@ -53,6 +54,9 @@ final class TargetPlanner {
     private final BundleMemory memory;
     private final boolean baseline;
     private final boolean sameSpec;
+
+    /** The targets that an interrupted run may have deleted without a word to the log. */
+    private final List<ObjectId> doomed;
     /** The metadata of the objects that carry the Bundle's name and label. */
     private final Map<ObjectId, JsonNode> labelled = new HashMap<>();
 
@@ -75,6 +79,12 @@ final class TargetPlanner {
         this.memory = memory;
         this.baseline = !baselined;
         this.sameSpec = UnitLedger.of(bundle).run().generation() == bundle.generation();
+        this.doomed = baselined
+                ? List.of()
+                : new Inventory(UnitLedger.of(bundle).pending().doomed().stream()
+                                .map(id -> new Inventory.Entry(id, "v1"))
+                                .toList())
+                        .objects();
     }
 
     TargetChanges plan() throws RunFailure, IOException, InterruptedException {
@@ -150,6 +160,7 @@ final class TargetPlanner {
         Set<ObjectId> ids = new TreeSet<>(Comparator.comparing(ObjectId::toString));
         ids.addAll(labelled.keySet());
         ids.addAll(memory.targets.keySet());
+        ids.addAll(doomed);
         forms.keySet().forEach(kind -> terminating.keySet().forEach(namespace -> ids.add(target(kind, namespace))));
         memory.refused.retainAll(ids);
         List<TargetChange> changes = targets.each(List.copyOf(ids), id -> {
@@ -212,7 +223,7 @@ final class TargetPlanner {
                             .<TargetChange>map(why -> new TargetChange.Tell(id, Action.ORPHANED, why))
                             .orElse(new TargetChange.Remove(id));
         }
-        if (!memory.targets.containsKey(id)) {
+        if (!memory.targets.containsKey(id) && !doomed.contains(id)) {
             return new TargetChange.Keep(id);
         }
         return api.get(id).isEmpty()

@@ -106,6 +106,7 @@ final class TargetWriter {
 
     private Done put(TargetChange.Put put) throws ApiException, InterruptedException {
         ObjectId id = put.id();
+        journal.renew();
         JsonNode live = TargetData.outline(api.apply(put.form().in(id.namespace()), Bundle.MANAGER));
         ObjectChanged change = changed(put.action(), put.before(), live);
         boolean same = put.before().isPresent() && change.getFields().isEmpty();

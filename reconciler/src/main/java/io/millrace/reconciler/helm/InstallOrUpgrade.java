@@ -238,8 +238,7 @@ final class InstallOrUpgrade implements ReleaseAction {
         if (made.isEmpty()) {
             return status.refused(next.install(), target.desired(), error.orElse("helm has stored no revision"));
         }
-        Release stored =
-                made.get().pending() ? storage.fail(made.get(), made.get().unlocked()) : made.get();
+        Release stored = storage.unlock(made.get(), journal);
         privateValues.made(stored, rendered.marks());
         status.made(stored, target.desired(), Duration.between(start, clock.instant()));
         if (error.isPresent()) {

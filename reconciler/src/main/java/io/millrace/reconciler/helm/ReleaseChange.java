@@ -13,6 +13,7 @@ import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.Retry;
 import io.millrace.platform.work.SidePool;
 import io.millrace.reconciler.apply.ApiFailure;
+import io.millrace.reconciler.apply.ChangeSet;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.apply.OldVersions;
 import io.millrace.reconciler.apply.UnitClient;
@@ -270,7 +271,10 @@ final class ReleaseChange {
             boolean changed = live != null
                     && was.filter(found -> Differences.between(found, live).isEmpty())
                             .isEmpty();
-            if (live == null || (object == null && live.path("metadata").has("deletionTimestamp"))) {
+            if (live == null && was.isEmpty() && inventory.containsKey(key) && (object == null || !succeeded)) {
+                // History must hear of the end of an object that it knows.
+                changes.add(records.gone(Action.DELETED, id, was, Optional.of(ChangeSet.Leaving.GONE)));
+            } else if (live == null || (object == null && live.path("metadata").has("deletionTimestamp"))) {
                 was.ifPresent(found -> changes.add(records.gone(Action.DELETED, id, was, Optional.empty())));
             } else if (object == null && succeeded && !deferred.contains(key)) {
                 changes.add(records.gone(Action.ORPHANED, id, Optional.of(live), objection(key)));
@@ -278,6 +282,8 @@ final class ReleaseChange {
                 changes.add(records.present(was.isEmpty() ? Action.CREATED : Action.CONFIGURED, object, was, live));
             } else if (object != null && succeeded && !(baselined && inventory.containsKey(key))) {
                 changes.add(records.present(Action.ADOPTED, object, Optional.empty(), live));
+            } else if (object == null && succeeded && !baselined) {
+                changes.add(records.gone(Action.ADOPTED, id, Optional.of(live), Optional.of("its prune is held")));
             }
             if (object != null && live != null && (succeeded || changed)) {
                 journal.unproven().written(live, changed);
@@ -293,14 +299,17 @@ final class ReleaseChange {
         return held;
     }
 
-    /** They are in no manifest, so helm knows nothing of them. */
+    /** They are not in the manifest that helm deletes by. */
     private void deleteLeftovers(Journal journal) throws IOException, InterruptedException {
         for (ObjectId id : deletes().stream()
                 .filter(doomed -> leftovers.contains(doomed.inventoryId()))
                 .toList()) {
-            Optional<JsonNode> live =
-                    client.api().getAtAnyVersion(id).filter(found -> OwnerLabels.areOn(found, unit.ownerLabels()));
-            if (live.isPresent() && journal.holds()) {
+            Optional<JsonNode> live = client.api()
+                    .getAtAnyVersion(id)
+                    .filter(found -> OwnerLabels.areOn(found, unit.ownerLabels())
+                            && !found.path("metadata").has("deletionTimestamp"));
+            live.ifPresent(found -> before.put(id.inventoryId(), found));
+            if (live.isPresent() && objection(id.inventoryId()).isEmpty() && journal.holds()) {
                 client.api().delete(live.get());
             }
         }
@@ -314,6 +323,7 @@ final class ReleaseChange {
 
     private Stream<String> leaving() {
         return Stream.concat(old.keySet().stream(), leftovers.stream())
+                .distinct()
                 .filter(id -> !wanted.containsKey(id) && before.containsKey(id));
     }
 

@@ -37,10 +37,13 @@ record ReleaseObjects(
     ReleaseChange change(Optional<Release> from, List<ObjectNode> objects, List<ObjectId> inventory)
             throws RunFailure, ApiException, InterruptedException {
         List<ObjectNode> old = from.isPresent() ? of(from.get()) : List.of();
+        // helm deletes by one revision, and after one that has failed, the cluster has the objects of two.
+        boolean mixed =
+                from.filter(release -> !release.status().equals("deployed")).isPresent();
         return new ReleaseChange(
                 new ReleaseChange.Revisions(from, old, objects),
                 inventory,
-                leftovers(old),
+                mixed ? inventory.stream().filter(id -> !id.isCrd()).toList() : leftovers(old),
                 client(),
                 tracker.of(unit),
                 peers,

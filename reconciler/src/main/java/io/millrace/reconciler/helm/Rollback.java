@@ -99,9 +99,7 @@ final class Rollback implements ReleaseAction {
         if (made.isPresent()) {
             privateValues.made(made.get(), marks);
             // Helm leaves a rollback pending when one of its hooks fails.
-            status.rolledBack(
-                    made.get().pending() ? storage.fail(made.get(), made.get().unlocked()) : made.get(),
-                    target.version());
+            status.rolledBack(storage.unlock(made.get(), journal), target.version());
         }
         return status.remediated("Rollback", "rollback to previous " + target.title(), error);
     }

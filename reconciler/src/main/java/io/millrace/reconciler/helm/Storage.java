@@ -7,6 +7,7 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.files.GuardedInputStream;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
+import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
@@ -78,6 +79,15 @@ public record Storage(ObjectApi api, String namespace, String release) {
                             + (MAX_BYTES >> 20) + " MiB",
                     Result.Retry.AT_INTERVAL);
         }
+    }
+
+    /** Fails a revision that helm has left pending. Once the claim is lost, that may be the next owner's and under way. */
+    Release unlock(Release made, Journal journal) throws IOException, InterruptedException {
+        if (!made.pending()) {
+            return made;
+        }
+        journal.holds();
+        return fail(made, made.unlocked());
     }
 
     /** Marks a revision as failed, unless it has changed since it was read. helm has no command for that. */

@@ -48,10 +48,12 @@ final class Claim<T extends Unit> {
      * @throws NotYetException if another instance has taken the unit over
      */
     synchronized boolean holds() throws ApiException, InterruptedException {
-        checkedAt = clock.instant();
+        Instant asked = clock.instant();
         current = units.refresh(current)
                 .filter(unit -> UnitLedger.of(unit).run().equals(attempt))
                 .orElseThrow(() -> new NotYetException("run " + attempt.id(before) + " has lost its claim"));
+        // Only now, or a claim that was found lost would pass for renewed.
+        checkedAt = asked;
         return current.generation() == attempt.generation();
     }
 
