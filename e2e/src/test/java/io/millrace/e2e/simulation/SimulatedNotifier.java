@@ -25,8 +25,9 @@ final class SimulatedNotifier {
             new NotificationPolicy(new Routing(Duration.ofDays(1), "", true));
     private static final List<Subscription> LISTENERS =
             List.of(new Subscription(Json.parse("""
-            {"metadata": {"namespace": "n", "name": "all", "uid": "alert", "creationTimestamp": "2020-01-01T00:00:00Z"},
-             "spec": {"providerRef": {"name": "hook"}, "eventSources": [{"kind": "Kustomization", "name": "*"}, {"kind": "GitRepository", "name": "*"}]}}
+            {"metadata": {"namespace": "apps", "name": "all", "uid": "alert", "creationTimestamp": "2020-01-01T00:00:00Z"},
+             "spec": {"providerRef": {"name": "hook"}, "eventSources": [{"kind": "Kustomization", "name": "*"}, {"kind": "GitRepository", "name": "*"},
+                                       {"kind": "HelmRelease", "name": "*"}, {"kind": "HelmChart", "name": "*"}, {"kind": "Bundle", "name": "*"}]}}
             """, Alert.class), Optional.of(ProviderType.GENERIC)));
 
     /** The ids of the events that were announced. */
@@ -41,15 +42,16 @@ final class SimulatedNotifier {
     }
 
     void read(Topic topic) {
-        for (Event event : world.log.subList(offsets.getOrDefault(topic, 0), world.log.size())) {
+        for (Event event :
+                world.log().subList(offsets.getOrDefault(topic, 0), world.log().size())) {
             if (event.topic() == topic) {
                 NotificationPolicy.Effects decision =
-                        ANNOUNCER.decide(event, memory(event.key()), LISTENERS, world.now);
+                        ANNOUNCER.decide(event, memory(event.key()), LISTENERS, world.now());
                 memories.put(event.key(), decision.state());
                 decision.deliveries().forEach(delivery -> announced.add(event.id()));
             }
         }
-        offsets.put(topic, world.log.size());
+        offsets.put(topic, world.log().size());
     }
 
     /** Its changelog is ahead of its committed offsets. */
@@ -57,8 +59,8 @@ final class SimulatedNotifier {
         offsets.replaceAll((topic, offset) -> Math.max(0, offset - world.random.nextInt(10)));
     }
 
-    boolean hasAnOpenIncident() {
-        return !memory(world.unit.key()).open().isEmpty();
+    boolean hasAnOpenIncident(SubjectKey unit) {
+        return !memory(unit).open().isEmpty();
     }
 
     private NotificationPolicy.SubjectState memory(SubjectKey key) {

@@ -1,126 +1,161 @@
 package io.millrace.e2e.simulation;
 
-import io.fabric8.kubernetes.client.CustomResource;
-import io.millrace.platform.resource.GitRepository;
-import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;
+import io.millrace.reconciler.memory.Harness;
+import io.millrace.reconciler.memory.MemoryCluster;
 import io.millrace.schemas.Event;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
-import java.util.TreeMap;
-import tools.jackson.databind.node.ObjectNode;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
-/** What outlasts a crash: Git, the API server's one source and one unit, the live objects, and the log. */
+/** What outlasts a crash: Git, the cluster and the log. */
 final class World {
-    static final List<String> NAMES = List.of("a", "b", "c", "d");
-    static final String BROKEN = "broken";
-
-    /** A live object. {@code ours} says whether it carries the unit's labels. */
-    record Live(String value, boolean ours, long version) {}
-
-    private static final Kustomization UNIT = Json.parse("""
-            {"metadata": {"namespace": "n", "name": "app", "uid": "unit", "generation": 1, "finalizers": ["finalizers.fluxcd.io"]},
-             "spec": {"sourceRef": {"kind": "GitRepository", "name": "app"}, "interval": "2m", "timeout": "30s", "prune": true, "wait": true},
-             "status": {}}
-            """, Kustomization.class);
-    private static final GitRepository SOURCE = Json.parse("""
-            {"metadata": {"namespace": "n", "name": "app", "uid": "source", "generation": 1},
-             "spec": {"url": "http://git", "interval": "1m"}, "status": {}}
-            """, GitRepository.class);
-
     final Random random;
-    final Set<Safeguard> safeguards;
-    /** What each revision renders, by name. */
-    final Map<String, Map<String, String>> revisions = new LinkedHashMap<>();
+    final Harness harness;
+    final List<Commit> commits = new ArrayList<>();
 
-    final Map<String, Live> objects = new TreeMap<>();
-    final List<Event> log = new ArrayList<>();
-    /** The names that a run has left to somebody else. */
-    final Set<String> givenUp = new HashSet<>();
+    /** Every state that each kind's one source has had with an artifact. */
+    final Map<String, List<JsonNode>> sourceStates =
+            Map.of("GitRepository", new ArrayList<>(), "HelmChart", new ArrayList<>());
 
-    Instant now = Instant.parse("2026-01-06T10:00:00Z");
-    String head;
-    String logId = "log";
-    /** Each write makes a new one, so that identity stands for the resource version. */
-    Kustomization unit = UNIT;
+    /** The UIDs of the objects that somebody else has deleted. */
+    final Set<String> deletedByOthers = new HashSet<>();
 
-    GitRepository source = SOURCE;
+    Commit head = Commit.NONE;
 
-    private long versions;
+    private final Map<App, ObjectId> ids = new EnumMap<>(App.class);
+    private final Map<App, Unit> units = new EnumMap<>(App.class);
+    private final Set<ObjectId> unobserved = new LinkedHashSet<>();
 
-    World(long seed, Set<Safeguard> safeguards) {
-        this.random = new Random(seed);
-        this.safeguards = safeguards;
-        commit();
+    World(long seed, Path folder) {
+        random = new Random(new SplittableRandom(seed).nextLong());
+        harness = new Harness(folder);
+        harness.apply("""
+                apiVersion: apiextensions.k8s.io/v1
+                kind: CustomResourceDefinition
+                metadata: {name: widgets.example.com}
+                spec: {group: example.com, names: {kind: Widget}, scope: Namespaced}
+                """);
+        harness.apply("""
+                apiVersion: source.toolkit.fluxcd.io/v1
+                kind: GitRepository
+                metadata: {name: git}
+                spec: {url: 'http://localhost/git', interval: 1m}
+                """);
+        Stream.of(App.values()).forEach(app -> ids.put(app, harness.apply(app.manifest)));
+        harness.cluster.watch(this::changed);
+        commit(List.of(App.values()), false);
     }
 
-    static ObjectId id(String name) {
-        return ObjectId.of("v1", "ConfigMap", "n", name);
+    private void changed(MemoryCluster.Change change) {
+        appOf(change.id()).ifPresent(units::remove);
+        if (change.id().kind().equals("Widget")) {
+            unobserved.add(change.id());
+        } else if (change.after().path("status").has("artifact")) {
+            sourceStates.get(change.id().kind()).add(change.after());
+        }
     }
 
-    void commit() {
-        Map<String, String> files = new TreeMap<>();
-        for (String name : NAMES) {
-            if (name.equals("a") || random.nextBoolean()) {
-                files.put(name, random.nextInt(12) == 0 ? BROKEN : "v" + random.nextInt(2));
+    /** The commit that the GitRepository has an artifact of. */
+    Commit fetched() {
+        List<JsonNode> states = sourceStates.get("GitRepository");
+        return states.isEmpty() ? head : commit(Json.text(states.get(states.size() - 1), "/status/artifact/revision"));
+    }
+
+    Commit commit(String revision) {
+        return commits.get(Integer.parseInt(revision.substring(1)));
+    }
+
+    Instant now() {
+        return harness.clock.instant();
+    }
+
+    List<Event> log() {
+        return harness.log.events();
+    }
+
+    /** Empty if the id is not a unit's. */
+    Optional<App> appOf(ObjectId id) {
+        return ids.keySet().stream().filter(app -> ids.get(app).equals(id)).findFirst();
+    }
+
+    Unit unit(App app) {
+        return units.computeIfAbsent(app, unused -> harness.read(ids.get(app), app.type));
+    }
+
+    boolean isReady(App app) {
+        return unit(app)
+                .condition(unit(app).readyCondition())
+                .filter(ready -> ready.getStatus().equals("True"))
+                .isPresent();
+    }
+
+    <T> T any(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    void commit(List<App> changed, boolean mayBreak) {
+        commits.add(head.next(commits.size(), changed, mayBreak, random));
+        checkOut(commits.get(commits.size() - 1));
+    }
+
+    /** The Bundle's inputs are in the cluster, and follow at once. */
+    void checkOut(Commit commit) {
+        Map<ObjectId, String> targets = commit.values().get(App.TRUST);
+        boolean same = targets.equals(head.values().get(App.TRUST));
+        head = commit;
+        if (!same) {
+            harness.apply(Harness.configMap("roots", targets.values().iterator().next()));
+            for (ObjectId id : App.TRUST.objects()) {
+                harness.apply("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {trust: %s}}}"
+                        .formatted(id.namespace(), targets.containsKey(id) ? "given" : "withheld"));
             }
         }
-        head = "r" + revisions.size();
-        revisions.put(head, files);
     }
 
-    void put(String name, String value, boolean ours) {
-        objects.put(name, new Live(value, ours, ++versions));
-    }
-
-    /** The objects of the inventory that are not healthy. */
-    List<ObjectId> unhealthy(Unit asSeen) {
-        return asSeen.inventory().stream()
-                .filter(id -> !objects.containsKey(id.name())
-                        || objects.get(id.name()).value().equals(BROKEN))
-                .toList();
-    }
-
-    /** Writes the unit's status, unless the unit has changed since it was read. */
-    boolean write(Kustomization read, StatusEdit edit) {
-        if (!isCurrent(read, unit)) {
-            return false;
+    /** Somebody deletes an object, and may put one of their own in its place. */
+    void meddle() {
+        ObjectId id = any(any(List.of(App.values())).objects());
+        harness.cluster.get(id).ifPresent(live -> {
+            deletedByOthers.add(Json.text(live, "/metadata/uid"));
+            harness.delete(id);
+        });
+        if (random.nextBoolean()) {
+            harness.apply(Commit.manifest(id, "theirs").toString());
         }
-        unit = patched(read, new Kustomization(), edit, Kustomization.Status.class);
-        return true;
     }
 
-    boolean write(GitRepository read, StatusEdit edit) {
-        if (!isCurrent(read, source)) {
-            return false;
+    /** The Widgets' controller says of each that has changed whether it works. */
+    void observeWidgets() {
+        for (ObjectId id : List.copyOf(unobserved)) {
+            JsonNode live = harness.cluster.get(id).orElse(null);
+            if (live != null) {
+                String stalled = Commit.valueOf(live).equals(Commit.BROKEN) ? "True" : "False";
+                try {
+                    harness.cluster.mergeStatus(
+                            id,
+                            Json.tree(Map.of(
+                                    "status",
+                                    Map.of("conditions", List.of(Map.of("type", "Stalled", "status", stalled))))));
+                } catch (ApiException e) {
+                    throw new AssertionError(e);
+                }
+            }
         }
-        source = patched(read, new GitRepository(), edit, GitRepository.Status.class);
-        return true;
-    }
-
-    @SuppressWarnings("ReferenceEquality") // An equal status that was written again has another resource version.
-    static boolean isCurrent(Object read, Object stored) {
-        return read == stored;
-    }
-
-    private static <P, S, R extends CustomResource<P, S>> R patched(R old, R next, StatusEdit edit, Class<S> status) {
-        ObjectNode patch = edit.patch();
-        if (patch.isEmpty()) {
-            return old;
-        }
-        next.setMetadata(old.getMetadata());
-        next.setSpec(old.getSpec());
-        next.setStatus(Json.parse(
-                ((ObjectNode) Json.tree(old.getStatus())).setAll(patch).toString(), status));
-        return next;
+        unobserved.clear();
     }
 }

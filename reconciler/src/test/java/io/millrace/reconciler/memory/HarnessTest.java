@@ -96,7 +96,8 @@ class HarnessTest {
         assertThat(harness.cluster.all())
                 .map(object -> ObjectId.of(object).kind())
                 .containsExactly("Namespace", "GitRepository");
-        assertThat(changes()).containsExactly("CREATED a", "DELETED a", "CREATED b", "CREATED a", "DELETED a");
+        assertThat(changes())
+                .containsExactly("CREATED a", "DELETED a", "CREATED b", "DELETED b", "CREATED a", "DELETED a");
     }
 
     @Test

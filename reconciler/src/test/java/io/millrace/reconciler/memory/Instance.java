@@ -9,7 +9,6 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
-import io.millrace.platform.cluster.Tenancy;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.work.NotYetException;
 import io.millrace.reconciler.Engine;
@@ -128,7 +127,7 @@ public final class Instance implements AutoCloseable {
     }
 
     private final class Outside implements Environment {
-        private final ObjectApi home = new MemoryApi(harness.cluster, interceptor);
+        private final MemoryApi home = new MemoryApi(harness.cluster, interceptor);
 
         @Override
         public <T extends HasMetadata> Optional<ResourceCache<T>> watch(Class<T> type) {
@@ -144,12 +143,7 @@ public final class Instance implements AutoCloseable {
 
         @Override
         public Identities identities() {
-            return new Identities(
-                    home,
-                    kubeconfig -> {
-                        throw new IllegalArgumentException("there is only one cluster");
-                    },
-                    new Tenancy("", false, false, false));
+            return home.identities();
         }
 
         @Override

@@ -3,9 +3,11 @@ package io.millrace.reconciler.memory;
 import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.KindWatch;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.Sighting;
+import io.millrace.platform.cluster.Tenancy;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.ObjectSelector;
 import io.millrace.platform.text.Json;
@@ -27,6 +29,16 @@ public final class MemoryApi implements ObjectApi {
     public MemoryApi(MemoryCluster cluster, Request.Interceptor interceptor) {
         this.cluster = cluster;
         this.interceptor = interceptor;
+    }
+
+    /** Gives this client to every unit. */
+    public Identities identities() {
+        return new Identities(
+                this,
+                kubeconfig -> {
+                    throw new IllegalArgumentException("there is only one cluster");
+                },
+                new Tenancy("", false, false, false));
     }
 
     @Override
