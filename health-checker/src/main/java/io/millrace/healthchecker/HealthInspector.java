@@ -6,7 +6,7 @@ import io.millrace.events.Holdback;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
-import io.millrace.platform.fields.Echoes;
+import io.millrace.platform.fields.QuotedValues;
 import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
@@ -53,14 +53,14 @@ final class HealthInspector {
     private final Unit unit;
     private final CustomRules rules;
     private final Unproven unproven;
-    private final Echoes echoes;
+    private final QuotedValues echoes;
     private final InstantSource clock;
 
     HealthInspector(ObjectReader reader, Unit unit, InstantSource clock) throws Expression.Failure {
         this.reader = reader;
         this.unit = unit;
         this.rules = new CustomRules(unit.healthExpressions());
-        this.echoes = new Echoes(unit);
+        this.echoes = new QuotedValues(unit);
         this.unproven = Unproven.of(unit);
         this.clock = clock;
     }

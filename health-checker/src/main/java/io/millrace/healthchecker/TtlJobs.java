@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.healthchecker.HealthInspector.ObjectHealth;
 import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.cluster.Sighting;
+import io.millrace.platform.cluster.ObjectVersion;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
@@ -57,7 +57,7 @@ final class TtlJobs {
         try {
             List<JsonNode> events = api.about(job);
             Optional<JsonNode> latest = events.stream()
-                    .max(Comparator.comparing(event -> Sighting.of(event).version()))
+                    .max(Comparator.comparing(event -> ObjectVersion.of(event).version()))
                     .map(event -> event.at("/involvedObject/uid"));
             return events.stream()
                     .filter(event -> latest.equals(Optional.of(event.at("/involvedObject/uid"))))

@@ -2,7 +2,7 @@ package io.millrace.sourcewatcher;
 
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.cluster.ResourceCache;
-import io.millrace.platform.fields.Echoes;
+import io.millrace.platform.fields.QuotedValues;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Artifact;
@@ -121,10 +121,10 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
         if (!(fetched instanceof FetchResult.Failed failed)) {
             return fetched;
         }
-        String message = Echoes.hideInherited(failed.message(), source, home);
+        String message = QuotedValues.hideInherited(failed.message(), source, home);
         for (SubjectKey key : source.upstream()) {
             Optional<Polled> upstream = runner.lookup().source(key);
-            message = upstream.isPresent() ? Echoes.hideInherited(message, upstream.get(), home) : message;
+            message = upstream.isPresent() ? QuotedValues.hideInherited(message, upstream.get(), home) : message;
         }
         return new FetchResult.Failed(failed.reason(), message, failed.retry());
     }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ImmutableEnumChecker") // Each result is a constant.
 public enum Safeguard {
     FENCE("reconciler.unit.Fence.raise", Optional.empty(), "no wanted object is deleted", 67),
-    STRAYS("platform.resource.Aftermath.strays", List.of(), "no orphan", 16),
+    STRAYS("platform.resource.LateWrites.strays", List.of(), "no orphan", 16),
     SOURCE_REFRESH("reconciler.unit.Sources.refresh", null, "no run goes back", 0),
     VERDICT_REPEAT("healthchecker.Poller.repeatIfMissingFromStatus", Duration.ofDays(1), "status is true", 2),
     CLAIM_CHECK("reconciler.unit.Claim.holds", true, "no wanted object is deleted", 8),

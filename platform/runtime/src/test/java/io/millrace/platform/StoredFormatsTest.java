@@ -7,8 +7,8 @@ import io.millrace.events.Subject;
 import io.millrace.platform.fields.PrivateFields;
 import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.log.StoredEvent;
-import io.millrace.platform.resource.Aftermath;
 import io.millrace.platform.resource.Inputs;
+import io.millrace.platform.resource.LateWrites;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.UnitLedger;
@@ -78,16 +78,15 @@ class StoredFormatsTest {
     }
 
     @Test
-    void theAftermathOfARun() {
+    void theLateWritesOfARun() {
         String stored = """
                 {"doomed":["a_b__ConfigMap"],"until":"2026-01-06T10:00:00Z","gone":[{"id":"a_c__ConfigMap","v":"v1"}]}
                 """;
-        Aftermath aftermath = Json.parse(stored, Aftermath.class);
+        LateWrites late = Json.parse(stored, LateWrites.class);
 
-        assertThat(aftermath.threatens(ObjectId.of("v1", "ConfigMap", "a", "b")))
-                .isTrue();
-        assertThat(aftermath.strays(TIME.minusSeconds(1))).containsExactly(ObjectId.of("v1", "ConfigMap", "a", "c"));
-        assertThat(aftermath.strays(TIME)).isEmpty();
+        assertThat(late.threatens(ObjectId.of("v1", "ConfigMap", "a", "b"))).isTrue();
+        assertThat(late.strays(TIME.minusSeconds(1))).containsExactly(ObjectId.of("v1", "ConfigMap", "a", "c"));
+        assertThat(late.strays(TIME)).isEmpty();
     }
 
     @Test

@@ -3,7 +3,7 @@ package io.millrace.reconciler.apply;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.cluster.Sighting;
+import io.millrace.platform.cluster.ObjectVersion;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.Extensions;
 import io.millrace.platform.resource.ObjectId;
@@ -129,7 +129,10 @@ final class Comparer {
         boolean validated = true;
         try {
             result = client.dryRun(object);
-            if (!last && !Sighting.of(result).version().equals(Sighting.of(live).version())) {
+            if (!last
+                    && !ObjectVersion.of(result)
+                            .version()
+                            .equals(ObjectVersion.of(live).version())) {
                 return Optional.empty();
             }
             for (Difference difference : Differences.between(live, result)) {

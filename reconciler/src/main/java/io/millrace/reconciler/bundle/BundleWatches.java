@@ -2,7 +2,7 @@ package io.millrace.reconciler.bundle;
 
 import io.millrace.platform.cluster.KindWatch;
 import io.millrace.platform.cluster.ObjectApi;
-import io.millrace.platform.cluster.Sighting;
+import io.millrace.platform.cluster.ObjectVersion;
 import io.millrace.platform.resource.Bundle;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.reconciler.bundle.decide.TrustPolicy;
@@ -38,7 +38,7 @@ final class BundleWatches implements AutoCloseable {
     private KindWatch.Listener listener(String kind) {
         return new KindWatch.Listener() {
             @Override
-            public void changed(String namespace, String name, Sighting sighting) {
+            public void changed(String namespace, String name, ObjectVersion sighting) {
                 wake.accept(bundle -> concerns(ObjectId.of("v1", kind, namespace, name), bundle));
             }
 

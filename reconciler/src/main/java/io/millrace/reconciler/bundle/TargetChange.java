@@ -49,7 +49,7 @@ sealed interface TargetChange {
     }
 
     /** Tell the log of a target that has gone, has left the Bundle, or is left as it is for now. */
-    record Tell(ObjectId id, Action action, String why) implements TargetChange {}
+    record Report(ObjectId id, Action action, String why) implements TargetChange {}
 
     /** It cannot be read, or its write would be refused again. */
     record Refused(ObjectId id, RunFailure failure) implements TargetChange {

@@ -199,7 +199,7 @@ final class TargetPlanner {
         if (sameForm && states.pause(id, ANY_DRIFT, clock.instant())) {
             return states.hasTold(id, SLOWED)
                     ? new TargetChange.Keep(id)
-                    : new TargetChange.Tell(id, Action.DRIFT_SEEN, SLOWED);
+                    : new TargetChange.Report(id, Action.DRIFT_SEEN, SLOWED);
         }
         // A retry that would be refused again must leave no trace in the log.
         if (memory.refused.contains(id)) {
@@ -220,15 +220,15 @@ final class TargetPlanner {
             return ending || isEnding(listed)
                     ? new TargetChange.Keep(id)
                     : bundle.keepsObjects()
-                            .<TargetChange>map(why -> new TargetChange.Tell(id, Action.ORPHANED, why))
+                            .<TargetChange>map(why -> new TargetChange.Report(id, Action.ORPHANED, why))
                             .orElse(new TargetChange.Remove(id));
         }
         if (!memory.targets.containsKey(id) && !doomed.contains(id)) {
             return new TargetChange.Keep(id);
         }
         return api.get(id).isEmpty()
-                ? new TargetChange.Tell(id, Action.DELETED, "it was already gone")
-                : new TargetChange.Tell(id, Action.ORPHANED, TargetWriter.NOT_OURS);
+                ? new TargetChange.Report(id, Action.DELETED, "it was already gone")
+                : new TargetChange.Report(id, Action.ORPHANED, TargetWriter.NOT_OURS);
     }
 
     private List<Ca> certificatesIn(ObjectId id, JsonNode live, String key) {

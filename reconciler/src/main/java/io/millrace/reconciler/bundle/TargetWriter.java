@@ -87,12 +87,12 @@ final class TargetWriter {
                             .setUid(adopt.target().uid())
                             .setContentDigest(changes.revision())
                             .build());
-        } else if (planned instanceof TargetChange.Tell tell && tell.action() == Action.DRIFT_SEEN) {
+        } else if (planned instanceof TargetChange.Report report && report.action() == Action.DRIFT_SEEN) {
             return Done.of(
-                    () -> states.told(id, tell.why()),
-                    records.gone(tell.action(), id, Optional.empty(), Optional.of(tell.why())));
-        } else if (planned instanceof TargetChange.Tell tell) {
-            return gone(tell.action(), id, Optional.empty(), Optional.of(tell.why()));
+                    () -> states.told(id, report.why()),
+                    records.gone(report.action(), id, Optional.empty(), Optional.of(report.why())));
+        } else if (planned instanceof TargetChange.Report report) {
+            return gone(report.action(), id, Optional.empty(), Optional.of(report.why()));
         } else if (planned instanceof TargetChange.Refused refused) {
             return new Done(List.of(), () -> memory.refused.add(id), Optional.of(refused.failure()));
         }

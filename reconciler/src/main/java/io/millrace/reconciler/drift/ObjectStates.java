@@ -3,7 +3,7 @@ package io.millrace.reconciler.drift;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.cluster.Sighting;
+import io.millrace.platform.cluster.ObjectVersion;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.plan.Signals;
@@ -32,10 +32,10 @@ public final class ObjectStates {
         String equalUid = "";
 
         @Nullable
-        Sighting read;
+        ObjectVersion read;
 
         @Nullable
-        Sighting seen;
+        ObjectVersion seen;
 
         boolean doubted;
         String told = "";
@@ -59,7 +59,7 @@ public final class ObjectStates {
     private String waitingOn = "";
     private Instant waitingSince = Instant.EPOCH;
 
-    synchronized void objectChanged(ObjectId id, Optional<Sighting> sighting) {
+    synchronized void objectChanged(ObjectId id, Optional<ObjectVersion> sighting) {
         Entry entry = entry(id);
         entry.doubted |= sighting.isEmpty();
         entry.seen = sighting.orElse(entry.seen);
@@ -79,7 +79,7 @@ public final class ObjectStates {
 
     /** The version of an object as it was last read or written. */
     public synchronized BigInteger versionOf(ObjectId id) {
-        return requireNonNullElse(entry(id).read, Sighting.ABSENT).version();
+        return requireNonNullElse(entry(id).read, ObjectVersion.ABSENT).version();
     }
 
     public Signals signals(Instant now) {
@@ -133,7 +133,7 @@ public final class ObjectStates {
 
     public synchronized void read(ObjectId id, Optional<JsonNode> live) {
         Entry entry = entry(id);
-        entry.read = live.map(Sighting::of).orElse(Sighting.ABSENT);
+        entry.read = live.map(ObjectVersion::of).orElse(ObjectVersion.ABSENT);
 
         entry.equalUid = "";
     }
@@ -145,7 +145,7 @@ public final class ObjectStates {
 
     public synchronized void equal(ObjectId id, String rendered, JsonNode live, Instant now) {
         Entry entry = entry(id);
-        entry.read = Sighting.of(live);
+        entry.read = ObjectVersion.of(live);
         entry.rendered = rendered;
         entry.equalUid = Json.text(live, "/metadata/uid");
         paused.remove(entry);

@@ -1,8 +1,8 @@
 package io.millrace.reconciler.drift;
 
 import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.cluster.ObjectVersion;
 import io.millrace.platform.cluster.ObjectWatches;
-import io.millrace.platform.cluster.Sighting;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.schemas.SubjectKey;
@@ -81,13 +81,13 @@ public final class Tracker implements AutoCloseable {
         units.keySet().removeIf(which);
     }
 
-    private void changed(Subscriber subscriber, ObjectId id, Optional<Sighting> sighting) {
+    private void changed(Subscriber subscriber, ObjectId id, Optional<ObjectVersion> sighting) {
         Tracked unit = units.get(subscriber.unit());
         if (unit != null && subscriber.purpose() == Purpose.OBJECTS) {
             unit.states().objectChanged(id, sighting);
         }
         if (unit != null && subscriber.purpose() == Purpose.REFERENCES) {
-            unit.states().referenceChanged(sighting.map(Sighting::watched).orElse(true));
+            unit.states().referenceChanged(sighting.map(ObjectVersion::watched).orElse(true));
         }
         wake.accept(subscriber.unit());
     }

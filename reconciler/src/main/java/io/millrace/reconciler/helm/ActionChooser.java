@@ -6,7 +6,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.reconciler.apply.Depth;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.helm.decide.NextAction;
 import io.millrace.reconciler.helm.decide.NextActions;
 import io.millrace.reconciler.helm.decide.Release;
@@ -68,7 +68,7 @@ final class ActionChooser {
         return new DeleteRelease(unit, uninstall(former()), status);
     }
 
-    ReleaseAction forApply(Chart chart, Desired desired, String revision, Depth depth)
+    ReleaseAction forApply(Chart chart, DesiredRelease desired, String revision, Depth depth)
             throws RunFailure, IOException, InterruptedException {
         Storage storage = new Storage(release.client().api(), unit.storageNamespace(), unit.releaseName());
         if (NextActions.displaced(unit, desired).isPresent()) {
@@ -115,7 +115,7 @@ final class ActionChooser {
     }
 
     /** Sets the next action, and returns the latest revision. */
-    private Optional<Release> choose(Storage storage, Desired desired)
+    private Optional<Release> choose(Storage storage, DesiredRelease desired)
             throws RunFailure, IOException, InterruptedException {
         SortedSet<Integer> versions = storage.versions();
         Optional<Release> found = storage.latest(versions);

@@ -8,7 +8,7 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.reconciler.apply.Journal;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.helm.decide.ReleaseStatus;
 import io.millrace.reconciler.plan.Plan;
@@ -28,7 +28,7 @@ record Adopt(
         HelmRelease unit,
         Release latest,
         List<ObjectNode> objects,
-        Desired desired,
+        DesiredRelease desired,
         ReleaseObjects release,
         ReleaseStatus status)
         implements ReleaseAction {

@@ -11,7 +11,7 @@ import io.millrace.platform.resource.HelmSpec;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.helm.decide.Arguments;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.helm.decide.NextAction;
 import io.millrace.reconciler.plan.RunFailure;
 import java.io.IOException;
@@ -37,7 +37,7 @@ record ChartRenderer(
         static final Rendered NOTHING = new Rendered(List.of(), List.of(), Set.of());
     }
 
-    void load(Chart chart, Desired desired, NextAction.Deploy next)
+    void load(Chart chart, DesiredRelease desired, NextAction.Deploy next)
             throws RunFailure, IOException, InterruptedException {
         Optional<String> open =
                 helm.confined() || HelmAction.on(next.settings(unit.getSpec()).disableSchemaValidation())

@@ -2,7 +2,7 @@ package io.millrace.reconciler.helm;
 
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ObjectApi;
-import io.millrace.platform.fields.Echoes;
+import io.millrace.platform.fields.QuotedValues;
 import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
@@ -12,7 +12,7 @@ import io.millrace.platform.rules.Health;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.helm.decide.ReleaseStatus;
 import io.millrace.reconciler.plan.Plan;
@@ -31,7 +31,7 @@ final class ConfirmFailure implements ReleaseAction {
     private Optional<String> cause = Optional.empty();
     private final HelmRelease unit;
     private final Release latest;
-    private final Desired desired;
+    private final DesiredRelease desired;
     private final Storage storage;
     private final ReleaseStatus status;
     private final Mask mask;
@@ -40,7 +40,7 @@ final class ConfirmFailure implements ReleaseAction {
     ConfirmFailure(
             HelmRelease unit,
             Release latest,
-            Desired desired,
+            DesiredRelease desired,
             Storage storage,
             ReleaseStatus status,
             Mask mask,
@@ -59,7 +59,7 @@ final class ConfirmFailure implements ReleaseAction {
         UnitLedger.Attempt run = UnitLedger.of(unit).run();
         Instant now = clock.instant();
         CustomRules rules = rules();
-        Echoes echoes = new Echoes(unit);
+        QuotedValues echoes = new QuotedValues(unit);
         Unproven unproven = Unproven.of(unit);
         ObjectApi api = storage.api();
         List<String> unhealthy = new ArrayList<>();

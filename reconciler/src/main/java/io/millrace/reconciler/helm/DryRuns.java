@@ -14,7 +14,7 @@ import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.forecast.Forecaster;
 import io.millrace.reconciler.helm.decide.Arguments;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.helm.decide.NextAction;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.plan.RunFailure;
@@ -68,7 +68,8 @@ public final class DryRuns implements Forecaster.Releases {
         try (Artifacts.Lease lease = artifacts.lease(unit.sourceKey(), artifact);
                 HelmClient helm = helms.open(client, mask)) {
             Chart chart = new Chart(lease.root());
-            Desired desired = new Desired(unit.getSpec(), chart.name(), chart.version(), "", values.tree(), "")
+            DesiredRelease desired = new DesiredRelease(
+                            unit.getSpec(), chart.name(), chart.version(), "", values.tree(), "")
                     .from(unit.sourceKey().kind(), artifact.revision());
             helm.load(chart, desired);
             Storage storage = new Storage(client.api(), unit.storageNamespace(), unit.releaseName());

@@ -7,7 +7,7 @@ import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.apply.UnitClient;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.helm.decide.Arguments;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.plan.RunFailure;
 import java.io.Closeable;
 import java.io.IOException;
@@ -57,7 +57,7 @@ public interface HelmClient extends Closeable {
     boolean confined() throws RunFailure;
 
     /** Takes the chart and its values, which all later calls go by. */
-    void load(Chart chart, Desired desired) throws RunFailure, IOException;
+    void load(Chart chart, DesiredRelease desired) throws RunFailure, IOException;
 
     /** What the chart renders, hooks included, from the very text that plain helm would install. */
     List<ObjectNode> render(Storage storage, Supplier<Arguments> arguments)

@@ -17,7 +17,7 @@ import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.apply.UnitClient;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.helm.decide.Arguments;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.helm.decide.Routes;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
@@ -92,7 +92,7 @@ public final class HelmProcess implements HelmClient {
     }
 
     @Override
-    public void load(Chart chart, Desired desired) throws RunFailure, IOException {
+    public void load(Chart chart, DesiredRelease desired) throws RunFailure, IOException {
         chart.pack(folder().resolve(Arguments.CHART), desired.chartVersion());
         Files.writeString(folder().resolve(Arguments.VALUES), YamlWriter.write(desired.values()));
     }

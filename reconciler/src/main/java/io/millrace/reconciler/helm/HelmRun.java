@@ -20,7 +20,7 @@ import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.Tracker;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.helm.decide.HelmStatuses;
 import io.millrace.reconciler.helm.decide.NextAction;
 import io.millrace.reconciler.helm.decide.ReleaseStatus;
@@ -117,7 +117,7 @@ final class HelmRun implements Run<HelmRelease> {
                     Result.ARTIFACT_FAILED, "Could not load chart: " + Texts.describe(e), Result.Retry.SOON);
         }
         Chart chart = new Chart(lease.root());
-        Desired desired = new Desired(
+        DesiredRelease desired = new DesiredRelease(
                         unit.getSpec(),
                         chart.name(),
                         chart.version(),

@@ -11,7 +11,7 @@ import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.helm.decide.Arguments;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.helm.decide.NextAction;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.helm.decide.ReleaseStatus;
@@ -43,7 +43,7 @@ final class InstallOrUpgrade implements ReleaseAction {
     record Target(
             NextAction.Deploy next,
             Chart chart,
-            Desired desired,
+            DesiredRelease desired,
             String revision,
             Optional<Release> latest,
             Optional<Uninstall> displaced) {}

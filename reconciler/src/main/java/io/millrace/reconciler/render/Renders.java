@@ -55,12 +55,12 @@ public final class Renders<T extends Unit> {
 
     /** {@code former} holds the secrets and the public values of earlier renders, which the cluster may still have. */
     private record Kept(
-            String spec, String artifact, String digest, Built built, Mask former, Optional<Footing> footing) {}
+            String spec, String artifact, String digest, Built built, Mask former, Optional<FilesRead> filesRead) {}
 
     /** The files that a render was made from, with the digest that each had, in an artifact with these names. */
-    private record Footing(Renderer.Reads reads, List<String> digests, String names) {
-        static Footing of(Renderer.Reads reads, Contents contents) {
-            return new Footing(
+    private record FilesRead(Renderer.Reads reads, List<String> digests, String names) {
+        static FilesRead of(Renderer.Reads reads, Contents contents) {
+            return new FilesRead(
                     reads, reads.paths().stream().map(contents::digestOf).toList(), contents.names());
         }
 
@@ -90,16 +90,16 @@ public final class Renders<T extends Unit> {
 
     /** Whether it is known which files the unit's last render read. */
     public boolean knowsFilesOf(SubjectKey unit) {
-        return footing(unit).isPresent();
+        return filesRead(unit).isPresent();
     }
 
     /** Whether one of those files is different in this artifact. A render can also change in other ways. */
     public boolean isTouched(SubjectKey unit, Contents contents) {
-        return footing(unit).filter(known -> known.hasChangedIn(contents)).isPresent();
+        return filesRead(unit).filter(known -> known.hasChangedIn(contents)).isPresent();
     }
 
-    private Optional<Footing> footing(SubjectKey unit) {
-        return Optional.ofNullable(kept.get(unit)).flatMap(Kept::footing);
+    private Optional<FilesRead> filesRead(SubjectKey unit) {
+        return Optional.ofNullable(kept.get(unit)).flatMap(Kept::filesRead);
     }
 
     public Render render(T unit, Artifact artifact, Artifacts.Lease files, Mask mask)
@@ -109,9 +109,9 @@ public final class Renders<T extends Unit> {
         Contents contents = files.contents();
         Optional<Renderer.Reads> unchanged = Optional.ofNullable(last)
                 .filter(known -> known.spec().equals(spec(unit)))
-                .flatMap(Kept::footing)
+                .flatMap(Kept::filesRead)
                 .filter(known -> known.names().equals(contents.names()) && !known.hasChangedIn(contents))
-                .map(Footing::reads);
+                .map(FilesRead::reads);
         boolean opened = false;
         try (Renderer.Build build = renderer.prepare(unit, files.root(), unchanged, secrets)) {
             boolean reused = last != null
@@ -135,7 +135,7 @@ public final class Renders<T extends Unit> {
                     digest,
                     built,
                     former,
-                    build.reads().map(reads -> Footing.of(reads, contents)));
+                    build.reads().map(reads -> FilesRead.of(reads, contents)));
             kept.put(unit.key(), next);
             opened = true;
             return open(next, reused ? requireNonNull(last).digest() : digest, mask);
@@ -152,7 +152,7 @@ public final class Renders<T extends Unit> {
         kept.computeIfPresent(
                 unit,
                 (key, last) -> new Kept(
-                        last.spec(), last.artifact(), last.digest(), last.built(), new Mask(), last.footing()));
+                        last.spec(), last.artifact(), last.digest(), last.built(), new Mask(), last.filesRead()));
     }
 
     public void forget(Predicate<SubjectKey> units) {

@@ -3,7 +3,7 @@ package io.millrace.reconciler.unit;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
-import io.millrace.platform.resource.Aftermath;
+import io.millrace.platform.resource.LateWrites;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.OwnerLabels;
 import io.millrace.platform.resource.Unit;
@@ -33,7 +33,7 @@ final class Fence {
 
     private final Unit unit;
     private final Identities identities;
-    private final Aftermath pending;
+    private final LateWrites pending;
 
     Fence(Unit unit, Identities identities) {
         this.unit = unit;

@@ -14,7 +14,7 @@ import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.apply.UnitClient;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.helm.decide.Arguments;
-import io.millrace.reconciler.helm.decide.Desired;
+import io.millrace.reconciler.helm.decide.DesiredRelease;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.plan.RunFailure;
 import java.io.IOException;
@@ -58,7 +58,7 @@ public final class MemoryHelm implements HelmClient {
     }
 
     @Override
-    public void load(Chart chart, Desired desired) throws RunFailure, IOException {
+    public void load(Chart chart, DesiredRelease desired) throws RunFailure, IOException {
         files = new TreeMap<>(chart.texts());
         loaded.putObject("chart")
                 .putObject("metadata")

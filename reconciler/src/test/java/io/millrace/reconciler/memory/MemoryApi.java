@@ -6,7 +6,7 @@ import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.KindWatch;
 import io.millrace.platform.cluster.ObjectApi;
-import io.millrace.platform.cluster.Sighting;
+import io.millrace.platform.cluster.ObjectVersion;
 import io.millrace.platform.cluster.Tenancy;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.ObjectSelector;
@@ -117,12 +117,13 @@ public final class MemoryApi implements ObjectApi {
                         id.namespace(),
                         id.name(),
                         change.after().isMissingNode()
-                                ? new Sighting(
+                                ? new ObjectVersion(
                                                 BigInteger.valueOf(cluster.version()),
                                                 "",
-                                                Sighting.of(change.before()).watched())
+                                                ObjectVersion.of(change.before())
+                                                        .watched())
                                         .deleted()
-                                : Sighting.of(change.after()));
+                                : ObjectVersion.of(change.after()));
             }
         });
         return new KindWatch() {

@@ -4,7 +4,7 @@ package io.millrace.platform.cluster;
 public interface KindWatch {
     /** Must not block. */
     interface Listener {
-        void changed(String namespace, String name, Sighting sighting);
+        void changed(String namespace, String name, ObjectVersion sighting);
 
         /** Changes may have been missed. */
         void gap();

@@ -24,7 +24,7 @@ public final class ObjectWatches<K> implements AutoCloseable {
     /** Must not block. */
     public interface Listener<K> {
         /** {@code sighting} is empty when the object may have changed unseen. */
-        void changed(K subscriber, ObjectId id, Optional<Sighting> sighting);
+        void changed(K subscriber, ObjectId id, Optional<ObjectVersion> sighting);
     }
 
     private record Kind(ObjectApi connection, String apiVersion, String kind) {
@@ -123,7 +123,7 @@ public final class ObjectWatches<K> implements AutoCloseable {
 
         /** An object that has no namespace may have been asked for with one. */
         @Override
-        public void changed(String namespace, String name, Sighting sighting) {
+        public void changed(String namespace, String name, ObjectVersion sighting) {
             tell(
                     () -> byName.getOrDefault(name, Set.of()).stream()
                             .filter(interest -> namespace.isEmpty()
@@ -136,7 +136,7 @@ public final class ObjectWatches<K> implements AutoCloseable {
             tell(() -> byName.values().stream().flatMap(Set::stream), Optional.empty());
         }
 
-        private void tell(Supplier<Stream<Interest<K>>> whom, Optional<Sighting> sighting) {
+        private void tell(Supplier<Stream<Interest<K>>> whom, Optional<ObjectVersion> sighting) {
             List<Interest<K>> interests;
             synchronized (ObjectWatches.this) {
                 interests = whom.get().toList();

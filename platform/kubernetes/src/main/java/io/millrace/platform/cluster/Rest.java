@@ -37,7 +37,7 @@ final class Rest {
 
     private final String user;
     private final boolean impersonates;
-    private final Optional<Breaker> breaker;
+    private final Optional<CircuitBreaker> breaker;
 
     /** Takes one line of a stream. */
     interface Lines {
@@ -51,10 +51,10 @@ final class Rest {
                 "",
                 !requireNonNullElse(client.getConfiguration().getRequestConfig().getImpersonateUsername(), "")
                         .isEmpty(),
-                remote ? Optional.of(new Breaker()) : Optional.empty());
+                remote ? Optional.of(new CircuitBreaker()) : Optional.empty());
     }
 
-    private Rest(HttpClient http, String base, String user, boolean impersonates, Optional<Breaker> breaker) {
+    private Rest(HttpClient http, String base, String user, boolean impersonates, Optional<CircuitBreaker> breaker) {
         this.impersonates = impersonates;
         this.breaker = breaker;
         this.http = http;
@@ -171,7 +171,7 @@ final class Rest {
     }
 
     private String send(HttpRequest.Builder request) throws ApiException, InterruptedException {
-        Breaker.Call<HttpResponse<byte[]>> call = () -> answer(http.sendAsync(request.build(), byte[].class));
+        CircuitBreaker.Call<HttpResponse<byte[]>> call = () -> answer(http.sendAsync(request.build(), byte[].class));
         HttpResponse<byte[]> response = breaker.isPresent() ? breaker.get().guard(call) : call.make();
         String body = response.body() == null ? "" : new String(response.body(), UTF_8);
         if (!response.isSuccessful()) {

@@ -49,7 +49,7 @@ final class RestObjectApi implements ObjectApi {
 
     @Override
     public KindWatch watch(ObjectId kind, KindWatch.Listener listener) {
-        return new KindFeed(this, kind, listener);
+        return new StreamingKindWatch(this, kind, listener);
     }
 
     @Override
@@ -173,7 +173,7 @@ final class RestObjectApi implements ObjectApi {
 
     @Override
     public List<JsonNode> listMetadata(ObjectId kind, String labelSelector) throws ApiException, InterruptedException {
-        return pages(kind, labelSelector, METADATA_PAGE, KindFeed.AS_METADATA + "List");
+        return pages(kind, labelSelector, METADATA_PAGE, StreamingKindWatch.AS_METADATA + "List");
     }
 
     @Override

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param log the id of the log that holds a baseline of the unit's objects; empty when one is owed
  * @param applied the digest of the last render that was applied in full; empty when none is known
  * @param size how many objects the unit had before any that unfinished runs have added; 0 when that is not known
- * @param aftermath what a run that was cut short may still do; null when there is nothing
+ * @param aftermath what a run that was cut short may still do; null when there is nothing. The name is stored
  * @param wanted the newest inputs; null when they are the admitted ones
  * @param admitted the last inputs that the gates have let through; null when they are the latest run's
  * @param healthy the last inputs that were healthy; null when they are the latest run's, or there are none
@@ -33,7 +33,7 @@ public record UnitLedger(
         Attempt run,
         String applied,
         int size,
-        @Nullable Aftermath aftermath,
+        @Nullable LateWrites aftermath,
         @Nullable Inputs wanted,
         @Nullable Inputs admitted,
         @Nullable Inputs healthy) {
@@ -293,11 +293,11 @@ public record UnitLedger(
                 seenGeneration, suspended, log, run, applied, objects, aftermath, wanted, admitted, healthy);
     }
 
-    public Aftermath pending() {
-        return requireNonNullElse(aftermath, Aftermath.NONE);
+    public LateWrites pending() {
+        return requireNonNullElse(aftermath, LateWrites.NONE);
     }
 
-    public UnitLedger leaving(Aftermath next) {
+    public UnitLedger leaving(LateWrites next) {
         return new UnitLedger(
                 seenGeneration,
                 suspended,
@@ -305,7 +305,7 @@ public record UnitLedger(
                 run,
                 applied,
                 size,
-                next.equals(Aftermath.NONE) ? null : next,
+                next.equals(LateWrites.NONE) ? null : next,
                 wanted,
                 admitted,
                 healthy);

@@ -29,7 +29,8 @@ public final class Arguments {
     }
 
     /** An install or an upgrade, which does not wait for workloads unless {@link #waiting} says so. */
-    public static Arguments deploy(HelmRelease unit, NextAction.Deploy next, Desired desired, boolean serverSide) {
+    public static Arguments deploy(
+            HelmRelease unit, NextAction.Deploy next, DesiredRelease desired, boolean serverSide) {
         HelmSpec spec = unit.getSpec();
         HelmAction.Release action = next.settings(spec);
         Arguments arguments = new Arguments(unit, next.word(), unit.targetNamespace(), action)

@@ -21,11 +21,11 @@ public final class NextActions {
 
     private NextActions() {}
 
-    public static NextAction next(HelmRelease unit, ReleaseStatus status, Desired desired, Found found) {
+    public static NextAction next(HelmRelease unit, ReleaseStatus status, DesiredRelease desired, Found found) {
         boolean forced = status.forced();
         Release latest = found.latest().filter(Release::installed).orElse(null);
         if (latest == null) {
-            Remedy remedy = status.remedy(true);
+            RemediationPolicy remedy = status.remedy(true);
             return remedy.exhausted() && !forced
                     ? remedy.stop()
                     : new NextAction.Deploy(true, found.latest().isPresent());
@@ -43,7 +43,7 @@ public final class NextActions {
             return failed(status, latest, found.versions(), forced || known.isEmpty());
         }
         if (forced || !desired.isMetBy(latest, known.map(unused -> unit.state()))) {
-            Remedy remedy = status.remedy(false);
+            RemediationPolicy remedy = status.remedy(false);
             return remedy.exhausted() && !forced ? remedy.stop() : UPGRADE;
         }
         if (known.isEmpty() || !found.recorded()) {
@@ -61,7 +61,7 @@ public final class NextActions {
     }
 
     /** The release that status names, if the spec now asks for another one, so that it must be uninstalled. */
-    public static Optional<Snapshot> displaced(HelmRelease unit, Desired desired) {
+    public static Optional<Snapshot> displaced(HelmRelease unit, DesiredRelease desired) {
         String storage = requireNonNullElse(unit.state().storageNamespace(), "");
         return unit.state().history().stream()
                 .findFirst()
@@ -75,7 +75,7 @@ public final class NextActions {
     }
 
     private static NextAction failed(ReleaseStatus status, Release latest, Set<Integer> versions, boolean afresh) {
-        Remedy remedy = status.remedy();
+        RemediationPolicy remedy = status.remedy();
         if (afresh || latest.isCutShortUninstall() || remedy.onlyRetries() || remedy.failures() == 0) {
             // An upgrade would never run the install's hooks.
             return latest.isCutShortInstall() ? new NextAction.Deploy(true, true) : UPGRADE;

@@ -66,7 +66,7 @@ public final class ReleaseStatus {
     }
 
     /** Failures count from nothing when the spec, the chart or the values have changed, and on request. */
-    public void attempting(Desired desired) {
+    public void attempting(DesiredRelease desired) {
         HelmStatus status = unit.state();
         if (requested("resetAt", status.lastHandledResetAt())
                 || !Long.valueOf(unit.generation()).equals(status.lastAttemptedGeneration())
@@ -103,7 +103,7 @@ public final class ReleaseStatus {
     }
 
     /** Helm has ended an install or an upgrade, well or not. */
-    public void made(Release release, Desired desired, Duration took) {
+    public void made(Release release, DesiredRelease desired, Duration took) {
         // A revision that never turned healthy is nothing to go back to.
         if (unit.onTrial() && !history.isEmpty()) {
             history.set(0, history.get(0).with("failed", history.get(0).testHooks()));
@@ -117,7 +117,7 @@ public final class ReleaseStatus {
     }
 
     /** Notes a revision, or how its status has changed. {@code desired} is given if the revision is that. */
-    public void observe(Release release, Optional<Desired> desired) {
+    public void observe(Release release, Optional<DesiredRelease> desired) {
         Optional<Snapshot> known = latest(release);
         if (known.isEmpty()) {
             // What somebody else has released must never be uninstalled as a failed install.
@@ -127,14 +127,14 @@ public final class ReleaseStatus {
             }
             add(release.snapshot(
                     null,
-                    desired.map(Desired::configDigest).orElse(Digests.of(release.title())),
-                    desired.map(Desired::ociDigest).orElse("")));
+                    desired.map(DesiredRelease::configDigest).orElse(Digests.of(release.title())),
+                    desired.map(DesiredRelease::ociDigest).orElse("")));
         } else if (!known.get().status().equals(release.status())) {
             history.set(0, known.get().with(release.status(), known.get().testHooks()));
         }
     }
 
-    public void adopted(Release release, Desired desired) {
+    public void adopted(Release release, DesiredRelease desired) {
         if (latest(release).isEmpty() && !unit.onTrial()) {
             conditions.remove(HelmRelease.RELEASED);
         }
@@ -185,9 +185,9 @@ public final class ReleaseStatus {
         conditions.remove(REMEDIATED);
         fields.putAll(Map.of(
                 "observedPostRenderersDigest",
-                Desired.postRenderersDigest(unit.getSpec()),
+                DesiredRelease.postRenderersDigest(unit.getSpec()),
                 "observedCommonMetadataDigest",
-                Desired.commonMetadataDigest(unit.getSpec())));
+                DesiredRelease.commonMetadataDigest(unit.getSpec())));
     }
 
     /** The latest revision is what the spec asks for. */
@@ -198,7 +198,7 @@ public final class ReleaseStatus {
     }
 
     /** An install or an upgrade has failed before it made a revision, so there is nothing to remediate. */
-    public Result.Failed refused(boolean install, Desired desired, String cause) {
+    public Result.Failed refused(boolean install, DesiredRelease desired, String cause) {
         failures++;
         fields.put("lastHandledForceAt", annotation("forceAt"));
         String reason = install ? "InstallFailed" : "UpgradeFailed";
@@ -210,7 +210,7 @@ public final class ReleaseStatus {
     }
 
     /** The latest revision has failed. */
-    public Result.Failed failed(Desired desired, String cause) {
+    public Result.Failed failed(DesiredRelease desired, String cause) {
         count();
         return notReleased(
                 installing ? "InstallFailed" : "UpgradeFailed",
@@ -305,12 +305,12 @@ public final class ReleaseStatus {
                 .findFirst();
     }
 
-    Remedy remedy() {
+    RemediationPolicy remedy() {
         return remedy(installing);
     }
 
-    Remedy remedy(boolean install) {
-        return new Remedy(unit.getSpec(), install, install ? installFailures : upgradeFailures);
+    RemediationPolicy remedy(boolean install) {
+        return new RemediationPolicy(unit.getSpec(), install, install ? installFailures : upgradeFailures);
     }
 
     public boolean forced() {
@@ -373,7 +373,7 @@ public final class ReleaseStatus {
         upgradeFailures += installing ? 0 : 1;
     }
 
-    private String failure(boolean install, Desired desired, String cause) {
+    private String failure(boolean install, DesiredRelease desired, String cause) {
         return "Helm " + (install ? "install" : "upgrade") + " failed for release " + unit.targetNamespace() + "/"
                 + unit.releaseName() + " with chart " + desired.chartName() + "@" + desired.chartVersion() + ": "
                 + cause;

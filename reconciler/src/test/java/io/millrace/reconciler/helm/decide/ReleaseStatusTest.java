@@ -23,7 +23,7 @@ class ReleaseStatusTest {
 
         status.observe(new Release(Json.object(), (ObjectNode) Json.parse(body)), Optional.empty());
 
-        assertThat(status.remedy()).isEqualTo(new Remedy(unit.getSpec(), install, 0));
+        assertThat(status.remedy()).isEqualTo(new RemediationPolicy(unit.getSpec(), install, 0));
     }
 
     @ParameterizedTest
@@ -32,7 +32,8 @@ class ReleaseStatusTest {
         HelmRelease unit = unit(before);
         ReleaseStatus status = new ReleaseStatus(unit);
 
-        status.refused(false, new Desired(unit.getSpec(), "web", "1.1.0", "", Json.object(), ""), "a bad template");
+        status.refused(
+                false, new DesiredRelease(unit.getSpec(), "web", "1.1.0", "", Json.object(), ""), "a bad template");
 
         assertThat(status.said(HelmRelease.RELEASED))
                 .map(ReleaseStatus.Said::status)

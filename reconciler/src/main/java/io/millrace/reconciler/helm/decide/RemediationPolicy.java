@@ -6,7 +6,7 @@ import io.millrace.reconciler.plan.Result;
 import java.util.Optional;
 
 /** What a HelmRelease says about the failures of an install or an upgrade, and how many there have been. */
-public record Remedy(HelmSpec spec, boolean install, long failures) {
+public record RemediationPolicy(HelmSpec spec, boolean install, long failures) {
     private HelmAction.Release action() {
         return install ? spec.install() : spec.upgrade();
     }

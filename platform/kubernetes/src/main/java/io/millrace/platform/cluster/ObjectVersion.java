@@ -17,13 +17,13 @@ import tools.jackson.databind.node.ObjectNode;
  * @param stamp changes with all but the object's status, where the kind has a generation to tell that by
  * @param watched whether it has Flux's label that makes its changes start a run
  */
-public record Sighting(BigInteger version, String stamp, boolean watched) {
-    public static final Sighting ABSENT = new Sighting(BigInteger.ZERO, "", false);
+public record ObjectVersion(BigInteger version, String stamp, boolean watched) {
+    public static final ObjectVersion ABSENT = new ObjectVersion(BigInteger.ZERO, "", false);
 
     /** The Deployment controller writes this with the status, at each rollout. */
     private static final String ROLLOUT_NUMBER = "deployment.kubernetes.io/revision";
 
-    public static Sighting of(JsonNode object) {
+    public static ObjectVersion of(JsonNode object) {
         JsonNode metadata = object.path("metadata");
         String version = Json.text(metadata, "/resourceVersion");
         String stamp = Stream.of(
@@ -38,7 +38,7 @@ public record Sighting(BigInteger version, String stamp, boolean watched) {
                                 : metadata.path(name))
                         .toString())
                 .collect(joining(" "));
-        return new Sighting(
+        return new ObjectVersion(
                 version.matches("[0-9]+") ? new BigInteger(version) : BigInteger.ZERO,
                 Digests.of(stamp),
                 metadata.path("labels")
@@ -55,12 +55,12 @@ public record Sighting(BigInteger version, String stamp, boolean watched) {
         return rest.isEmpty() ? MissingNode.getInstance() : rest;
     }
 
-    public Sighting deleted() {
-        return new Sighting(version, ABSENT.stamp, watched);
+    public ObjectVersion deleted() {
+        return new ObjectVersion(version, ABSENT.stamp, watched);
     }
 
     /** Whether this shows a change that {@code known} does not. */
-    public boolean isNewsAfter(Sighting known) {
+    public boolean isNewsAfter(ObjectVersion known) {
         return version.compareTo(known.version) >= 0 && !stamp.equals(known.stamp);
     }
 }

@@ -29,7 +29,7 @@ import tools.jackson.databind.node.ObjectNode;
  * @param ociDigest of the artifact that the chart came from; empty unless its revision has one
  * @param configDigest stands for the values, and gives away no secret
  */
-public record Desired(
+public record DesiredRelease(
         HelmSpec spec,
         String chartName,
         String chartVersion,
@@ -57,7 +57,7 @@ public record Desired(
             "digest");
 
     /** As in Flux, a chart from a registry has the start of its digest in its version, so that a tag that moves is an upgrade. */
-    public Desired from(String sourceKind, String revision) throws RunFailure {
+    public DesiredRelease from(String sourceKind, String revision) throws RunFailure {
         Matcher pinned = REVISION.matcher(revision);
         if (sourceKind.equals("HelmChart") || !pinned.matches()) {
             return this;
@@ -73,7 +73,7 @@ public record Desired(
                             : "artifact revision " + tag + " does not match chart version " + chartVersion,
                     Result.Retry.AT_INTERVAL);
         }
-        return new Desired(
+        return new DesiredRelease(
                 spec,
                 chartName,
                 version.get() + "+" + pinned.group(3),
@@ -143,7 +143,9 @@ public record Desired(
 
     private static Object inGoOrder(JsonNode node) {
         if (!node.isObject()) {
-            return node.isArray() ? node.valueStream().map(Desired::inGoOrder).toList() : node;
+            return node.isArray()
+                    ? node.valueStream().map(DesiredRelease::inGoOrder).toList()
+                    : node;
         }
         Map<String, Object> fields = new LinkedHashMap<>();
         node.propertyStream()

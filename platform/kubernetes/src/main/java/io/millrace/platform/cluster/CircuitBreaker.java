@@ -4,7 +4,7 @@ import io.millrace.platform.text.Texts;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Once a cluster has not answered, one request at a time waits for it, so that it cannot hold every worker. */
-final class Breaker {
+final class CircuitBreaker {
     /** A request. */
     interface Call<T> {
         T make() throws ApiException, InterruptedException;

@@ -13,8 +13,8 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.JsonNode;
 
 /** A watch that follows the API server's stream, and takes it up again when it breaks. */
-final class KindFeed implements KindWatch {
-    private static final Logger LOG = LoggerFactory.getLogger(KindFeed.class);
+final class StreamingKindWatch implements KindWatch {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamingKindWatch.class);
     static final String AS_METADATA = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata";
     private static final Duration WATCH_LENGTH = Duration.ofMinutes(5);
     private static final Duration MAX_BACKOFF = Duration.ofSeconds(30);
@@ -28,7 +28,7 @@ final class KindFeed implements KindWatch {
     private String version = "";
     private int failures;
 
-    KindFeed(RestObjectApi api, ObjectId kind, Listener sink) {
+    StreamingKindWatch(RestObjectApi api, ObjectId kind, Listener sink) {
         this.api = api;
         this.kind = kind;
         this.sink = sink;
@@ -109,7 +109,7 @@ final class KindFeed implements KindWatch {
         failures = 0;
         version = Json.text(object, "/metadata/resourceVersion");
         if (!type.equals("BOOKMARK")) {
-            Sighting sighting = Sighting.of(object);
+            ObjectVersion sighting = ObjectVersion.of(object);
             sink.changed(
                     Json.text(object, "/metadata/namespace"),
                     Json.text(object, "/metadata/name"),

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class DesiredTest {
+class DesiredReleaseTest {
     private static final String DIGEST = "sha256:" + "0123456789abcdef".repeat(4);
 
     @ParameterizedTest
@@ -36,7 +36,7 @@ class DesiredTest {
 
     @Test
     void postRenderersAreDigestedAsGoWritesThem() {
-        Desired desired = desired("""
+        DesiredRelease desired = desired("""
             {"postRenderers": [{"kustomize": {"patches": [{"target": {"name": "a", "namespace": "b"}, "patch": "a<b"}]}}],
              "commonMetadata": {"labels": {"b": "1", "a": "2"}}}""", "1.0.0");
         assertThat(desired.postRenderersDigest())
@@ -49,14 +49,16 @@ class DesiredTest {
     @Test
     void theLabelOnHelmsCommandLineDoesNotDependOnTheValues() {
         HelmSpec spec = Json.parse("{}", HelmSpec.class);
-        Desired one = new Desired(spec, "web", "1.0.0", "", Json.object().put("password", "one"), "keyed-1");
-        Desired two = new Desired(spec, "web", "1.0.0", "", Json.object().put("password", "two"), "keyed-2");
+        DesiredRelease one =
+                new DesiredRelease(spec, "web", "1.0.0", "", Json.object().put("password", "one"), "keyed-1");
+        DesiredRelease two =
+                new DesiredRelease(spec, "web", "1.0.0", "", Json.object().put("password", "two"), "keyed-2");
         assertThat(one.inputs()).isEqualTo(two.inputs());
     }
 
     @Test
     void fluxsDigestOfTheSameValuesIsNoChange() {
-        Desired desired = new Desired(
+        DesiredRelease desired = new DesiredRelease(
                 Json.parse("{}", HelmSpec.class),
                 "web",
                 "1.0.0",
@@ -67,7 +69,7 @@ class DesiredTest {
         assertThat(desired.hasValuesOf(Digests.of("replicas: 3\n"))).isFalse();
     }
 
-    private static Desired desired(String spec, String version) {
-        return new Desired(Json.parse(spec, HelmSpec.class), "web", version, "", Json.object(), "");
+    private static DesiredRelease desired(String spec, String version) {
+        return new DesiredRelease(Json.parse(spec, HelmSpec.class), "web", version, "", Json.object(), "");
     }
 }

@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
 /** A controller may quote its object in a message, and a message is as public as the log. */
-public final class Echoes {
+public final class QuotedValues {
     private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}]{4,}");
 
     /** A part of a URL or of a sentence, which may be made of words too short to be hidden alone. */
@@ -30,7 +30,7 @@ public final class Echoes {
     private final Unit unit;
     private final Set<String> marks;
 
-    public Echoes(Unit unit) {
+    public QuotedValues(Unit unit) {
         this.unit = unit;
         PrivateFields known = PrivateFields.of(unit);
         boolean readsSecrets = unit.references().stream()

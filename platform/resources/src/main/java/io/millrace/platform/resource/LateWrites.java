@@ -22,15 +22,15 @@ import java.util.stream.Stream;
  * @param until for how long after an interruption a late write is looked out for
  * @param gone objects that have been pruned since, and that such a write would bring back
  */
-public record Aftermath(List<String> doomed, Instant until, List<Inventory.Entry> gone) {
-    public static final Aftermath NONE = new Aftermath(List.of(), Instant.EPOCH, List.of());
+public record LateWrites(List<String> doomed, Instant until, List<Inventory.Entry> gone) {
+    public static final LateWrites NONE = new LateWrites(List.of(), Instant.EPOCH, List.of());
 
-    private static final Duration LOOKOUT = Duration.ofHours(1);
+    private static final Duration WATCHED_FOR = Duration.ofHours(1);
     private static final String ALL = "*";
     /** For each list, of the 32 KiB that Flux's CRDs allow the ledger. */
     private static final int ROOM = 2_500;
 
-    public Aftermath {
+    public LateWrites {
         doomed = Specs.orEmpty(doomed);
         until = requireNonNullElse(until, Instant.EPOCH);
         gone = Specs.orEmpty(gone);
@@ -46,19 +46,19 @@ public record Aftermath(List<String> doomed, Instant until, List<Inventory.Entry
     }
 
     /** A run is about to delete these. */
-    public Aftermath dooming(List<ObjectId> deletes) {
+    public LateWrites dooming(List<ObjectId> deletes) {
         List<String> ids = Stream.concat(doomed.stream(), deletes.stream().map(ObjectId::inventoryId))
                 .distinct()
                 .toList();
-        return new Aftermath(String.join("\",\"", ids).length() > ROOM ? List.of(ALL) : ids, until, gone);
+        return new LateWrites(String.join("\",\"", ids).length() > ROOM ? List.of(ALL) : ids, until, gone);
     }
 
-    public Aftermath interrupted(Instant now) {
-        return new Aftermath(doomed, now.plus(LOOKOUT).truncatedTo(ChronoUnit.SECONDS), gone);
+    public LateWrites interrupted(Instant now) {
+        return new LateWrites(doomed, now.plus(WATCHED_FOR).truncatedTo(ChronoUnit.SECONDS), gone);
     }
 
     /** A run has fenced off all earlier deletes and ended its own. {@code deleted} is in the order of deleting. */
-    public Aftermath settled(List<ObjectId> deleted, List<ObjectId> inventory, Instant now) {
+    public LateWrites settled(List<ObjectId> deleted, List<ObjectId> inventory, Instant now) {
         if (!now.isBefore(until)) {
             return NONE;
         }
@@ -78,6 +78,6 @@ public record Aftermath(List<String> doomed, Instant until, List<Inventory.Entry
                 }
             }
         }
-        return new Aftermath(List.of(), until, kept);
+        return new LateWrites(List.of(), until, kept);
     }
 }
