@@ -49,7 +49,8 @@ final class AwaitedUnits {
         this.forecasts = forecasts;
         this.policy = policy;
         Prune.Mode mode = prune.mode();
-        for (Unit other : peers.all()) {
+        // No object can move to a unit that has no source.
+        for (Unit other : peers.all().stream().filter(Unit::hasSource).toList()) {
             Successors.Progress progress = successors.progressOf(other);
             Map<SubjectKey, BooleanSupplier> group =
                     mode != Prune.Mode.BLOCKS && successors.mayNeedReadiness(other) ? deferring : blocking;
@@ -154,7 +155,9 @@ final class AwaitedUnits {
         Declared theirs = forecasts.declaredIn(source, folder.get());
         Optional<String> target = other instanceof HelmRelease release
                 ? Optional.of(release.targetNamespace())
-                : ((Kustomization) other).targetNamespace().or(theirs::namespace);
+                : other instanceof Kustomization kustomization
+                        ? kustomization.targetNamespace().or(theirs::namespace)
+                        : theirs.namespace();
         List<ObjectId> named = successors.deletes().stream()
                 .filter(id -> (id.namespace().isEmpty()
                                 || target.orElse(id.namespace()).equals(id.namespace()))

@@ -69,7 +69,7 @@ final class HelmCharts {
                             notReady(unit, unit.sourceKey() + " cannot be kept: " + error)
                                     .until(last.retryAt()),
                             true))
-                    .orElse(new SourceState.Written(last.retryAt()));
+                    .orElse(new SourceState.Pending(last.retryAt()));
         }
         // Otherwise a change of both the version and the values would first give the new values to the old chart.
         Source source = cached.filter(HelmCharts::isBehind).orElse(null);

@@ -12,6 +12,7 @@ import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.helm.decide.HelmStatuses;
+import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.render.Provenance;
 import io.millrace.reconciler.unit.Deletions;
@@ -21,12 +22,15 @@ import io.millrace.reconciler.unit.decide.SourceState;
 import io.millrace.reconciler.unit.decide.Step;
 import io.millrace.schemas.SubjectKey;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Predicate;
 
 /** Installs, upgrades and remediates HelmReleases through Helm. */
 public final class HelmDriver implements Driver<HelmRelease> {
+    private static final Duration POLL = Duration.ofSeconds(2);
+
     private final HelmCharts charts;
     private final Values.Reader values;
     private final Artifacts artifacts;
@@ -78,7 +82,11 @@ public final class HelmDriver implements Driver<HelmRelease> {
     @Override
     public SourceState sourceState(HelmRelease unit, Optional<Source> source)
             throws ApiException, InterruptedException {
-        return charts.stateOf(unit, source);
+        SourceState state = charts.stateOf(unit, source);
+        // A successor may be taking the release over, and its chart with it.
+        return state instanceof SourceState.Outdated && new Lineage(peers).isOnItsWayOut(unit)
+                ? new SourceState.Pending(clock.instant().plus(POLL))
+                : state;
     }
 
     @Override

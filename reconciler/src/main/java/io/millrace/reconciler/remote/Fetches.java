@@ -42,8 +42,9 @@ final class Fetches {
                 ? ""
                 : Credentials.basic(address.username(), address.password(), UTF_8);
         try (Deadline deadline = network.deadline(timeout)) {
-            try (Response response =
-                    network.http(deadline, Optional.empty(), Optional.empty()).send(Http.request(address, login))) {
+            try (Response response = network.http(deadline, Optional.empty(), Optional.empty())
+                    .withinScheme()
+                    .send(Http.request(address, login))) {
                 // The client's own messages would quote the URL, which may hold a token.
                 if (!response.isSuccessful()) {
                     throw new IOException("the answer was HTTP " + response.code());

@@ -35,10 +35,12 @@ record UnitEvents(EventRecorder recorder, Clock clock) {
 
     /** A run that only moves the revision on gets no Event, so that a commit costs one write for each unit. */
     void ran(Unit before, Unit after, Result result, RunEvents events) {
-        events.warnings().forEach(warning -> tell(after, true, "DriftDetected", warning));
-        // trust-manager lists no writes.
-        if (events.wrote() && after.hasSource()) {
-            tell(after, false, Conditions.PROGRESSING, events.summary());
+        // trust-manager tells of no single object, and of every run.
+        if (after.hasSource()) {
+            events.warnings().forEach(warning -> tell(after, true, "DriftDetected", warning));
+            if (events.wrote()) {
+                tell(after, false, Conditions.PROGRESSING, events.summary());
+            }
         }
         if (result instanceof Result.Failed failed) {
             tell(after, true, failed.reason(), failed.message());
@@ -47,6 +49,7 @@ record UnitEvents(EventRecorder recorder, Clock clock) {
         } else if (ready(after).isPresent()
                 && !after.isMarkedForDeletion()
                 && (events.wrote()
+                        || !after.hasSource()
                         || ready(before).isEmpty()
                         || before.openRequest().isPresent())) {
             succeeded(after);

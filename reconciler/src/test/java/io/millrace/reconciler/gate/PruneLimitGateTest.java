@@ -73,6 +73,17 @@ class PruneLimitGateTest extends EngineTest {
                 .isEqualTo("True");
     }
 
+    @Test
+    void aBundleReadsItsPruneLimitAndNoOtherAnnotationOfAUnit() {
+        harness.apply(Harness.configMap("roots", Harness.certificate("root")));
+        bundle("millrace.io/depends-on: '?', millrace.io/drift: '?'", "given");
+        harness.kubeEvents.clear();
+        bundle("millrace.io/depends-on: '?', millrace.io/drift: '?'", "other");
+        assertThat(harness.kubeEvents).singleElement().asString().startsWith("Synced");
+        bundle("millrace.io/prune-limit: '?'", "other");
+        assertThat(harness.kubeEvents).last().asString().contains("prune-limit: '?' is not");
+    }
+
     private void bundle(String annotations, String label) {
         harness.apply(
                 "{apiVersion: trust.cert-manager.io/v1alpha1, kind: Bundle, metadata: {name: trust, annotations: {%s}}, spec: {sources: [{configMap: {name: roots, key: value}}], target: {configMap: {key: ca.pem}, namespaceSelector: {matchLabels: {trust: %s}}}}}"

@@ -53,6 +53,8 @@ public final class Extensions {
                 .or(() -> value(unit, DRIFT)
                         .filter(mode -> !mode.matches("(?i)report|correct"))
                         .map(mode -> DRIFT + ": '" + mode + "' is neither report nor correct"))
+                // Those two mean nothing on a Bundle.
+                .filter(unused -> unit.hasSource())
                 .or(() -> value(unit, PRUNE_LIMIT)
                         .filter(limit -> PruneLimit.parse(limit).isEmpty())
                         .map(limit -> PRUNE_LIMIT + ": '" + limit + "' is not " + PruneLimit.FORM));

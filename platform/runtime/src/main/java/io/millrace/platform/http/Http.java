@@ -65,6 +65,11 @@ public record Http(OkHttpClient client) {
         return new Http(client.newBuilder().followRedirects(false).build());
     }
 
+    /** A client that no redirect can lead off TLS, for content that no digest vouches for. */
+    public Http withinScheme() {
+        return new Http(client.newBuilder().followSslRedirects(false).build());
+    }
+
     /** Closes and refuses an answer that is no success. */
     public static Response successful(Response response) throws IOException {
         if (response.isSuccessful()) {

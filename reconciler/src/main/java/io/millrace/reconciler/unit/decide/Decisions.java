@@ -154,8 +154,8 @@ public final class Decisions {
         if (state instanceof SourceState.Outdated) {
             return new Step.WriteSource();
         }
-        if (state instanceof SourceState.Written written) {
-            return new Step.Wait(Optional.of(written.retryAt()));
+        if (state instanceof SourceState.Pending pending) {
+            return new Step.Wait(Optional.of(pending.retryAt()));
         }
         Step step = withSource(snapshot, last, now);
         if (state instanceof SourceState.Behind behind && (behind.failed() || !(step instanceof Step.Wait))) {

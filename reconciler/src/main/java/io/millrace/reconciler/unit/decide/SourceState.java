@@ -13,8 +13,8 @@ public sealed interface SourceState {
     /** It must be written. */
     record Outdated() implements SourceState {}
 
-    /** It has been written, and the cache has yet to show that. */
-    record Written(Instant retryAt) implements SourceState {}
+    /** It has been written and the cache has yet to show that, or it may not be written yet. */
+    record Pending(Instant retryAt) implements SourceState {}
 
     /** It has yet to take up its spec. Unless it has {@code failed} to, that matters only once a run is due. */
     record Behind(Ruling.Block block, boolean failed) implements SourceState {}
