@@ -2,6 +2,7 @@ package io.millrace.e2e.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.e2e.Slow;
 import java.nio.file.Path;
 import java.util.OptionalLong;
 import java.util.stream.LongStream;
@@ -33,6 +34,7 @@ class SimulationTest {
                 });
     }
 
+    @Slow
     @ParameterizedTest
     @EnumSource
     void withoutASafeguardSomeScheduleBreaksAnInvariant(Safeguard missing) {
