@@ -60,7 +60,7 @@ public final class Verdicts {
         boolean wasReady =
                 degraded || before == Readiness.READY || run.phase() == Phase.READY || run.phase() == Phase.DEGRADED;
         List<Holdback> shown = holdbacks.stream()
-                .sorted(Comparator.comparing(holdback -> !holdback.getStatus().equals(Health.Status.FAILED.word())))
+                .sorted(Comparator.comparing(holdback -> !hasFailed(holdback)))
                 .limit(MAX_HOLDBACKS)
                 .toList();
         String list = shown.stream().map(Verdicts::describe).collect(joining(", ", "[", "]"));
@@ -80,8 +80,12 @@ public final class Verdicts {
                         || run.phase() == Phase.UNHEALTHY
                         || before == Readiness.FAILED)) {
             state = Readiness.FAILED;
-            message = "health check failed after " + Durations.format(waited)
-                    + (stalled ? ": failed early due to stalled resources: " : ": timeout waiting for: ") + list;
+            boolean early = waited.compareTo(unit.timeout()) < 0;
+            String cause = early ? "still waiting for" : "timeout waiting for";
+            if (stalled || (early && holdbacks.stream().anyMatch(Verdicts::hasFailed))) {
+                cause = "failed early due to stalled resources";
+            }
+            message = "health check failed after " + Durations.format(waited) + ": " + cause + ": " + list;
         } else {
             state = Readiness.PROGRESSING;
             message = "Waiting for: " + list;
@@ -164,6 +168,10 @@ public final class Verdicts {
 
     public static ReadinessChanged payload(Event verdict) {
         return (ReadinessChanged) requireNonNull(verdict.payload());
+    }
+
+    private static boolean hasFailed(Holdback holdback) {
+        return holdback.getStatus().equals(Health.Status.FAILED.word());
     }
 
     private static boolean isAbout(Event verdict, Unit unit) {

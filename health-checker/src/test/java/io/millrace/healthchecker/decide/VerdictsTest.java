@@ -41,6 +41,16 @@ class VerdictsTest {
     }
 
     @Test
+    void aFailureThatIsJudgedAgainIsNoTimeoutBeforeItsTime() {
+        unit = unit(1, UnitLedger.Phase.UNHEALTHY);
+
+        assertThat(judge(Optional.empty(), List.of(holdback("Failed")), 30).getMessage())
+                .startsWith("health check failed after 30s: failed early due to stalled resources: ");
+        assertThat(judge(Optional.empty(), WAITING, 40).getMessage())
+                .startsWith("health check failed after 40s: still waiting for: ");
+    }
+
+    @Test
     void aReadyUnitIsDegradedByMoreThanABlipAndThenRecovers() {
         unit = unit(1, UnitLedger.Phase.READY);
         ReadinessChanged ready = judge(Optional.empty(), List.of(), 1);

@@ -101,9 +101,8 @@ final class BundleRun implements Run<Bundle> {
     public Result write(Journal journal) throws IOException, InterruptedException {
         TargetChanges changes = planned.orElseThrow();
         // Status has a certificate before any target does, so that no crash can rob it of its grace.
-        if (changes.trust().hasNews()) {
-            journal.note(notes(changes.trust(), journal.runId()));
-            journal.amend(changes.trust().ledger()::writeTo);
+        if (!changes.isDeletion()) {
+            record(changes.trust(), journal);
         }
         TargetWriter writer = new TargetWriter(bundle, changes, targets.api(), memory, states, journal, clock);
         List<RunFailure> failures = new ArrayList<>();
@@ -126,7 +125,18 @@ final class BundleRun implements Run<Bundle> {
                 return new Result.Overtaken();
             }
         }
+        // A deleted Bundle's certificates are trusted for as long as a target is left.
+        if (changes.isDeletion() && failures.isEmpty()) {
+            record(changes.trust(), journal);
+        }
         return resultOf(failures);
+    }
+
+    private static void record(Trust trust, Journal journal) throws IOException, InterruptedException {
+        if (trust.hasNews()) {
+            journal.note(notes(trust, journal.runId()));
+            journal.amend(trust.ledger()::writeTo);
+        }
     }
 
     /** A certificate counts as an object of the Bundle, so that history can tell which it held at any time. */

@@ -18,6 +18,10 @@ import java.util.stream.Collectors;
  * @param existing how many targets the Bundle has
  */
 record TargetChanges(Trust trust, String revision, String defaultsVersion, List<TargetChange> all, int existing) {
+    boolean isDeletion() {
+        return revision.isEmpty();
+    }
+
     boolean hasNews() {
         return trust.hasNews() || all.stream().anyMatch(TargetChange::isNews);
     }
@@ -41,7 +45,7 @@ record TargetChanges(Trust trust, String revision, String defaultsVersion, List<
                         plan.deletes(),
                         kept,
                         List.of(),
-                        revision.isEmpty() ? Prune.lastRevision(bundle) : revision,
+                        isDeletion() ? Prune.lastRevision(bundle) : revision,
                         Prune.Mode.EXCLUSIVE,
                         false,
                         existing))
@@ -51,7 +55,7 @@ record TargetChanges(Trust trust, String revision, String defaultsVersion, List<
 
     TargetChanges withoutRemovals() {
         return new TargetChanges(
-                trust,
+                isDeletion() ? Trust.UNCHANGED : trust,
                 revision,
                 defaultsVersion,
                 all.stream()

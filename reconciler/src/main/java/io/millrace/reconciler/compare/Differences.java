@@ -1,6 +1,7 @@
 package io.millrace.reconciler.compare;
 
 import io.millrace.platform.fields.FieldOwners;
+import io.millrace.platform.resource.Annotations;
 import io.millrace.platform.text.Json;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,6 +21,7 @@ import tools.jackson.databind.node.ObjectNode;
 public final class Differences {
     private static final Pattern PLAIN_NAME = Pattern.compile("[A-Za-z0-9_-]+");
     private static final List<String> USER_METADATA = List.of("labels", "annotations", "finalizers", "ownerReferences");
+    private static final List<String> ROLLOUT_NUMBER = List.of("metadata", "annotations", Annotations.ROLLOUT_NUMBER);
 
     /** One field. A missing node stands for a value that is absent. */
     public record Difference(
@@ -30,6 +32,7 @@ public final class Differences {
     public static List<Difference> between(JsonNode before, JsonNode after) {
         List<Difference> found = new ArrayList<>();
         compare("", List.of(), content(before), content(after), FieldOwners.of(before), found);
+        found.removeIf(difference -> difference.keys().equals(ROLLOUT_NUMBER));
         return found;
     }
 

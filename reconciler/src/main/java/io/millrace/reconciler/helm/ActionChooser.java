@@ -65,7 +65,7 @@ final class ActionChooser {
     }
 
     ReleaseAction forDeletion() throws RunFailure, IOException, InterruptedException {
-        return new DeleteRelease(unit, uninstall(former()), status);
+        return new DeleteRelease(unit, leave(former()), status);
     }
 
     ReleaseAction forApply(Chart chart, DesiredRelease desired, String revision, Depth depth)
@@ -81,7 +81,12 @@ final class ActionChooser {
             next = deploy;
             return deploy(
                     new InstallOrUpgrade.Target(
-                            deploy, chart, desired, revision, latest, Optional.of(uninstall(former()))),
+                            deploy,
+                            chart,
+                            desired,
+                            revision,
+                            latest,
+                            Optional.of(former().equals(storage) ? uninstall(storage) : leave(former()))),
                     storage);
         }
         Optional<Release> found = choose(storage, desired);
@@ -154,6 +159,16 @@ final class ActionChooser {
                 new InstallOrUpgrade(unit, target, release, storage, helm, status, privateValues, mask, clock);
         objects = action::objects;
         return action;
+    }
+
+    /** Uninstalls a release that the unit no longer wants, unless another unit does. */
+    private Uninstall leave(Storage storage) throws RunFailure, IOException, InterruptedException {
+        Uninstall uninstall = uninstall(storage);
+        return uninstall
+                .release()
+                .flatMap(stored -> release.heir(stored, storage))
+                .map(uninstall::handingTo)
+                .orElse(uninstall);
     }
 
     private Uninstall uninstall(Storage storage) throws RunFailure, IOException, InterruptedException {

@@ -29,6 +29,7 @@ import io.millrace.reconciler.peers.Precedence;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
+import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -65,6 +66,7 @@ final class ReleaseChange {
     private final Set<String> leftovers = new LinkedHashSet<>();
     private final Set<String> deferred = new HashSet<>();
     private Instant sparedBefore = Instant.MIN;
+    private Optional<SubjectKey> heir = Optional.empty();
 
     /** A release goes from a revision, which has the objects {@code old}, to {@code wanted}. */
     record Revisions(Optional<Release> from, List<ObjectNode> old, List<ObjectNode> wanted) {}
@@ -108,6 +110,12 @@ final class ReleaseChange {
     /** A remedy takes back what a revision has made, and not what it has only taken over. */
     ReleaseChange sparingOlderThan(Optional<Instant> time) {
         sparedBefore = time.orElse(Instant.MIN);
+        return this;
+    }
+
+    /** The whole release passes to another unit. */
+    ReleaseChange handingTo(SubjectKey other) {
+        heir = Optional.of(other);
         return this;
     }
 
@@ -338,6 +346,9 @@ final class ReleaseChange {
     }
 
     private Optional<String> passedOn(String id) {
+        if (heir.isPresent()) {
+            return Optional.of(heir.get() + " names the same release");
+        }
         JsonNode live = before.get(id);
         if (live != null
                 && from.filter(release -> Manifests.belongsTo(live, release)).isEmpty()) {

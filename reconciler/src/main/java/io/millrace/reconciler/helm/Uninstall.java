@@ -8,6 +8,7 @@ import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.helm.decide.ReleaseStatus;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
+import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -20,6 +21,11 @@ record Uninstall(
         Storage storage,
         HelmClient helm,
         ReleaseStatus status) {
+    /** Runs no helm, and so leaves the objects and the stored revisions as they are. */
+    Uninstall handingTo(SubjectKey heir) {
+        return new Uninstall(unit, Optional.empty(), change.handingTo(heir), storage, helm, status);
+    }
+
     /** Returns Helm's error. With {@code followed}, an install comes next, which must not find the old objects still terminating. */
     Optional<String> perform(boolean followed, Journal journal) throws RunFailure, IOException, InterruptedException {
         HelmAction.Uninstall settings = unit.getSpec().uninstall();

@@ -1,6 +1,5 @@
 package io.millrace.reconciler.unit;
 
-import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.UnitChange;
@@ -35,8 +34,8 @@ record Recorder<T extends Unit>(ResourceCache<T> units, RunLog log, UnitEvents k
     private static final int TRIES = 5;
 
     /** The event's id comes from the generation, so it can be published before status knows of it. */
-    void announce(T unit, UnitChange change) throws IOException, InterruptedException {
-        String manager = change == UnitChange.DELETED ? null : specManager(unit).orElse(null);
+    void announce(T unit, UnitChange change, Optional<String> editor) throws IOException, InterruptedException {
+        String manager = change == UnitChange.DELETED ? null : editor.orElse(null);
         log.publish(List.of(Event.of(
                 Decisions.changeId(unit),
                 clock.instant(),
@@ -103,17 +102,5 @@ record Recorder<T extends Unit>(ResourceCache<T> units, RunLog log, UnitEvents k
                 },
                 NotYetException.class,
                 changed -> true);
-    }
-
-    private static Optional<String> specManager(Unit unit) {
-        return unit.getMetadata().getManagedFields().stream()
-                .filter(entry -> entry.getFieldsV1() != null
-                        && entry.getFieldsV1().getAdditionalProperties().containsKey("f:spec"))
-                // Times are in seconds. Of two managers in one second, the later in the list is the likelier.
-                .reduce((earlier, later) ->
-                        String.valueOf(earlier.getTime()).compareTo(String.valueOf(later.getTime())) > 0
-                                ? earlier
-                                : later)
-                .map(ManagedFieldsEntry::getManager);
     }
 }

@@ -7,6 +7,7 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.gate.Gate;
 import io.millrace.reconciler.unit.decide.Decisions;
+import io.millrace.reconciler.unit.decide.SpecEdit;
 import io.millrace.reconciler.unit.decide.Step;
 import io.millrace.reconciler.unit.decide.UnitMemory;
 import io.millrace.schemas.SubjectKey;
@@ -23,6 +24,7 @@ import java.util.function.Predicate;
 final class UnitWorker<T extends Unit> {
     private final Map<SubjectKey, UnitMemory> memories = new ConcurrentHashMap<>();
     private final Map<SubjectKey, ReadinessChanged> verdicts = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, SpecEdit> edits = new ConcurrentHashMap<>();
     private final ResourceCache<T> units;
     private final Driver<T> driver;
     private final Observer observer;
@@ -78,6 +80,7 @@ final class UnitWorker<T extends Unit> {
                 unit != null;
                 unit = units.get(key).orElse(null)) {
             meters.show(key);
+            edits.put(key, SpecEdit.of(unit, edits.get(key), clock.instant()));
             UnitMemory known = memories.get(key);
             UnitMemory memory = observer.catchUp(
                     unit, known != null && known.uid().equals(unit.uid()) ? known : UnitMemory.blank(unit));
@@ -108,7 +111,7 @@ final class UnitWorker<T extends Unit> {
             units.setFinalizer(unit, true);
         } else if (step instanceof Step.Release) {
             driver.release(unit);
-            recorder.announce(unit, UnitChange.DELETED);
+            recorder.announce(unit, UnitChange.DELETED, Optional.empty());
             units.setFinalizer(unit, false);
         } else if (step instanceof Step.Suspend) {
             units.writeStatus(unit, new StatusEdit(unit, unit.generation(), clock.instant()).suspended());
@@ -121,7 +124,10 @@ final class UnitWorker<T extends Unit> {
         } else if (step instanceof Step.RecordVerdict record) {
             recorder.judge(unit, record.verdict(), driver);
         } else if (step instanceof Step.Announce announce) {
-            recorder.announce(unit, announce.change());
+            recorder.announce(
+                    unit,
+                    announce.change(),
+                    Optional.ofNullable(edits.get(unit.key())).flatMap(SpecEdit::manager));
             return memory.announcing(unit);
         } else if (step instanceof Step.Block block) {
             unsettle(unit, memory);
@@ -145,6 +151,7 @@ final class UnitWorker<T extends Unit> {
 
     void forget(Predicate<SubjectKey> subjects) {
         memories.keySet().removeIf(subjects);
+        edits.keySet().removeIf(subjects);
         verdicts.keySet().removeIf(subjects);
         driver.forget(subjects);
     }

@@ -44,6 +44,17 @@ class ObjectRecordsTest {
     }
 
     @Test
+    void theRolloutNumberThatKubernetesWritesIsNobodysChange() {
+        String deployment =
+                "{'apiVersion': 'apps/v1', 'kind': 'Deployment', 'spec': {'replicas': %1$s}, 'metadata': {'name': 'web', 'annotations': {'deployment.kubernetes.io/revision': '%1$s'}}}";
+
+        assertThat(change(deployment.formatted(1), deployment.formatted(2), Optional.empty())
+                        .getFields())
+                .map(FieldChange::getPath)
+                .containsExactly("spec.replicas");
+    }
+
+    @Test
     void aSecretsValuesAreWithheldAndItsDigestIsKeyed() {
         String secret = "{'apiVersion': 'v1', 'kind': 'Secret', 'metadata': {'name': 's'}, 'data': {'pin': '%s'}}";
         String before = secret.formatted("MQ==");

@@ -2,6 +2,7 @@ package io.millrace.reconciler.gate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.events.ObjectChanged;
 import io.millrace.platform.resource.Bundle;
 import io.millrace.platform.resource.Extensions;
 import io.millrace.platform.resource.ObjectId;
@@ -71,6 +72,30 @@ class PruneLimitGateTest extends EngineTest {
                         .orElseThrow()
                         .getStatus())
                 .isEqualTo("True");
+    }
+
+    @Test
+    void aDeletedBundlesCertificatesStayInHistoryUntilItsTargetsAreGone() {
+        harness.apply(Harness.configMap("roots", Harness.certificate("root")));
+        harness.apply("{apiVersion: v1, kind: Namespace, metadata: {name: team, labels: {trust: given}}}");
+        bundle(NONE, "given");
+        harness.delete(BUNDLE);
+        reconciler.settle();
+        int events = harness.log.events().size();
+        pass(Duration.ofHours(1));
+        assertThat(changes()).noneMatch(change -> change.startsWith("DELETED"));
+        assertThat(harness.log.events()).hasSize(events);
+
+        String held = harness.read(BUNDLE, Bundle.class)
+                .condition("Synced")
+                .orElseThrow()
+                .getMessage();
+        String revision = held.replaceAll("(?s).*approve-prune=(\\S+).*", "$1");
+        bundle(NONE + ", millrace.io/approve-prune: '" + revision + "'", "given");
+        assertThat(harness.cluster.get(BUNDLE)).isEmpty();
+        assertThat(harness.log.payloads(ObjectChanged.class))
+                .map(change -> change.getAction() + " " + change.getObject().getKind())
+                .endsWith("DELETED ConfigMap", "DELETED TrustedCertificate");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.millrace.platform.cluster;
 
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.platform.resource.Annotations;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import java.math.BigInteger;
@@ -20,9 +21,6 @@ import tools.jackson.databind.node.ObjectNode;
 public record ObjectVersion(BigInteger version, String stamp, boolean watched) {
     public static final ObjectVersion ABSENT = new ObjectVersion(BigInteger.ZERO, "", false);
 
-    /** The Deployment controller writes this with the status, at each rollout. */
-    private static final String ROLLOUT_NUMBER = "deployment.kubernetes.io/revision";
-
     public static ObjectVersion of(JsonNode object) {
         JsonNode metadata = object.path("metadata");
         String version = Json.text(metadata, "/resourceVersion");
@@ -34,7 +32,7 @@ public record ObjectVersion(BigInteger version, String stamp, boolean watched) {
                         "finalizers",
                         "ownerReferences")
                 .map(name -> (name.equals("annotations")
-                                ? without(metadata.path(name), ROLLOUT_NUMBER)
+                                ? without(metadata.path(name), Annotations.ROLLOUT_NUMBER)
                                 : metadata.path(name))
                         .toString())
                 .collect(joining(" "));

@@ -28,6 +28,9 @@ public record Trust(
         List<Move> moves,
         Map<String, UnitWarned> warnings,
         Optional<Instant> until) {
+    /** That of a Bundle whose deletion is held. It has no news, so its ledger is never written. */
+    public static final Trust UNCHANGED = new Trust(List.of(), TrustLedger.NONE, List.of(), Map.of(), Optional.empty());
+
     /** What happens to one certificate, with the words that say so. */
     public record Move(Action action, String id, String message) {}
 
