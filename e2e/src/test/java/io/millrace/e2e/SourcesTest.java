@@ -126,17 +126,19 @@ class SourcesTest {
                 .startsWith(rig.ports.url(Ports.Use.ARTIFACTS)));
 
         origins.secret("hook", Map.of("token", "rotated"));
-        assertThat(Hooks.post(hook, "push", "sesame", push)).isEqualTo(400);
+        // The handover runs the Receiver again, so the old path may be gone already.
+        assertThat(Hooks.post(hook, "push", "sesame", push)).isIn(400, 404);
+        flux("reconcile", "receiver", "hook");
+        String rotated = origins.awaitNew("Receiver", "hook", "/status/webhookPath", path);
+        assertThat(rotated)
+                .isEqualTo(Digests.of("rotated" + "hook" + team.namespace).replace("sha256:", "/hook/"));
         eventually(() -> {
             List<Integer> answers = new ArrayList<>();
             for (int i = 0; i < 50; i++) {
-                answers.add(Hooks.post(hook, "push", "guess", push));
+                answers.add(Hooks.post(hook.replace(path, rotated), "push", "guess", push));
             }
             assertThat(answers).contains(429);
         });
-        flux("reconcile", "receiver", "hook");
-        assertThat(origins.awaitNew("Receiver", "hook", "/status/webhookPath", path))
-                .isEqualTo(Digests.of("rotated" + "hook" + team.namespace).replace("sha256:", "/hook/"));
         assertThat(rig.process("source-watcher").err()).doesNotContain("hunter2", "sesame", path);
     }
 
