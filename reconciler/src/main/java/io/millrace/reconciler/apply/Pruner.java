@@ -72,7 +72,9 @@ record Pruner(UnitClient client, Planner planner, Peers peers, Mask mask, Journa
         JsonNode live = leaving.live().orElseThrow();
         // This is asked only now, when the other units on the source have had their turn to let go of it too.
         Optional<String> objection = leaving.objection()
-                .or(() -> Precedence.otherHolder(client.unit(), id, peers).map(other -> other + " holds it too"));
+                .or(() -> Precedence.otherHolders(client.unit(), id, peers)
+                        .findFirst()
+                        .map(other -> other.key() + " holds it too"));
         if (objection.isEmpty() && !live.path("metadata").has("deletionTimestamp")) {
             // After the look, so that a takeover is either seen here or has fenced this version off.
             journal.holds();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.events.Action;
 import io.millrace.events.ObjectChanged;
 import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.OwnerLabels;
 import io.millrace.platform.resource.Unit;
@@ -361,7 +362,19 @@ final class ReleaseChange {
         if (live != null && ObjectId.of(live).holdsOurResources()) {
             return Optional.of(PruneRule.OUR_RESOURCES);
         }
-        return Precedence.otherHolder(unit, id(id), peers).map(other -> other + " holds it too");
+        return Precedence.otherHolders(unit, id(id), peers)
+                .filter(other -> !movesAlong(other))
+                .findFirst()
+                .map(other -> other.key() + " holds it too");
+    }
+
+    /** A new revision is also that of a unit that holds the same release, as the former name does after a rename. */
+    private boolean movesAlong(Unit other) {
+        return !wanted.isEmpty()
+                && other instanceof HelmRelease holder
+                && from.filter(release -> holder.holdsRelease(
+                                ObjectId.of(release.secret()).namespace(), release.name()))
+                        .isPresent();
     }
 
     private ObjectId id(String key) {

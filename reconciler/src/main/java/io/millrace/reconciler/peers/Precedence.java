@@ -4,7 +4,6 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.OwnerLabels;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
-import io.millrace.schemas.SubjectKey;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -38,16 +37,13 @@ public final class Precedence {
                 .toList();
     }
 
-    /** Another unit that wants the object too. One of another tenant counts only if it has shown that it may write it. */
-    public static Optional<SubjectKey> otherHolder(Unit unit, ObjectId object, Peers peers) {
-        return peers.alsoListing(unit, object).stream()
-                .filter(other -> {
-                    UnitLedger.Attempt run = UnitLedger.of(other).run();
-                    return other.key().namespace().equals(unit.key().namespace())
-                            || (run.phase().applied() && !run.skipped().contains(object.inventoryId()));
-                })
-                .map(Unit::key)
-                .findFirst();
+    /** The other units that want the object too. One of another tenant counts only if it has shown that it may write it. */
+    public static Stream<Unit> otherHolders(Unit unit, ObjectId object, Peers peers) {
+        return peers.alsoListing(unit, object).stream().filter(other -> {
+            UnitLedger.Attempt run = UnitLedger.of(other).run();
+            return other.key().namespace().equals(unit.key().namespace())
+                    || (run.phase().applied() && !run.skipped().contains(object.inventoryId()));
+        });
     }
 
     public static String lost(Unit unit, Unit keeper) {

@@ -38,8 +38,19 @@ class SharedReleaseTest extends EngineTest {
         if (newOneHasRun) {
             run(renamed);
         }
-        delete(old);
+        harness.delete(old);
+        reconciler.settle();
+        if (!newOneHasRun) {
+            assertThat(harness.read(old, HelmRelease.class)
+                            .condition(Conditions.READY)
+                            .orElseThrow()
+                            .getReason())
+                    .isEqualTo("HandoverPending");
+            run(renamed);
+            pass(Duration.ofMinutes(1));
+        }
 
+        assertThat(harness.cluster.get(old)).isEmpty();
         assertThat(revisions()).containsExactly(STORED);
         assertThat(harness.log.payloads(ObjectChanged.class))
                 .last()
@@ -51,6 +62,30 @@ class SharedReleaseTest extends EngineTest {
         delete(renamed);
         assertThat(revisions()).isEmpty();
         assertThat(harness.configMaps()).isEmpty();
+    }
+
+    @Test
+    void theReleaseIsUninstalledIfTheNewNameGoesBeforeItHasRun() {
+        ObjectId renamed = release("apps", "new", "shop");
+        harness.delete(old);
+        reconciler.settle();
+        delete(renamed);
+        pass(Duration.ofMinutes(1));
+
+        assertThat(harness.cluster.get(old)).isEmpty();
+        assertThat(revisions()).isEmpty();
+        assertThat(harness.configMaps()).isEmpty();
+    }
+
+    @Test
+    void anObjectThatTheNewNameDropsIsDeleted() {
+        run(old, "1.1.0", Harness.configMap("shop", "1") + "\n---\n" + Harness.configMap("extra", "1"));
+        assertThat(harness.configMaps()).containsExactlyInAnyOrder("shop", "extra");
+
+        // It stands still, as it does while its parent is about to prune it.
+        release("apps", "old", "shop", true);
+        run(release("apps", "new", "shop"), "1.2.0", Harness.configMap("shop", "1"));
+        assertThat(harness.configMaps()).containsExactly("shop");
     }
 
     @Test
@@ -78,6 +113,10 @@ class SharedReleaseTest extends EngineTest {
     }
 
     private ObjectId release(String namespace, String name, String release) {
+        return release(namespace, name, release, false);
+    }
+
+    private ObjectId release(String namespace, String name, String release, boolean suspended) {
         ObjectId unit = harness.apply("""
                 apiVersion: helm.toolkit.fluxcd.io/v2
                 kind: HelmRelease
@@ -86,22 +125,23 @@ class SharedReleaseTest extends EngineTest {
                   chart: {spec: {chart: app, sourceRef: {kind: GitRepository, namespace: apps, name: git}}}
                   interval: 10m
                   releaseName: %s
+                  suspend: %s
                   targetNamespace: apps
                   storageNamespace: apps
-                """.formatted(namespace, name, release));
+                """.formatted(namespace, name, release, suspended));
         reconciler.settle();
         return unit;
     }
 
     private void run(ObjectId unit) {
+        run(unit, "1.0.0", Harness.configMap("shop", "1"));
+    }
+
+    private void run(ObjectId unit, String version, String manifests) {
         harness.offer(
                 ObjectId.of("source.toolkit.fluxcd.io/v1", "HelmChart", "apps", unit.namespace() + "-" + unit.name()),
-                "1.0.0",
-                Map.of(
-                        "Chart.yaml",
-                        "{name: app, version: 1.0.0}",
-                        "templates/map.yaml",
-                        Harness.configMap("shop", "1")));
+                version,
+                Map.of("Chart.yaml", "{name: app, version: " + version + "}", "templates/map.yaml", manifests));
         reconciler.settle();
         reconciler.hear(harness.judge(harness.read(unit, HelmRelease.class), Readiness.READY));
         reconciler.settle();

@@ -100,6 +100,12 @@ public final class HelmRelease extends ReconciledResource<HelmSpec, HelmStatus> 
                 || !Specs.or(state().storageNamespace(), "").isEmpty();
     }
 
+    /** Whether this is the release that status shows, and that the unit's deletion would therefore uninstall. */
+    public boolean holdsRelease(String storageNamespace, String name) {
+        return storageNamespace.equals(state().storageNamespace())
+                && state().history().stream().limit(1).anyMatch(latest -> name.equals(latest.name()));
+    }
+
     @Override
     public SubjectKey sourceKey() {
         Kustomization.Reference ref = getSpec().chartRef();
