@@ -120,7 +120,7 @@ final class Planner {
                 .map(live -> new Leaving(
                         id,
                         Optional.of(live),
-                        PruneRule.objection(live, unit.ownerLabels())
+                        PruneRule.objection(live, unit)
                                 // Flux's own manifests hold its namespace, and they leave Git at the move.
                                 .or(() -> Optional.of("the unit itself is in it")
                                         .filter(unused -> id.is("", "Namespace")

@@ -2,8 +2,7 @@ package io.millrace.reconciler.compare;
 
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.resource.OwnerLabels;
-import java.util.Map;
+import io.millrace.platform.resource.Unit;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
@@ -14,8 +13,8 @@ public final class PruneRule {
     private PruneRule() {}
 
     /** Why the object must stay; empty when it is the unit's to delete. */
-    public static Optional<String> objection(JsonNode live, Map<String, String> ownerLabels) {
-        if (!OwnerLabels.areOn(live, ownerLabels)) {
+    public static Optional<String> objection(JsonNode live, Unit unit) {
+        if (!unit.hasMarked(live)) {
             return Optional.of("it does not carry this unit's owner labels");
         }
 

@@ -3,7 +3,6 @@ package io.millrace.reconciler.helm;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.HelmStatus;
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.apply.Depth;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.compare.Mask;
@@ -66,20 +65,7 @@ final class ActionChooser {
     }
 
     ReleaseAction forDeletion() throws RunFailure, IOException, InterruptedException {
-        Storage storage = former();
-        Uninstall uninstall = uninstall(storage);
-        Optional<HelmRelease> heir = heir(uninstall);
-        if (heir.filter(other -> !other.holdsRelease(storage.namespace(), storage.release()))
-                .isPresent()) {
-            // If this unit went now and that one never ran, no unit would be left to uninstall the release.
-            throw new RunFailure(
-                    "HandoverPending",
-                    heir.get().key() + " names the same release, and has yet to take it over. This deletion waits"
-                            + " until it has, or is gone. Set spec.suspend to leave the release without waiting",
-                    Result.Retry.SOON);
-        }
-        return new DeleteRelease(
-                unit, heir.map(Unit::key).map(uninstall::handingTo).orElse(uninstall), status);
+        return new DeleteRelease(unit, leave(former()), status);
     }
 
     ReleaseAction forApply(Chart chart, DesiredRelease desired, String revision, Depth depth)
@@ -178,11 +164,11 @@ final class ActionChooser {
     /** Uninstalls a release that the unit no longer wants, unless another unit does. */
     private Uninstall leave(Storage storage) throws RunFailure, IOException, InterruptedException {
         Uninstall uninstall = uninstall(storage);
-        return heir(uninstall).map(Unit::key).map(uninstall::handingTo).orElse(uninstall);
-    }
-
-    private Optional<HelmRelease> heir(Uninstall uninstall) {
-        return uninstall.release().flatMap(stored -> release.heir(stored, uninstall.storage()));
+        return uninstall
+                .release()
+                .flatMap(stored -> release.heir(stored, storage))
+                .map(uninstall::handingTo)
+                .orElse(uninstall);
     }
 
     private Uninstall uninstall(Storage storage) throws RunFailure, IOException, InterruptedException {

@@ -1,5 +1,7 @@
 package io.millrace.reconciler.helm;
 
+import static io.millrace.platform.resource.HelmRelease.RELEASE_NAME;
+import static io.millrace.platform.resource.HelmRelease.RELEASE_NAMESPACE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.platform.cluster.ApiException;
@@ -30,8 +32,6 @@ final class Manifests {
     static final String STRANGER = "it does not carry this release's annotations";
     static final String KEPT = "its helm.sh/resource-policy is keep";
     private static final String HOOK = "helm.sh/hook";
-    private static final String RELEASE_NAME = "meta.helm.sh/release-name";
-    private static final String RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
     /** Helm tells a post-renderer which template an object came from. */
     static final String TEMPLATE = "postrenderer.helm.sh/postrender-filename";
 

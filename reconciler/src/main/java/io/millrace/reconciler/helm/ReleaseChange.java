@@ -7,7 +7,6 @@ import io.millrace.events.ObjectChanged;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.resource.OwnerLabels;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
@@ -315,8 +314,8 @@ final class ReleaseChange {
                 .toList()) {
             Optional<JsonNode> live = client.api()
                     .getAtAnyVersion(id)
-                    .filter(found -> OwnerLabels.areOn(found, unit.ownerLabels())
-                            && !found.path("metadata").has("deletionTimestamp"));
+                    .filter(found ->
+                            unit.hasMarked(found) && !found.path("metadata").has("deletionTimestamp"));
             live.ifPresent(found -> before.put(id.inventoryId(), found));
             if (live.isPresent() && objection(id.inventoryId()).isEmpty() && journal.holds()) {
                 client.api().delete(live.get());

@@ -4,6 +4,7 @@ import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.apply.UnitClient;
 import io.millrace.reconciler.compare.Mask;
@@ -12,12 +13,11 @@ import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.helm.decide.ReleaseStatus;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.RunFailure;
+import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -56,19 +56,19 @@ record ReleaseObjects(
      * Another HelmRelease that names the release in this storage, as after a rename. One in another namespace counts
      * only once it has a revision, so that nobody can pin a release that they have no right to.
      */
-    Optional<HelmRelease> heir(Release release, Storage storage) {
-        Predicate<HelmRelease> holds = named -> named.holdsRelease(storage.namespace(), storage.release());
+    Optional<SubjectKey> heir(Release release, Storage storage) {
         return peers.all().stream()
-                .filter(HelmRelease.class::isInstance)
-                .map(HelmRelease.class::cast)
-                .filter(named -> !named.key().equals(unit.key())
+                .filter(other -> other instanceof HelmRelease named
+                        && !named.key().equals(unit.key())
                         && !named.isMarkedForDeletion()
                         && named.sharesCluster(unit)
                         && named.releaseName().equals(storage.release())
                         && named.storageNamespace().equals(storage.namespace())
                         && named.targetNamespace().equals(release.namespace())
-                        && (named.key().namespace().equals(unit.key().namespace()) || holds.test(named)))
-                .max(Comparator.comparing(holds::test));
+                        && (named.key().namespace().equals(unit.key().namespace())
+                                || named.holdsRelease(storage.namespace(), storage.release())))
+                .map(Unit::key)
+                .findFirst();
     }
 
     /** Whether the log has heard of this object as the unit's. */

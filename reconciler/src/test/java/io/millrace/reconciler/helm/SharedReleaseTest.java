@@ -7,6 +7,7 @@ import io.millrace.events.Readiness;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.reconciler.compare.PruneRule;
 import io.millrace.reconciler.memory.EngineTest;
 import io.millrace.reconciler.memory.Harness;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
 
 /** Two HelmReleases name one release, as they do for a moment when one is renamed. */
 class SharedReleaseTest extends EngineTest {
@@ -38,19 +40,8 @@ class SharedReleaseTest extends EngineTest {
         if (newOneHasRun) {
             run(renamed);
         }
-        harness.delete(old);
-        reconciler.settle();
-        if (!newOneHasRun) {
-            assertThat(harness.read(old, HelmRelease.class)
-                            .condition(Conditions.READY)
-                            .orElseThrow()
-                            .getReason())
-                    .isEqualTo("HandoverPending");
-            run(renamed);
-            pass(Duration.ofMinutes(1));
-        }
+        delete(old);
 
-        assertThat(harness.cluster.get(old)).isEmpty();
         assertThat(revisions()).containsExactly(STORED);
         assertThat(harness.log.payloads(ObjectChanged.class))
                 .last()
@@ -65,16 +56,27 @@ class SharedReleaseTest extends EngineTest {
     }
 
     @Test
-    void theReleaseIsUninstalledIfTheNewNameGoesBeforeItHasRun() {
+    void revertingARenameThatNeverRanLosesNothing() {
+        String uid = field("shop", "/metadata/uid");
         ObjectId renamed = release("apps", "new", "shop");
-        harness.delete(old);
-        reconciler.settle();
+        delete(old);
         delete(renamed);
-        pass(Duration.ofMinutes(1));
+        run(release("apps", "old", "shop"));
 
-        assertThat(harness.cluster.get(old)).isEmpty();
-        assertThat(revisions()).isEmpty();
-        assertThat(harness.configMaps()).isEmpty();
+        assertThat(revisions()).containsExactly(STORED);
+        assertThat(field("shop", "/metadata/uid")).isEqualTo(uid);
+    }
+
+    @Test
+    void theObjectsOfARenamedReleaseMayBePrunedByItsNewNameAndNoStranger() {
+        ObjectId renamed = release("apps", "new", "shop");
+        ObjectId other = release("apps", "other", "other");
+        JsonNode live = harness.cluster.get(mapId("shop")).orElseThrow();
+
+        assertThat(PruneRule.objection(live, harness.read(renamed, HelmRelease.class)))
+                .isEmpty();
+        assertThat(PruneRule.objection(live, harness.read(other, HelmRelease.class)))
+                .isPresent();
     }
 
     @Test

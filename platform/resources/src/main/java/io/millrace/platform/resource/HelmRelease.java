@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
 
 /** Flux's HelmRelease. */
 @Group(HelmRelease.GROUP)
@@ -20,6 +21,8 @@ import java.util.stream.Stream;
 @ShortNames("hr")
 public final class HelmRelease extends ReconciledResource<HelmSpec, HelmStatus> implements Unit {
     public static final String GROUP = "helm.toolkit.fluxcd.io";
+    public static final String RELEASE_NAME = "meta.helm.sh/release-name";
+    public static final String RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
     public static final String RELEASED = "Released";
 
     private static final long serialVersionUID = 1L;
@@ -104,6 +107,16 @@ public final class HelmRelease extends ReconciledResource<HelmSpec, HelmStatus> 
     public boolean holdsRelease(String storageNamespace, String name) {
         return storageNamespace.equals(state().storageNamespace())
                 && state().history().stream().limit(1).anyMatch(latest -> name.equals(latest.name()));
+    }
+
+    /** A release that was taken over with no upgrade has only Helm's marks, or those of the unit's former name. */
+    @Override
+    public boolean hasMarked(JsonNode live) {
+        JsonNode annotations = live.at("/metadata/annotations");
+        return OwnerLabels.areOn(live, ownerLabels())
+                || (releaseName().equals(annotations.path(RELEASE_NAME).asString(""))
+                        && targetNamespace()
+                                .equals(annotations.path(RELEASE_NAMESPACE).asString("")));
     }
 
     @Override

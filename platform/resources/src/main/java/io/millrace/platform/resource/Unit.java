@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
 
 /** Something that is applied. */
 public interface Unit extends Managed {
@@ -14,6 +15,11 @@ public interface Unit extends Managed {
     }
 
     SubjectKey sourceKey();
+
+    /** Whether a live object is marked as this unit's. */
+    default boolean hasMarked(JsonNode live) {
+        return OwnerLabels.areOn(live, ownerLabels());
+    }
 
     /** Whether it is built from another resource's artifact. One that is not is its own source. */
     default boolean hasSource() {

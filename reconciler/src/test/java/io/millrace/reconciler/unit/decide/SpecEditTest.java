@@ -1,6 +1,5 @@
 package io.millrace.reconciler.unit.decide;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.platform.resource.Conditions;
@@ -9,11 +8,12 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Json;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 class SpecEditTest {
+    private final ObjectNode spec = Json.object();
     private SpecEdit known;
 
     @Test
@@ -40,30 +40,42 @@ class SpecEditTest {
 
     @Test
     void aRemovalJustAfterAnEditIsNotBlamedOnItsManager() {
-        see(1, 0, "erin@0@{'f:spec': {'f:interval': {}, 'f:suspend': {}}}");
-        assertThat(see(2, 4, "erin@0@{'f:spec': {'f:interval': {}}}")).isEmpty();
+        spec.put("interval", "9m").put("suspend", true);
+        see(1, 0, "erin@0");
+        spec.remove("suspend");
+        assertThat(see(2, 4, "erin@0")).isEmpty();
+    }
+
+    @Test
+    void ofTwoManagersInOneSecondOnlyOneThatIsNewIsNamed() {
+        see(1, 0, "ivy@0");
+        assertThat(see(2, 0, "abe@0", "ivy@0")).contains("abe");
+        assertThat(see(4, 30, "abe@30", "ivy@30")).isEmpty();
     }
 
     @Test
     void afterARestartOnlyAnEntryNewerThanStatusIsNamed() {
-        assertThat(see(2, 60, "erin@5", "millrace@5@{'f:status': {}}")).isEmpty();
+        assertThat(see(2, 60, "erin@5", "status@5")).isEmpty();
         known = null;
-        assertThat(see(2, 60, "erin@6", "millrace@5@{'f:status': {}}")).contains("erin");
+        assertThat(see(2, 60, "erin@6", "status@5")).contains("erin");
     }
 
-    /** Each entry is {@code manager@second}, and may end in {@code @fields}. */
+    /** Each entry is {@code manager@second}. As in the cache, it tells only whether it is of the spec or of status. */
     private Optional<String> see(int generation, int second, String... entries) {
-        String managed = Stream.of(entries)
-                .map(entry -> entry.split("@", -1))
-                .map(entry -> "{'manager': '%s', 'time': '%s', 'fieldsV1': %s}"
-                        .formatted(
-                                entry[0],
-                                Instant.ofEpochSecond(Long.parseLong(entry[1])),
-                                entry.length > 2 ? entry[2] : "{'f:spec': {}}"))
-                .collect(joining(","));
-        String metadata =
-                "{'name': 'app', 'uid': 'u', 'generation': %d, 'managedFields': [%s]}".formatted(generation, managed);
-        ObjectNode unit = Json.object().set("metadata", Json.parse(metadata.replace('\'', '"'), ObjectNode.class));
+        ObjectNode unit = Json.object().set("spec", spec);
+        ArrayNode managed = unit.putObject("metadata")
+                .put("name", "app")
+                .put("uid", "u")
+                .put("generation", generation)
+                .putArray("managedFields");
+        for (String entry : entries) {
+            String[] parts = entry.split("@", -1);
+            managed.addObject()
+                    .put("manager", parts[0])
+                    .put("time", Instant.ofEpochSecond(Long.parseLong(parts[1])).toString())
+                    .putObject("fieldsV1")
+                    .putObject(parts[0].equals("status") ? "f:status" : "f:spec");
+        }
         UnitLedger ledger =
                 new UnitLedger(generation - 1, false, "", UnitLedger.NONE.run(), "", 0, null, null, null, null);
         unit.putObject("status")
