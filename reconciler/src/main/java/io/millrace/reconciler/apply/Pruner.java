@@ -73,6 +73,7 @@ record Pruner(UnitClient client, Planner planner, Peers peers, Mask mask, Journa
         // This is asked only now, when the other units on the source have had their turn to let go of it too.
         Optional<String> objection = leaving.objection()
                 .or(() -> Precedence.otherHolders(client.unit(), id, peers)
+                        .filter(other -> !client.unit().isAliasOf(other))
                         .findFirst()
                         .map(other -> other.key() + " holds it too"));
         if (objection.isEmpty() && !live.path("metadata").has("deletionTimestamp")) {

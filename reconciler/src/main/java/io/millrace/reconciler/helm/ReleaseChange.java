@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.events.Action;
 import io.millrace.events.ObjectChanged;
 import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;
@@ -362,18 +361,9 @@ final class ReleaseChange {
             return Optional.of(PruneRule.OUR_RESOURCES);
         }
         return Precedence.otherHolders(unit, id(id), peers)
-                .filter(other -> !movesAlong(other))
+                .filter(other -> wanted.isEmpty() || !unit.isAliasOf(other))
                 .findFirst()
                 .map(other -> other.key() + " holds it too");
-    }
-
-    /** A new revision is also that of a unit that holds the same release, as the former name does after a rename. */
-    private boolean movesAlong(Unit other) {
-        return !wanted.isEmpty()
-                && other instanceof HelmRelease holder
-                && from.filter(release -> holder.holdsRelease(
-                                ObjectId.of(release.secret()).namespace(), release.name()))
-                        .isPresent();
     }
 
     private ObjectId id(String key) {

@@ -13,6 +13,7 @@ import io.millrace.reconciler.memory.Harness;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,14 +80,21 @@ class SharedReleaseTest extends EngineTest {
                 .isPresent();
     }
 
-    @Test
-    void anObjectThatTheNewNameDropsIsDeleted() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void anObjectThatTheNewNameDropsIsDeleted(boolean held) {
         run(old, "1.1.0", Harness.configMap("shop", "1") + "\n---\n" + Harness.configMap("extra", "1"));
         assertThat(harness.configMaps()).containsExactlyInAnyOrder("shop", "extra");
 
         // It stands still, as it does while its parent is about to prune it.
         release("apps", "old", "shop", true);
+        Optional<ObjectId> late = held ? Optional.of(release("apps", "late", "late")) : Optional.empty();
         run(release("apps", "new", "shop"), "1.2.0", Harness.configMap("shop", "1"));
+        if (late.isPresent()) {
+            assertThat(harness.configMaps()).contains("extra");
+            delete(late.get());
+            pass(Duration.ofMinutes(1));
+        }
         assertThat(harness.configMaps()).containsExactly("shop");
     }
 

@@ -109,6 +109,11 @@ public final class HelmRelease extends ReconciledResource<HelmSpec, HelmStatus> 
                 && state().history().stream().limit(1).anyMatch(latest -> name.equals(latest.name()));
     }
 
+    @Override
+    public boolean isAliasOf(Unit other) {
+        return other instanceof HelmRelease holder && holder.holdsRelease(storageNamespace(), releaseName());
+    }
+
     /** A release that was taken over with no upgrade has only Helm's marks, or those of the unit's former name. */
     @Override
     public boolean hasMarked(JsonNode live) {

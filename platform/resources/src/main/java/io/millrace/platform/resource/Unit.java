@@ -16,6 +16,11 @@ public interface Unit extends Managed {
 
     SubjectKey sourceKey();
 
+    /** Whether what leaves this unit leaves the other too, since both stand for one thing, as after a rename. */
+    default boolean isAliasOf(Unit other) {
+        return false;
+    }
+
     /** Whether a live object is marked as this unit's. */
     default boolean hasMarked(JsonNode live) {
         return OwnerLabels.areOn(live, ownerLabels());
