@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.events.Outcome;
 import io.millrace.events.RunFinished;
-import io.millrace.platform.resource.ObjectId;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -94,16 +93,10 @@ class HelmFailureTest {
         charts.release("web", "values: {replicas: many, data: {key: new}}");
         team.awaitFailure(
                 "HelmRelease", "web", "UpgradeFailed", "Deployment/" + team.namespace + "/web", ".spec.replicas");
+        charts.publish("1.1.0", "templates/bad.yaml", "{{ fail (printf \"%s is no good\" .Values.password) }}");
+        team.awaitFailure("HelmRelease", "web", "UpgradeFailed", "web/templates/bad.yaml:1");
         charts.release("web", "valuesFrom: [{kind: Secret, name: values}]");
         team.awaitFailure("HelmRelease", "web", "ValuesError", team.namespace + "/values", "not found");
-        charts.publish("1.1.0", "templates/bad.yaml", "{{ fail (printf \"%s is no good\" .Values.password) }}");
-        eventually(() -> assertThat(team.api
-                        .get(ObjectId.of(
-                                "source.toolkit.fluxcd.io/v1", "HelmChart", team.namespace, team.namespace + "-web"))
-                        .orElseThrow()
-                        .at("/status/artifact/revision")
-                        .asString())
-                .isEqualTo("1.1.0"));
         team.apply(
                 "{apiVersion: v1, kind: Secret, metadata: {name: values}, stringData: {values.yaml: 'password: hunter22'}}");
         team.awaitFailure("HelmRelease", "web", "UpgradeFailed", "web/templates/bad.yaml:1", "*** is no good");
