@@ -17,5 +17,10 @@
       <groupId>io.millrace</groupId>
       <artifactId>millrace-schemas</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.54.1.0</version>
+    </dependency>
   </dependencies>
 </project>

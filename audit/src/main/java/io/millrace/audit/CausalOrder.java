@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -69,12 +68,7 @@ public class CausalOrder implements Replay.Sink {
 
     /** What the history lacks, in words. */
     public List<String> omissions() {
-        return Stream.concat(
-                        Gap.describe(gaps).stream(),
-                        unreadable == 0
-                                ? Stream.empty()
-                                : Stream.of("history is incomplete: " + unreadable + " records cannot be read"))
-                .toList();
+        return Gap.omissions(gaps, unreadable);
     }
 
     private boolean lacksCause(Event event) {

@@ -30,7 +30,8 @@ final class Cursor {
     private long time;
     private long expected;
 
-    Cursor(Topic topic, TopicPartition partition, long end, EventReader reader, Replay.Sink sink) {
+    Cursor(Topic topic, TopicPartition partition, long start, long end, EventReader reader, Replay.Sink sink) {
+        this.expected = start;
         this.topic = topic;
         this.partition = partition;
         this.end = end;

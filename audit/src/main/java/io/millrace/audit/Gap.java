@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,16 @@ public record Gap(
     /** Retention removes only the oldest records. */
     public boolean isAtTheStart() {
         return from == 0;
+    }
+
+    /** What a history lacks, in words. */
+    public static List<String> omissions(Collection<Gap> gaps, long unreadable) {
+        return Stream.concat(
+                        describe(gaps).stream(),
+                        unreadable == 0
+                                ? Stream.empty()
+                                : Stream.of("history is incomplete: " + unreadable + " records cannot be read"))
+                .toList();
     }
 
     /** A line for each topic that has gaps. */

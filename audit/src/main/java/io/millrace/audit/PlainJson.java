@@ -27,12 +27,19 @@ public final class PlainJson {
 
     private static final JsonMapper MAPPER = JsonMapper.builder()
             .enable(EnumFeature.WRITE_ENUMS_USING_TO_STRING)
-            .addModule(new SimpleModule().addSerializer(Instant.class, new ValueSerializer<Instant>() {
-                @Override
-                public void serialize(Instant time, JsonGenerator out, SerializationContext context) {
-                    out.writeString(time(time));
-                }
-            }))
+            .addModule(new SimpleModule()
+                    .addSerializer(Instant.class, new ValueSerializer<Instant>() {
+                        @Override
+                        public void serialize(Instant time, JsonGenerator out, SerializationContext context) {
+                            out.writeString(time(time));
+                        }
+                    })
+                    .addSerializer(IndexedRecord.class, new ValueSerializer<IndexedRecord>() {
+                        @Override
+                        public void serialize(IndexedRecord record, JsonGenerator out, SerializationContext context) {
+                            context.writeTree(out, node(record));
+                        }
+                    }))
             .build();
 
     private PlainJson() {}

@@ -9,6 +9,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,12 @@ public final class ReadAhead implements Replay.Sink {
     @Override
     public void gap(Gap gap) {
         add(() -> sink.gap(gap));
+    }
+
+    /** Nothing has been passed on yet, so the sink is idle. */
+    @Override
+    public long resumeAt(TopicPartition partition, long begin, long end) {
+        return sink.resumeAt(partition, begin, end);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package io.millrace.audit;
 
 /** The last one to two million ids, as 64-bit hashes, so that a replay's memory does not grow with history. */
-final class RecentIds {
+public final class RecentIds {
     private static final int GENERATION = 1 << 20;
 
     private long[] young = new long[1 << 10];
@@ -48,7 +48,7 @@ final class RecentIds {
     }
 
     /** Never 0, which marks a free slot. */
-    private static long hash(String id) {
+    public static long hash(String id) {
         long hash = id.length();
         for (int i = 0; i < id.length(); i++) {
             hash = (hash ^ id.charAt(i)) * 0x9E3779B97F4A7C15L;

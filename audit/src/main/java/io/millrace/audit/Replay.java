@@ -22,7 +22,6 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the whole log in the order of time, in bounded memory and outside any consumer group. */
@@ -43,6 +42,11 @@ public final class Replay implements History {
         }
 
         default void gap(Gap gap) {}
+
+        /** Called before any record, with the offsets that a partition begins and ends at. Returns the one to go on from, or 0 for all. */
+        default long resumeAt(TopicPartition partition, long begin, long end) {
+            return 0;
+        }
 
         /** Called whenever nothing more is known to be waiting. */
         default void caughtUp() {}
@@ -74,28 +78,15 @@ public final class Replay implements History {
     public void read(boolean follow, Sink sink) throws IOException {
         // A fetch that waits at the end of one partition holds up those of the others. Small polls keep what waits in
         // the processor's cache, and from the collector. A follower needs whole ones, to put a burst in order.
-        Map<String, Object> properties = settings.clientProperties(
-                Map.of(
-                        "fetch.max.wait.ms",
-                        follow ? 100 : 0,
-                        "max.poll.records",
-                        follow ? 10_000 : 48,
-                        "max.partition.fetch.bytes",
-                        256 << 10,
-                        "receive.buffer.bytes",
-                        -1),
-                Map.of(
-                        "enable.auto.commit",
-                        false,
-                        "allow.auto.create.topics",
-                        false,
-                        "auto.offset.reset",
-                        "earliest",
-                        "enable.metrics.push",
-                        false));
-        properties.remove("group.id");
-        KafkaConsumer<byte[], byte[]> consumer =
-                new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        KafkaConsumer<byte[], byte[]> consumer = settings.newReader(Map.of(
+                "fetch.max.wait.ms",
+                follow ? 100 : 0,
+                "max.poll.records",
+                follow ? 10_000 : 48,
+                "max.partition.fetch.bytes",
+                256 << 10,
+                "receive.buffer.bytes",
+                -1));
         try {
             new Merge(consumer, follow, sink).run();
         } catch (KafkaException e) {
@@ -158,11 +149,15 @@ public final class Replay implements History {
                         "there is no log " + settings + "; has a service run, and is --topic-prefix right?");
             }
             consumer.assign(topics.keySet());
-            consumer.seekToBeginning(topics.keySet());
-            consumer.endOffsets(topics.keySet(), PATIENCE)
-                    .forEach((partition, end) -> cursors.put(
-                            partition,
-                            new Cursor(requireNonNull(topics.get(partition)), partition, end, reader, sink)));
+            Map<TopicPartition, Long> begins = consumer.beginningOffsets(topics.keySet(), PATIENCE);
+            consumer.endOffsets(topics.keySet(), PATIENCE).forEach((partition, end) -> {
+                long begin = requireNonNull(begins.get(partition));
+                long start = sink.resumeAt(partition, begin, end);
+                consumer.seek(partition, Math.max(begin, start));
+                cursors.put(
+                        partition,
+                        new Cursor(requireNonNull(topics.get(partition)), partition, start, end, reader, sink));
+            });
             cursors.values().forEach(this::place);
         }
 

@@ -2,6 +2,7 @@ package io.millrace.audit;
 
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.events.Action;
 import io.millrace.events.Commit;
 import io.millrace.events.Delivered;
 import io.millrace.events.DeliveryAbandoned;
@@ -10,27 +11,36 @@ import io.millrace.events.FieldChange;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.ObjectRef;
 import io.millrace.events.Outcome;
+import io.millrace.events.PruneApproved;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.RevisionChanged;
 import io.millrace.events.RunBlocked;
 import io.millrace.events.RunFinished;
 import io.millrace.events.RunStarted;
+import io.millrace.events.SourceChanged;
 import io.millrace.events.SourceFailed;
 import io.millrace.events.SourceRecovered;
 import io.millrace.events.SourceRemoved;
 import io.millrace.events.SourceRevision;
+import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.events.UnitWarned;
+import io.millrace.schemas.Causes;
 import io.millrace.schemas.Event;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
 /** What an event says, in a few words. The text may hold anything that a user or a server wrote. */
 public final class Summaries {
     private static final String REDACTED = "(redacted)";
+
+    private static final Set<String> UNIT_MANAGERS =
+            Set.of("kustomize-controller", "helm-controller", "helm", "trust-manager");
 
     private Summaries() {}
 
@@ -49,7 +59,14 @@ public final class Summaries {
         } else if (payload instanceof SourceRemoved removed) {
             return removed.getMessage();
         } else if (payload instanceof UnitChanged changed) {
-            return word(changed.getChange()) + (changed.getManager() == null ? "" : " by " + changed.getManager());
+            return word(changed.getChange())
+                    + (changed.getChange() == UnitChange.CREATED && changed.getSuspended() ? " suspended" : "")
+                    + by(changed.getManager());
+        } else if (payload instanceof SourceChanged changed) {
+            return word(changed.getChange()) + by(changed.getManager());
+        } else if (payload instanceof PruneApproved approved) {
+            return "the prune of " + approved.getObjects() + (approved.getObjects() == 1 ? " object" : " objects")
+                    + " at " + shortened(approved.getRevision()) + " was approved" + by(approved.getManager());
         } else if (payload instanceof RunBlocked blocked) {
             return blocked.getMessage();
         } else if (payload instanceof UnitWarned warned) {
@@ -89,8 +106,7 @@ public final class Summaries {
 
     /** A commit's short hash, first line and author. */
     public static String of(Commit commit) {
-        return commit.getId().substring(0, Math.min(7, commit.getId().length())) + " " + commit.getSubject() + " ("
-                + commit.getAuthor() + ")";
+        return Causes.describe(Causes.refTo(commit));
     }
 
     /** {@code Kind/namespace/name}, or {@code Kind/name}. */
@@ -111,8 +127,39 @@ public final class Summaries {
 
     /** What happened to an object, without its fields. */
     public static String headline(ObjectChanged changed) {
-        return name(changed.getObject()) + " " + word(changed.getAction())
+        return name(changed.getObject()) + " " + action(changed)
                 + (changed.getMessage() == null ? "" : ": " + changed.getMessage());
+    }
+
+    private static String action(ObjectChanged changed) {
+        if (wasDeleted(changed)) {
+            return "had been deleted, and was created again";
+        }
+        String editors = changed.getFields().stream()
+                .flatMap(field -> handEditor(field).stream())
+                .distinct()
+                .collect(joining(", "));
+        return word(changed.getAction())
+                + (editors.isEmpty()
+                        ? ""
+                        : changed.getAction() == Action.DRIFT_SEEN
+                                ? ", from an edit by " + editors
+                                : ", over an edit by " + editors);
+    }
+
+    /** Whether the drift that was corrected is that someone had deleted the object. */
+    public static boolean wasDeleted(ObjectChanged changed) {
+        return changed.getAction() == Action.DRIFT_CORRECTED
+                && changed.getFields().isEmpty();
+    }
+
+    /** Who had set the field before, unless a unit had. */
+    public static Optional<String> handEditor(FieldChange field) {
+        return Optional.ofNullable(field.getManager()).filter(manager -> !UNIT_MANAGERS.contains(manager));
+    }
+
+    private static String by(@Nullable String manager) {
+        return manager == null ? "" : " by " + manager;
     }
 
     private static String of(ObjectChanged changed) {

@@ -2,7 +2,8 @@ package io.millrace.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.audit.history.Query;
+import io.millrace.audit.history.ReplayedTimelines;
+import io.millrace.audit.history.Timelines;
 import io.millrace.events.Action;
 import io.millrace.events.Commit;
 import io.millrace.events.Counts;
@@ -58,7 +59,17 @@ public final class Past implements History {
                 .reverse()
                 .chars()
                 .mapToObj(Character::toString)
-                .map(letter -> new Commit(letter.repeat(40), "Ada", now.minusSeconds(9), "Change " + letter))
+                .map(letter -> new Commit(
+                        letter.repeat(40),
+                        "Ada",
+                        now.minusSeconds(9),
+                        "Change " + letter,
+                        "",
+                        "",
+                        "",
+                        false,
+                        List.of(),
+                        null))
                 .toList();
         String next = "main@sha1:" + commits.get(0).getId();
         add(
@@ -94,7 +105,13 @@ public final class Past implements History {
     public Past object(String unit, Action action, String name, String before, String after) {
         List<FieldChange> fields = before == null
                 ? List.of()
-                : List.of(new FieldChange("image", before, after, false, false, "kubectl-edit"));
+                : List.of(new FieldChange(
+                        "image",
+                        before,
+                        after,
+                        false,
+                        false,
+                        action == Action.DRIFT_CORRECTED ? "kubectl-edit" : "kustomize-controller"));
         return add(
                 "Kustomization",
                 unit,
@@ -107,14 +124,16 @@ public final class Past implements History {
                         after == null ? List.of() : List.of(after),
                         fields,
                         false,
-                        null));
+                        null,
+                        List.of()));
     }
 
     public Past finish(String unit, Outcome outcome) {
         return add(
                 "Kustomization",
                 unit,
-                new RunFinished(run, outcome, "revision", 1L, sources(), "BuildFailed", "no", false, new Counts(), 0L));
+                new RunFinished(
+                        run, outcome, "revision", 1L, sources(), "BuildFailed", "no", false, new Counts(), 0L, null));
     }
 
     /** Ends a run whose prune must wait. */
@@ -123,14 +142,24 @@ public final class Past implements History {
                 "Kustomization",
                 unit,
                 new RunFinished(
-                        run, Outcome.UNCHANGED, trigger, 1L, sources(), "Progressing", "", false, new Counts(), 0L));
+                        run,
+                        Outcome.UNCHANGED,
+                        trigger,
+                        1L,
+                        sources(),
+                        "Progressing",
+                        "",
+                        false,
+                        new Counts(),
+                        0L,
+                        null));
     }
 
     public Past verdict(String unit, Readiness state) {
         return add(
                 "Kustomization",
                 unit,
-                new ReadinessChanged(run, 1, 1L, sources(), state, "", "", 1, List.of(), false, 0L, 0L));
+                new ReadinessChanged(run, 1, 1L, sources(), state, "", "", 1, List.of(), false, 0L, 0L, false, null));
     }
 
     /** A whole run that sets the image of {@code web}. */
@@ -153,9 +182,8 @@ public final class Past implements History {
         return this;
     }
 
-    public <R> List<R> ask(Query<R> query) {
-        events.forEach(query);
-        return query.answer();
+    public Timelines timelines() {
+        return new ReplayedTimelines(this);
     }
 
     /** As one partition of each topic. */

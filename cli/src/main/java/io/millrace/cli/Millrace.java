@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.cli.audit.AuditCommand;
 import io.millrace.cli.audit.DeliveriesCommand;
+import io.millrace.cli.audit.StatusCommand;
 import io.millrace.cli.audit.UiCommand;
 import io.millrace.cli.create.CreateCommand;
 import io.millrace.cli.install.CheckCommand;
@@ -70,6 +71,7 @@ public final class Millrace {
             BuildCommand.class,
             DiffCommand.class,
             HealthCommand.class,
+            StatusCommand.class,
             EventsCommand.class,
             AuditCommand.class,
             DeliveriesCommand.class,
@@ -96,7 +98,7 @@ public final class Millrace {
         }
         Settings.withVariables(commandLine, Map.of());
         // Only these commands read variables: up and demo must not take a cluster from the environment.
-        for (String name : List.of("events", "audit", "deliveries", "ui", "check")) {
+        for (String name : List.of("status", "events", "audit", "deliveries", "ui", "check")) {
             Settings.withVariables(requireNonNull(commandLine.getSubcommands().get(name)), System.getenv());
         }
         return commandLine;

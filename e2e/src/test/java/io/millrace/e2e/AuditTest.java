@@ -5,11 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.millrace.audit.CausalOrder;
-import io.millrace.audit.EventFilter;
 import io.millrace.audit.PlainJson;
 import io.millrace.audit.Replay;
-import io.millrace.audit.history.UnitsAt;
+import io.millrace.audit.index.Index;
 import io.millrace.events.Delivered;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
@@ -62,19 +60,17 @@ class AuditTest {
                 .contains("failed", "ready", "suspended=true");
         assertThat(snapshots.values()).anyMatch(units -> units.size() == 1);
 
-        List<Event> story = new ArrayList<>();
-        try (Replay replay = new Replay(rig.sandbox.logSettings(), () -> {})) {
-            replay.read(new CausalOrder(story::add));
+        try (Replay replay = new Replay(rig.sandbox.logSettings(), () -> {});
+                Index index = new Index(folder.resolve("index.db"))) {
+            index.update(replay, left -> {});
+            for (Map.Entry<Instant, List<String>> snapshot : snapshots.entrySet()) {
+                assertThat(index.at(key -> key.namespace().equals(team.namespace), snapshot.getKey())
+                                .unitsWithObjects())
+                        .as("at %s", snapshot.getKey())
+                        .map(unit -> RandomHistory.describe(PlainJson.tree(unit)))
+                        .isEqualTo(snapshot.getValue());
+            }
         }
-        snapshots.forEach((time, snapshot) -> {
-            UnitsAt at =
-                    new UnitsAt(new EventFilter(List.of(), List.of(team.namespace), Instant.MIN, Instant.MAX), time);
-            story.forEach(at);
-            assertThat(at.answer())
-                    .as("at %s", time)
-                    .map(unit -> RandomHistory.describe(PlainJson.tree(unit)))
-                    .isEqualTo(snapshot);
-        });
         Instant middle = List.copyOf(snapshots.keySet()).get(12);
         assertThat(audit(rig.sandbox.environment(), "at " + middle + " -o json -n " + team.namespace)
                         .output()

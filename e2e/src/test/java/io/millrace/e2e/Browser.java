@@ -76,17 +76,35 @@ final class Browser implements AutoCloseable {
 
     /** The text of each element that a CSS selector finds. */
     List<String> texts(String selector) throws Exception {
-        return call(
-                        "POST",
-                        session + "/execute/sync",
-                        Map.of(
-                                "script",
-                                "return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)",
-                                "args",
-                                List.of(selector)))
+        return run("return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)", selector)
                 .valueStream()
                 .map(JsonNode::asString)
                 .toList();
+    }
+
+    /** What a script returns. */
+    JsonNode run(String script, String... arguments) throws Exception {
+        return call("POST", session + "/execute/sync", Map.of("script", script, "args", List.of(arguments)));
+    }
+
+    /** From now on, it has a phone's screen and prefers dark colours. */
+    void becomePhone() throws Exception {
+        call(
+                "POST",
+                session + "/goog/cdp/execute",
+                Map.of(
+                        "cmd",
+                        "Emulation.setDeviceMetricsOverride",
+                        "params",
+                        Map.of("width", 390, "height", 1400, "deviceScaleFactor", 1.5, "mobile", true)));
+        call(
+                "POST",
+                session + "/goog/cdp/execute",
+                Map.of(
+                        "cmd",
+                        "Emulation.setEmulatedMedia",
+                        "params",
+                        Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", "dark")))));
     }
 
     void click(String selector) {

@@ -100,7 +100,7 @@ class ForgeryTest {
                     "",
                     pending.subject(),
                     null,
-                    new UnitChanged(UnitChange.DELETED, 1L, null)));
+                    new UnitChanged(UnitChange.DELETED, 1L, null, false)));
             forger.send(
                     Event.of("removed", Instant.now(), "", first.subject(), null, new SourceRemoved("Deleted", "")));
             forger.send(Event.of(

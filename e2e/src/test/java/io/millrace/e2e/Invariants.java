@@ -3,17 +3,14 @@ package io.millrace.e2e;
 import static io.millrace.e2e.Launched.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.audit.CausalOrder;
-import io.millrace.audit.EventFilter;
 import io.millrace.audit.PlainJson;
-import io.millrace.audit.history.UnitsAt;
+import io.millrace.e2e.simulation.ListedHistory;
 import io.millrace.events.RunFinished;
 import io.millrace.events.RunStarted;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.Topic;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -79,11 +76,8 @@ record Invariants(Team team) {
     }
 
     void historyEqualsTheCluster() throws Exception {
-        UnitsAt at = new UnitsAt(EventFilter.ALL, Instant.MAX);
-        CausalOrder story = new CausalOrder(at);
-        team.events().forEach(story::accept);
-        story.caughtUp();
-        equalTheCluster(at.answer().stream().map(PlainJson::tree).toList());
+        equalTheCluster(new ListedHistory(team.events())
+                .units().stream().map(PlainJson::tree).toList());
     }
 
     /** Takes units as {@code audit at} prints them. */

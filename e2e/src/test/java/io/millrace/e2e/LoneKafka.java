@@ -27,11 +27,13 @@ import org.apache.kafka.common.serialization.StringSerializer;
 final class LoneKafka implements AutoCloseable {
     final Broker broker;
     final LogSettings settings;
+    final Path index;
     private final int partitions;
 
     LoneKafka(Path folder, int partitions) throws Exception {
         Ports ports = PortRanges.take();
         this.partitions = partitions;
+        this.index = folder.resolve("index");
         broker = new Broker(folder.resolve("kafka"), ports);
         broker.set("log.retention.ms", -1);
         broker.start();
@@ -42,7 +44,8 @@ final class LoneKafka implements AutoCloseable {
     }
 
     Map<String, String> environment() {
-        return Map.of("MILLRACE_KAFKA_BOOTSTRAP_SERVERS", settings.bootstrapServers());
+        return Map.of(
+                "MILLRACE_KAFKA_BOOTSTRAP_SERVERS", settings.bootstrapServers(), "MILLRACE_INDEX", index.toString());
     }
 
     Admin admin() {

@@ -12,6 +12,7 @@ import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** {@code millrace ui} in headless Chromium. Its screenshots stay in {@code e2e/target}. */
@@ -22,19 +23,15 @@ class PageTest {
 
     @Test
     void thePageFollowsAReleaseAndAFailureAndGoesBackInTime(Rig rig, Team team) throws Exception {
-        Path folder = Files.createDirectories(rig.folder.resolve("browser"));
+
         team.git.write("app/web.yaml", Team.deployment("1")).write("jobs/a.yaml", configMap("a", "1"));
         String first = team.deploy("path: app, wait: true");
         team.unit("jobs", "path: jobs, dependsOn: [{name: app}]");
         team.awaitReady("jobs", first);
         Instant before = Instant.now();
-        Ports ports = PortRanges.take();
-        int port = ports.address(Ports.Use.UI).port();
 
-        try (Launched ui = Launched.millrace(folder, rig.sandbox.environment(), "ui", "--ui-port=" + port);
-                Browser browser = new Browser(folder, ports.base())) {
-            eventually(() -> assertThat(ui.out()).as(ui.err()).contains(ports.url(Ports.Use.UI)));
-            browser.open(ports.url(Ports.Use.UI));
+        onPage(rig, "", (ui, browser) -> {
+            int port = browser.run("return Number(location.port)").asInt();
             browser.enter("#filter", "/" + team.namespace + "/");
             eventually(() -> assertThat(browser.texts("tbody .badge")).containsExactly("ready", "ready"));
             assertThat(browser.texts(".graph .node b")).containsExactlyInAnyOrder("app", "jobs");
@@ -72,8 +69,168 @@ class PageTest {
             assertThat(status(port, "GET /api/board", "localhost.example.com")).contains("403");
             assertThat(status(port, "POST /api/board", "localhost")).contains("405");
             assertThat(status(port, "GET /../demo/cluster.yaml", "localhost")).contains("404");
-            assertThat(status(port, "GET /api/board?at=yesterday", "localhost")).contains("400");
+            assertThat(status(port, "GET /api/board?at=soon", "localhost")).contains("400");
+        });
+    }
+
+    @Test
+    void eachKindOfTroubleHasItsCard(Rig rig, Team team) throws Exception {
+        team.git
+                .write("app/web.yaml", Team.deployment("1"))
+                .write("held/a.yaml", configMap("held", "1"))
+                .write("gone/a.yaml", configMap("gone", "1"))
+                .write("b/a.yaml", configMap("b", "1"))
+                .write("c/a.yaml", configMap("c", "1"));
+        String first = team.deploy("path: app, wait: true, timeout: 5s");
+        team.unit("b", "path: b, dependsOn: [{name: app}]");
+        team.unit("c", "path: c, dependsOn: [{name: b}]");
+        team.unit("held", "millrace.io/prune-limit: '0'", "path: held");
+        team.unit("gone", "path: gone");
+        team.unit("paused", "path: b, suspend: true");
+        team.unit("orphan", "path: b, dependsOn: [{name: nowhere}]");
+        for (String unit : List.of("c", "held", "gone")) {
+            team.awaitReady(unit, first);
         }
+        team.delete("ConfigMap", "gone");
+        eventually(() -> assertThat(team.changes()).contains("DRIFT_CORRECTED gone"));
+        team.delete("Kustomization", "gone");
+        team.delete("Kustomization", "held");
+        for (int i = 0; i < 210; i++) {
+            team.git.write("app/" + i + ".yaml", configMap("map-" + i, "1"));
+        }
+        String broke =
+                team.git.write("app/web.yaml", Team.deployment("2-broken")).commit("Release 2");
+        team.awaitFailure("Kustomization", "app", "HealthCheckFailed");
+        team.source(rig.gitUrl + "/missing");
+
+        onPage(rig, "#filter=%2F" + team.namespace + "%2F", (ui, browser) -> {
+            eventually(() -> assertThat(browser.texts(".problem"))
+                    .satisfiesExactlyInAnyOrder(
+                            source -> assertThat(source)
+                                    .contains(
+                                            "GitRepository",
+                                            "Affects app, b, c",
+                                            "millrace reconcile source git app -n " + team.namespace),
+                            app -> assertThat(app)
+                                    .contains(
+                                            "ImagePullBackOff",
+                                            "Release 2, by Millrace",
+                                            "Holds back b, c.",
+                                            "kubectl describe deployment/web",
+                                            "git revert"),
+                            held -> assertThat(held)
+                                    .contains(
+                                            "Deletion held",
+                                            "the deletion of",
+                                            "millrace approve-prune kustomization held")
+                                    .doesNotContain("Release 2"),
+                            orphan -> assertThat(orphan)
+                                    .contains(
+                                            "Waits for Kustomization/" + team.namespace + "/nowhere",
+                                            "kubectl get kustomization")));
+            browser.screenshot(Launched.ROOT.resolve("e2e/target/page-problems.png"));
+
+            team.edit("GitRepository", "app", "tester", "{spec: {suspend: true}}");
+            browser.enter("#filter", " suspended");
+            eventually(() -> assertThat(browser.texts("tbody .subject b, aside .row .badge"))
+                    .containsExactly("paused", "failed", "suspended"));
+            assertThat(browser.run("return location.hash").asString()).endsWith("suspended");
+
+            browser.run(
+                    "location.hash = new URLSearchParams({subject: arguments[0]})",
+                    "Kustomization/" + team.namespace + "/gone");
+            eventually(() -> assertThat(browser.texts("h1 .badge")).containsExactly("deleted"));
+            assertThat(browser.texts(".said"))
+                    .anyMatch(line -> line.endsWith("had been deleted, and was created again"));
+
+            browser.run(
+                    "location.hash = new URLSearchParams({subject: arguments[0], revision: arguments[1]})",
+                    team.key("GitRepository"),
+                    broke);
+            eventually(
+                    () -> assertThat(browser.texts(".empty")).anyMatch(line -> line.contains("the first 200 of 211")));
+            assertThat(browser.texts(".bar .failed")).hasSize(1);
+            assertThat(browser.texts(".bar .health")).isEmpty();
+            browser.screenshot(Launched.ROOT.resolve("e2e/target/page-failed-commit.png"));
+
+            browser.becomePhone();
+            String fits =
+                    "return document.documentElement.scrollWidth <= 390 && [...document.querySelectorAll('tbody .badge')].every(badge => badge.getBoundingClientRect().right <= 390)";
+            assertThat(browser.run(fits).asBoolean()).isTrue();
+            browser.screenshot(Launched.ROOT.resolve("e2e/target/page-phone-commit.png"));
+            browser.run(
+                    "location.hash = new URLSearchParams({filter: arguments[0]})", "/" + team.namespace + "/ blocked");
+            eventually(() -> assertThat(browser.texts(".units tbody tr")).hasSize(4));
+            assertThat(browser.run(fits).asBoolean()).isTrue();
+            browser.screenshot(Launched.ROOT.resolve("e2e/target/page-phone.png"));
+            assertThat(browser.complaints()).isEmpty();
+        });
+        team.edit("Kustomization", "app", "tester", "{spec: {suspend: true}}");
+    }
+
+    @Test
+    void anUpdateKeepsTheSelectionTheFocusAndTheScrollAndAFrozenServerIsNotLive(Rig rig, Team team) throws Exception {
+        team.git.write("app/a.yaml", configMap("a", "1")).write("z/a.yaml", configMap("z", "1"));
+        String first = team.deploy("path: app");
+        team.unit("z", "path: z");
+        team.awaitReady("z", first);
+
+        onPage(rig, "#filter=%2F" + team.namespace + "%2F", (ui, browser) -> {
+            eventually(() ->
+                    assertThat(browser.texts("tbody .badge, #live.ready")).containsExactly("Live", "ready", "ready"));
+            browser.run(
+                    "document.body.style.height = '5000px'; window.link = document.querySelectorAll('tbody a.subject')[1]; link.focus(); getSelection().selectAllChildren(link.firstChild); scrollTo(0, 40)");
+
+            team.git.write("z/a.yaml", "a: [").commit("Break z");
+
+            eventually(() -> assertThat(browser.texts("tbody .badge")).containsExactly("failed", "ready"));
+            assertThat(browser.run(
+                                    "return [link.isConnected, document.activeElement === link, String(getSelection()), scrollY > 0]")
+                            .toString())
+                    .isEqualTo("[true,true,\"z\",true]");
+
+            signal(ui, "STOP");
+            eventually(() -> assertThat(browser.texts("#live:not(.ready), #notices p"))
+                    .containsExactly("Not live", "millrace ui does not answer. This view may be stale."));
+            signal(ui, "CONT");
+            eventually(
+                    () -> assertThat(browser.texts("#live.ready, #notices p")).containsExactly("Live"));
+
+            browser.enter("#time", "2020-01-06 14:00");
+            eventually(() -> assertThat(browser.texts("#notices p"))
+                    .singleElement()
+                    .asString()
+                    .contains("The log begins at", "nothing is known of 2020-01-06 14:00:00 UTC"));
+        });
+    }
+
+    private interface Visit {
+        void run(Launched ui, Browser browser) throws Exception;
+    }
+
+    private static void onPage(Rig rig, String place, Visit visit) throws Exception {
+        Path folder = Files.createTempDirectory(rig.folder, "browser");
+        Ports ports = PortRanges.take();
+        try (Launched ui = Launched.millrace(
+                        folder,
+                        rig.sandbox.environment(),
+                        "ui",
+                        "--ui-port=" + ports.address(Ports.Use.UI).port());
+                Browser browser = new Browser(folder, ports.base())) {
+            eventually(() -> assertThat(ui.out()).as(ui.err()).contains(ports.url(Ports.Use.UI)));
+            browser.open(ports.url(Ports.Use.UI) + "/" + place);
+            visit.run(ui, browser);
+        }
+    }
+
+    private static void signal(Launched process, String name) throws Exception {
+        assertThat(new ProcessBuilder(
+                                "sh",
+                                "-c",
+                                "kill -" + name + " " + process.handle().pid())
+                        .start()
+                        .waitFor())
+                .isZero();
     }
 
     private static String status(int port, String request, String host) throws IOException {

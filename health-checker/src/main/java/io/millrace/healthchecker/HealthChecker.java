@@ -3,10 +3,14 @@ package io.millrace.healthchecker;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Shard;
+import io.millrace.platform.log.StatusStore;
 import io.millrace.platform.log.StreamsApp;
 import io.millrace.platform.resource.Bundle;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.Managed;
+import io.millrace.platform.resource.Source;
+import io.millrace.platform.resource.SourceKinds;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.service.Service;
 import io.millrace.platform.service.ServiceMain;
@@ -14,17 +18,22 @@ import io.millrace.platform.service.ServiceOptions;
 import io.millrace.platform.service.Session;
 import io.millrace.platform.service.Settings;
 import io.millrace.platform.service.TenancyOptions;
+import io.millrace.schemas.SubjectKey;
 import io.millrace.schemas.Topic;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The health-checker's flags and wiring. */
-@Command(name = "millrace-health-checker", description = "Polls workloads and emits readiness.", sortOptions = false)
+@Command(
+        name = "millrace-health-checker",
+        description = "Polls workloads, emits readiness, and keeps the status topic.",
+        sortOptions = false)
 public final class HealthChecker implements Service {
     @Option(names = "--workers", paramLabel = "N", description = "How many units are polled at once (default: 8).")
     private int workers = 8;
@@ -72,12 +81,34 @@ public final class HealthChecker implements Service {
                 poller));
         workloads.onChange(shard::wake);
         kinds.forEach(units -> units.onChange(unit -> shard.wake(unit.key())));
+        List<ResourceCache<? extends Managed>> subjects = new ArrayList<>(kinds);
+        for (Class<? extends Source> kind : SourceKinds.ALL) {
+            session.watchIfServed(kind).ifPresent(subjects::add);
+        }
+        StatusPublisher status = session.own(new StatusPublisher(
+                session.own(new StatusStore(session.log(), session.clusterName())),
+                subjects,
+                ownership,
+                poller::causeOf,
+                session.clusterName(),
+                Clock.systemUTC()));
         StreamsApp.Design design = new StreamsApp.Design(
                 name(),
                 VerdictStore.STORE,
                 List.of(Topic.APPLIES, Topic.READINESS),
                 () -> new VerdictStore(poller, shard::wake),
-                shard);
+                new Ownership.Listener() {
+                    @Override
+                    public void gained(Predicate<SubjectKey> gained) {
+                        shard.gained(gained);
+                        status.compareAll();
+                    }
+
+                    @Override
+                    public void lost(Predicate<SubjectKey> lost) {
+                        shard.lost(lost);
+                    }
+                });
         session.check(session.own(new StreamsApp(session.log(), ownership, design))::problem);
     }
 }

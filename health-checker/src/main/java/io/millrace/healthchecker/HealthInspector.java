@@ -3,6 +3,7 @@ package io.millrace.healthchecker;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.events.Holdback;
+import io.millrace.healthchecker.decide.Verdicts;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
@@ -18,6 +19,7 @@ import io.millrace.platform.text.Texts;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -28,7 +30,17 @@ final class HealthInspector {
     private static final List<String> WORKLOAD_GROUPS = List.of("apps", "batch");
 
     private static final List<String> STUCK = List.of(
-            "ImagePullBackOff", "ErrImagePull", "InvalidImageName", "CrashLoopBackOff", "CreateContainerConfigError");
+            "ImagePullBackOff",
+            "ErrImagePull",
+            "InvalidImageName",
+            "CrashLoopBackOff",
+            "CreateContainerConfigError",
+            "CreateContainerError",
+            "RunContainerError",
+            "ErrImageNeverPull");
+
+    /** A node may be on its way, so such a pod gets the whole timeout. */
+    private static final String UNSCHEDULABLE = "Unschedulable";
 
     /**
      * What was found of one object.
@@ -105,10 +117,12 @@ final class HealthInspector {
             // A unit is asked to change by a new revision too, which leaves its generation as it was.
             return new ObjectHealth(
                     id,
-                    new Health(health.status(), health.message() + pod.orElse("")),
+                    new Health(
+                            health.status(),
+                            pod.isPresent() ? pod.get() + " (" + health.message() + ")" : health.message()),
                     Optional.of(
                             Json.text(live, "/metadata/generation") + Json.text(live, "/status/lastAttemptedRevision")),
-                    pod.isPresent());
+                    pod.filter(why -> STUCK.stream().anyMatch(why::endsWith)).isPresent());
         } catch (ApiException e) {
             // A 5xx may be one kind's alone, as when its conversion webhook is down, and must run into the timeout.
             if (e.status() == 0 || e.status() == 429) {
@@ -129,11 +143,19 @@ final class HealthInspector {
         try {
             return reader.list(ObjectId.of("v1", "Pod", id.namespace(), ""), selector).stream()
                     .filter(pod -> !pod.path("metadata").has("deletionTimestamp"))
-                    .flatMap(pod -> pod.path("status").findValues("waiting").stream()
+                    .flatMap(pod -> Stream.concat(
+                                    pod.path("status").findValues("waiting").stream(),
+                                    pod.at("/status/conditions").valueStream())
                             .map(waiting -> Json.text(waiting, "/reason"))
-                            .filter(STUCK::contains)
-                            .map(reason -> " (pod " + Json.text(pod, "/metadata/name") + ": " + reason + ")"))
-                    .findFirst();
+                            .filter(reason -> STUCK.contains(reason) || reason.equals(UNSCHEDULABLE))
+                            .map(reason -> "pod " + Json.text(pod, "/metadata/name") + Verdicts.CANNOT_START + reason))
+                    .findFirst()
+                    .or(() -> workload.at("/status/conditions")
+                            .valueStream()
+                            .filter(condition -> Json.text(condition, "/type").equals("ReplicaFailure")
+                                    && Json.text(condition, "/status").equals("True"))
+                            .map(condition -> "a pod" + Verdicts.CANNOT_START + Json.text(condition, "/reason"))
+                            .findFirst());
         } catch (ApiException e) {
             return Optional.empty();
         }

@@ -1,8 +1,11 @@
 package io.millrace.healthchecker;
 
+import io.millrace.events.Cause;
 import io.millrace.events.ObjectChanged;
+import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.RunFinished;
+import io.millrace.healthchecker.decide.Culprits;
 import io.millrace.healthchecker.decide.HealthSnapshot;
 import io.millrace.healthchecker.decide.PollState;
 import io.millrace.healthchecker.decide.Verdicts;
@@ -122,14 +125,29 @@ final class Poller implements Shard.Worker {
 
         Instant now = clock.instant();
         PollState seen = pollState.observing(snapshot, now);
-        ReadinessChanged verdict = Verdicts.judge(unit, previous, snapshot, seen, now);
-        boolean changed =
-                previous.filter(known -> known.getState() == verdict.getState()).isEmpty();
+        ReadinessChanged verdict =
+                Verdicts.blaming(Verdicts.judge(unit, previous, snapshot, seen, now), unit, new Culprits(units));
+        // A pod that crashes again and again is told of once.
+        boolean changed = previous.filter(known -> known.getState() == verdict.getState()
+                        && (known.getStuck() || !verdict.getStuck() || verdict.getState() != Readiness.PROGRESSING))
+                .isEmpty();
         if (changed) {
             publish(Verdicts.event(
                     unit.subject(), log.cluster(), UnitLedger.of(unit).run().finishedId(unit), verdict, now));
         }
         return seen.after(unit, changed ? verdict : previous.orElseThrow(), snapshot, now);
+    }
+
+    /** The change behind the state that a unit's status shows. */
+    Optional<Cause> causeOf(Unit unit) {
+        UnitLedger.Attempt run = UnitLedger.of(unit).run();
+        Culprits culprits = new Culprits(units);
+        return Optional.ofNullable(verdicts.get(unit.key()))
+                .map(Verdicts::payload)
+                .filter(verdict ->
+                        run.phase().applied() && !verdict.getHoldbacks().isEmpty())
+                .map(verdict -> culprits.behind(unit, verdict.getHoldbacks()))
+                .orElseGet(() -> culprits.behind(unit));
     }
 
     private void publish(Event verdict) throws IOException, InterruptedException {

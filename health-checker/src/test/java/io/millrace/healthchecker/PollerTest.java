@@ -58,6 +58,7 @@ class PollerTest implements Workloads, VerdictLog {
     private Optional<Unit> unit = Optional.of(unit(1, UnitLedger.Phase.CHECKING));
     private Instant now = START;
     private String status = "Current";
+    private String why = "why";
     private boolean hinted;
     private boolean logIsDown;
     private int polls;
@@ -116,6 +117,24 @@ class PollerTest implements Workloads, VerdictLog {
 
         handleAt(60);
         assertThat(states()).containsExactly(Readiness.PROGRESSING, Readiness.FAILED);
+    }
+
+    @Test
+    void aPodThatCannotStartIsToldOfAtOnceAndOnce() throws Exception {
+        status = "InProgress";
+        finish(1);
+        handleAt(0);
+        why = "pod web-1" + Verdicts.CANNOT_START + "ImagePullBackOff";
+        handleAt(2);
+        why = "Pending termination: 1";
+        handleAt(4);
+
+        assertThat(states()).containsExactly(Readiness.PROGRESSING, Readiness.PROGRESSING);
+        assertThat(Verdicts.payload(published.get(1)))
+                .returns(true, ReadinessChanged::getStuck)
+                .extracting(ReadinessChanged::getMessage)
+                .asString()
+                .contains("ImagePullBackOff");
     }
 
     @Test
@@ -213,7 +232,8 @@ class PollerTest implements Workloads, VerdictLog {
     void aWriteIsNotedAndWakesNobody() {
         read(
                 "u.1.object",
-                new ObjectChanged("u.1", Action.CREATED, WEB, null, null, List.of(), List.of(), false, null));
+                new ObjectChanged(
+                        "u.1", Action.CREATED, WEB, null, null, List.of(), List.of(), false, null, List.of()));
         assertThat(written).containsExactly(ObjectId.of(WEB));
         assertThat(woken).isEmpty();
     }
@@ -222,7 +242,7 @@ class PollerTest implements Workloads, VerdictLog {
     void theChangelogKeepsItsNameAndItsKeysAndForgetsADeletedUnit() throws Exception {
         finish(1);
         handleAt(0);
-        read("deleted", new UnitChanged(UnitChange.DELETED, 1L, null));
+        read("deleted", new UnitChanged(UnitChange.DELETED, 1L, null, false));
         assertThat(driver.createOutputTopic(
                                 "health-checker-assessments-changelog",
                                 new StringDeserializer(),
@@ -237,7 +257,7 @@ class PollerTest implements Workloads, VerdictLog {
     public HealthSnapshot observe(Unit observed, boolean explain, boolean finishedInLog) {
         polls++;
         hinted = false;
-        List<Holdback> holdbacks = status.equals("Current") ? List.of() : List.of(new Holdback(WEB, status, "why"));
+        List<Holdback> holdbacks = status.equals("Current") ? List.of() : List.of(new Holdback(WEB, status, why));
         return new HealthSnapshot(1, holdbacks, Map.of(ObjectId.of(WEB), "1"), false, true);
     }
 
@@ -289,7 +309,8 @@ class PollerTest implements Workloads, VerdictLog {
     private void finish(int run) {
         read(
                 "u." + run + ".finished",
-                new RunFinished("u." + run, Outcome.APPLIED, "spec", 1L, List.of(), "", "", false, new Counts(), 0L));
+                new RunFinished(
+                        "u." + run, Outcome.APPLIED, "spec", 1L, List.of(), "", "", false, new Counts(), 0L, null));
     }
 
     private void read(String id, SpecificRecord payload) {

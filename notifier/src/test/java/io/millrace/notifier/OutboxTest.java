@@ -184,7 +184,7 @@ class OutboxTest implements DeliveryQueue {
         read(
                 applied(1, 1),
                 delivered(applied(1, 1)),
-                event(2, "changed", new UnitChanged(UnitChange.DELETED, 1L, null)));
+                event(2, "changed", new UnitChanged(UnitChange.DELETED, 1L, null, false)));
         driver.advanceWallClockTime(Duration.ofMinutes(5));
         assertThat(changelog()).hasSize(2);
 

@@ -45,7 +45,17 @@ public final class Samples {
                 run,
                 "finished",
                 new RunFinished(
-                        "u." + run, outcome, "retry", 1L, at(revision), reason, message, false, new Counts(), 0L));
+                        "u." + run,
+                        outcome,
+                        "retry",
+                        1L,
+                        at(revision),
+                        reason,
+                        message,
+                        false,
+                        new Counts(),
+                        0L,
+                        null));
     }
 
     public static Event failed(int run, int revision, String message) {
@@ -72,7 +82,9 @@ public final class Samples {
                         List.of(),
                         false,
                         0L,
-                        0L));
+                        0L,
+                        false,
+                        null));
     }
 
     /** Each run is a second after the one before. */

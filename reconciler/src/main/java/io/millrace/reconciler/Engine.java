@@ -16,6 +16,8 @@ import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.bundle.BundleDriver;
 import io.millrace.reconciler.bundle.decide.TrustPolicy;
+import io.millrace.reconciler.cause.Attributor;
+import io.millrace.reconciler.cause.RevisionHistory;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.forecast.Forecaster;
 import io.millrace.reconciler.gate.Gates;
@@ -32,6 +34,7 @@ import io.millrace.reconciler.unit.Deletions;
 import io.millrace.reconciler.unit.Driver;
 import io.millrace.reconciler.unit.Sources;
 import io.millrace.reconciler.unit.Workers;
+import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
 import java.time.Clock;
@@ -49,6 +52,7 @@ public final class Engine implements AutoCloseable {
     private final CachedPeers peers;
     private final Artifacts artifacts;
     private final Renders<Kustomization> renders;
+    private final RevisionHistory revisions;
     private final Workers workers;
 
     public Engine(Environment outside, Policy policy, TrustPolicy trust, Optional<String> digestKey)
@@ -60,6 +64,7 @@ public final class Engine implements AutoCloseable {
         artifacts = outside.artifacts();
         sources = watchSources(outside);
         peers = new CachedPeers(sources);
+        revisions = new RevisionHistory(outside.revisions());
         renders = new Renders<>(outside.kustomize(), digestKey, outside.meters());
         Tracker tracker = closer.own(new Tracker());
         ResourceManager.Factory managers =
@@ -75,6 +80,7 @@ public final class Engine implements AutoCloseable {
                 identities,
                 home,
                 tracker,
+                new Attributor(peers, home, revisions),
                 outside.log(),
                 outside::kubeEvents,
                 digestKey,
@@ -99,6 +105,11 @@ public final class Engine implements AutoCloseable {
 
     public Workers workers() {
         return workers;
+    }
+
+    /** Takes an event of the revisions topic, before it wakes any unit. */
+    public void hearOfSource(Event event) {
+        revisions.hear(event);
     }
 
     /** Tells of each unit that may need a turn, and of each source whose units may. */

@@ -7,6 +7,7 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.reconciler.artifact.Artifacts;
+import io.millrace.reconciler.cause.RevisionHistory;
 import io.millrace.reconciler.helm.HelmClient;
 import io.millrace.reconciler.render.Renderer;
 import io.millrace.reconciler.unit.EventRecorder;
@@ -29,6 +30,8 @@ public interface Environment {
     EventRecorder kubeEvents(String controller);
 
     RunLog log();
+
+    RevisionHistory.Reader revisions();
 
     Artifacts artifacts();
 

@@ -5,11 +5,13 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.log.PastEvents;
 import io.millrace.platform.log.Publisher;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.service.Session;
 import io.millrace.platform.work.Threads;
 import io.millrace.reconciler.artifact.Artifacts;
+import io.millrace.reconciler.cause.RevisionHistory;
 import io.millrace.reconciler.helm.HelmClient;
 import io.millrace.reconciler.render.Renderer;
 import io.millrace.reconciler.unit.EventRecorder;
@@ -91,5 +93,10 @@ record LiveEnvironment(
     @Override
     public Clock clock() {
         return Clock.systemUTC();
+    }
+
+    @Override
+    public RevisionHistory.Reader revisions() {
+        return (source, since, listener) -> PastEvents.read(session.log(), Topic.REVISIONS, source, since, listener);
     }
 }

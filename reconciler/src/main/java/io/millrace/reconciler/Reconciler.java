@@ -146,7 +146,10 @@ public final class Reconciler implements Service {
         SourceChanges sources = session.own(new SourceChanges(engine.unitsBySource(ownership::owns), shard::wake));
         units.afterTurn(sources::handled);
         engine.onChange(shard::wake, sources::changed);
-        session.own(Follower.ofAll(session.log(), Topic.REVISIONS, event -> sources.changed(event.key())));
+        session.own(Follower.ofAll(session.log(), Topic.REVISIONS, event -> {
+            engine.hearOfSource(event);
+            sources.changed(event.key());
+        }));
         session.own(ownership.join(name(), Topic.READINESS, shard, event -> {
             units.hear(event);
             shard.wake(event.key());

@@ -1,11 +1,13 @@
 package io.millrace.schemas;
 
+import io.millrace.events.Cause;
 import io.millrace.events.Subject;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.io.DatumReader;
 import org.apache.avro.io.DecoderFactory;
@@ -16,9 +18,9 @@ import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.avro.util.ClassSecurityValidator;
 import org.apache.kafka.common.errors.SerializationException;
 
-/** Avro's binary encoding of an envelope, with no framing. */
+/** Avro's binary encoding of an envelope, a status or a cause, with no framing. */
 public final class AvroCodec {
-    private static final Map<Topic, SpecificDatumWriter<SpecificRecordBase>> WRITERS = new ConcurrentHashMap<>();
+    private static final Map<Schema, SpecificDatumWriter<SpecificRecordBase>> WRITERS = new ConcurrentHashMap<>();
     private static final Map<Schema, DatumReader<SpecificRecordBase>> READERS = new ConcurrentHashMap<>();
 
     static {
@@ -36,7 +38,7 @@ public final class AvroCodec {
     public static byte[] encode(SpecificRecordBase value) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         try {
-            WRITERS.computeIfAbsent(topicOf(value.getSchema()), topic -> new SpecificDatumWriter<>(topic.schema()))
+            WRITERS.computeIfAbsent(current(value.getSchema()), schema -> new SpecificDatumWriter<>(schema))
                     .write(value, EncoderFactory.get().directBinaryEncoder(out, null));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -61,15 +63,18 @@ public final class AvroCodec {
     /** The fast reader resolves the two schemas once, where the classic one does so for each record. */
     private static DatumReader<SpecificRecordBase> readerOf(Schema writer) {
         try {
-            return FastReaderBuilder.getSpecific()
-                    .createDatumReader(writer, topicOf(writer).schema());
+            return FastReaderBuilder.getSpecific().createDatumReader(writer, current(writer));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    private static Topic topicOf(Schema schema) {
+    private static Schema current(Schema schema) {
         return Topic.ofValue(schema)
+                .map(Topic::schema)
+                .or(() -> Stream.of(StatusTopic.schema(), Cause.getClassSchema())
+                        .filter(known -> known.getFullName().equals(schema.getFullName()))
+                        .findFirst())
                 .orElseThrow(
                         () -> new SerializationException(schema.getFullName() + " is not one of Millrace's schemas"));
     }

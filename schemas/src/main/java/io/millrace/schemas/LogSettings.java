@@ -2,6 +2,8 @@ package io.millrace.schemas;
 
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serializer;
 
@@ -52,6 +54,23 @@ public record LogSettings(
         properties.putAll(kafka);
         properties.putAll(fixed);
         return properties;
+    }
+
+    /** A consumer that joins no group and leaves no trace in Kafka. */
+    public KafkaConsumer<byte[], byte[]> newReader(Map<String, ?> defaults) {
+        Map<String, Object> properties = clientProperties(
+                defaults,
+                Map.of(
+                        "enable.auto.commit",
+                        false,
+                        "allow.auto.create.topics",
+                        false,
+                        "auto.offset.reset",
+                        "earliest",
+                        "enable.metrics.push",
+                        false));
+        properties.remove("group.id");
+        return new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     }
 
     @SuppressWarnings("unchecked") // Confluent's serializer and ours both take any object.

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
 import org.apache.kafka.common.header.Header;
@@ -22,18 +23,27 @@ public final class ReleasedSchemas {
     /** The record header that holds the writer schema's {@link #fingerprint}. */
     public static final String HEADER = "millrace.schema.fingerprint";
 
-    private static final Map<String, Schema> BY_FINGERPRINT = Arrays.stream(Topic.values())
+    private static final Map<String, Schema> BY_FINGERPRINT = Stream.concat(
+                    Arrays.stream(Topic.values()).map(Topic::shortName), Stream.of(StatusTopic.SHORT_NAME))
             .flatMap(topic -> of(topic).stream())
             .collect(Collectors.toUnmodifiableMap(
                     ReleasedSchemas::fingerprint, schema -> schema, (older, newer) -> newer));
+
+    private static final Map<Topic, byte[]> CURRENT = Arrays.stream(Topic.values())
+            .collect(Collectors.toUnmodifiableMap(
+                    topic -> topic, topic -> fingerprint(topic.schema()).getBytes(UTF_8)));
 
     private ReleasedSchemas() {}
 
     /** A topic's schemas, oldest first. */
     public static List<Schema> of(Topic topic) {
+        return of(topic.shortName());
+    }
+
+    static List<Schema> of(String shortName) {
         List<Schema> schemas = new ArrayList<>();
         while (true) {
-            String name = "/io/millrace/events/released/" + topic.shortName() + "-" + (schemas.size() + 1) + ".avsc";
+            String name = "/io/millrace/events/released/" + shortName + "-" + (schemas.size() + 1) + ".avsc";
             try (InputStream in = ReleasedSchemas.class.getResourceAsStream(name)) {
                 if (in == null) {
                     return schemas;
@@ -58,6 +68,12 @@ public final class ReleasedSchemas {
     public static Optional<Schema> namedBy(Headers headers) {
         Header header = headers.lastHeader(HEADER);
         return header == null || header.value() == null ? Optional.empty() : find(new String(header.value(), UTF_8));
+    }
+
+    /** Whether a record's {@link #HEADER} names the schema that this library writes to the topic. */
+    public static boolean isCurrent(Headers headers, Topic topic) {
+        Header header = headers.lastHeader(HEADER);
+        return header != null && Arrays.equals(header.value(), CURRENT.get(topic));
     }
 
     /** The schema's text without the hints for Java's code generator, as it is registered and released. */

@@ -45,7 +45,7 @@ class EventReaderTest {
                     Map.of(),
                     false),
             null,
-            new SourceFailed("GitOperationFailed", "no route", false));
+            new SourceFailed("GitOperationFailed", "no route", false, null));
 
     private final AtomicInteger skipped = new AtomicInteger();
     private final AtomicInteger calls = new AtomicInteger();
@@ -158,7 +158,14 @@ class EventReaderTest {
                 EVENT.subject(),
                 null,
                 new RevisionChanged(
-                        null, "r", "d", EVENT.time(), List.of(new Commit("c", "a", EVENT.time(), "s")), false, null));
+                        null,
+                        "r",
+                        "d",
+                        EVENT.time(),
+                        List.of(new Commit("c", "a", EVENT.time(), "s", "", "", "", false, List.of(), null)),
+                        false,
+                        null,
+                        false));
         byte[] whole = AvroCodec.encode(listing.value());
         var threads = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
         for (int at = 0; at < whole.length; at++) {

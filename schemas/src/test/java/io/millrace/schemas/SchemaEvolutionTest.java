@@ -14,52 +14,59 @@ import org.apache.avro.Schema;
 import org.apache.avro.SchemaCompatibility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The events are a public API. These tests fail on any change that a subscriber or a stored record would notice. */
 class SchemaEvolutionTest {
     /** A line is added here with each new schema file, and none is ever changed. */
-    private static final Map<Topic, List<String>> RELEASED = Map.of(
-            Topic.REVISIONS, List.of("27d1039786835dba", "f9db7f2c955e6e97"),
-            Topic.APPLIES, List.of("e144bb20a9125e93", "4b21ba72e550d33b"),
-            Topic.READINESS, List.of("3aa0f77978e9de18", "76d652598132e3fe"),
-            Topic.DELIVERIES, List.of("864922ec21c6be76", "d9239327cb2de27e"));
+    private static final Map<String, List<String>> RELEASED = Map.of(
+            "revisions", List.of("27d1039786835dba", "f9db7f2c955e6e97", "9e91bceb26d12846"),
+            "applies", List.of("e144bb20a9125e93", "4b21ba72e550d33b", "d13a0328a9d78866"),
+            "readiness", List.of("3aa0f77978e9de18", "76d652598132e3fe", "d7d6a1200696f7c8"),
+            "deliveries", List.of("864922ec21c6be76", "d9239327cb2de27e"),
+            "status", List.of("f3e7577d0e23c810"));
+
+    static Stream<Arguments> topics() {
+        return Stream.concat(
+                Stream.of(Topic.values()).map(topic -> Arguments.of(topic.shortName(), topic.schema())),
+                Stream.of(Arguments.of(StatusTopic.SHORT_NAME, StatusTopic.schema())));
+    }
 
     @ParameterizedTest
-    @EnumSource
-    void releasedSchemasAreFrozen(Topic topic) {
+    @MethodSource("topics")
+    void releasedSchemasAreFrozen(String topic, Schema schema) {
         assertThat(ReleasedSchemas.of(topic)).map(ReleasedSchemas::fingerprint).isEqualTo(RELEASED.get(topic));
     }
 
     @ParameterizedTest
-    @EnumSource
-    void theCurrentSchemaIsCompatibleBothWaysWithEveryReleasedOne(Topic topic) {
+    @MethodSource("topics")
+    void theCurrentSchemaIsCompatibleBothWaysWithEveryReleasedOne(String topic, Schema schema) {
         assertThat(ReleasedSchemas.of(topic))
                 .isNotEmpty()
-                .allSatisfy(
-                        released -> assertThat(breaks(released, topic.schema())).isEmpty());
+                .allSatisfy(released -> assertThat(breaks(released, schema)).isEmpty());
     }
 
     @ParameterizedTest
-    @EnumSource
-    void theCurrentSchemaIsTheNewestInTheJar(Topic topic) throws IOException {
+    @MethodSource("topics")
+    void theCurrentSchemaIsTheNewestInTheJar(String topic, Schema schema) throws IOException {
         List<Schema> released = ReleasedSchemas.of(topic);
-        Schema current = new Schema.Parser().parse(ReleasedSchemas.portable(topic.schema()));
-        Path next = Path.of("target", topic.shortName() + "-" + (released.size() + 1) + ".avsc");
+        Schema current = new Schema.Parser().parse(ReleasedSchemas.portable(schema));
+        Path next = Path.of("target", topic + "-" + (released.size() + 1) + ".avsc");
         Files.writeString(next, org.apache.avro.SchemaFormatter.format("json/pretty", current) + "\n");
 
         assertThat(current)
                 .withFailMessage(
                         "Copy schemas/%s beside the released schemas, and add %s to RELEASED",
                         next, ReleasedSchemas.fingerprint(current))
-                .isEqualTo(released.get(released.size() - 1));
+                .isIn(released.stream().skip(Math.max(0, released.size() - 1)).toList());
     }
 
     @ParameterizedTest
-    @EnumSource
-    void everyFieldHasADocAndEveryTypeCanGrow(Topic topic) {
-        types(topic.schema()).forEach(type -> {
+    @MethodSource("topics")
+    void everyFieldHasADocAndEveryTypeCanGrow(String topic, Schema schema) {
+        types(schema).forEach(type -> {
             switch (type.getType()) {
                 case RECORD ->
                     assertThat(type.getFields())

@@ -2,6 +2,7 @@ package io.millrace.sourcewatcher;
 
 import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.events.RevisionChanged;
+import io.millrace.events.SourceChanged;
 import io.millrace.events.SourceFailed;
 import io.millrace.events.SourceRemoved;
 import io.millrace.platform.cluster.KubeEvents;
@@ -43,7 +44,7 @@ record SourceEvents(EventLog log, Publisher publisher, KubeEvents kubeEvents) {
                         source instanceof HelmChart ? reason : "NewArtifact",
                         message,
                         Map.of("revision", changed.getRevision(), "digest", changed.getDigest()));
-            } else if (!(event.payload() instanceof SourceRemoved)) {
+            } else if (!(event.payload() instanceof SourceRemoved || event.payload() instanceof SourceChanged)) {
                 kubeEvents.record(source, event.payload() instanceof SourceFailed, reason, message, Map.of());
             }
         }

@@ -2,20 +2,25 @@ package io.millrace.sourcewatcher;
 
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.fields.Owners;
 import io.millrace.platform.fields.QuotedValues;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.Polled;
 import io.millrace.platform.resource.SourceLedger;
+import io.millrace.platform.resource.SpecEdit;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Texts;
+import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.schemas.Topic;
 import io.millrace.sourcewatcher.decide.ArtifactState;
 import io.millrace.sourcewatcher.decide.FetchResult;
 import io.millrace.sourcewatcher.decide.FetchSchedule;
+import io.millrace.sourcewatcher.decide.SourceStatusUpdate;
 import io.millrace.sourcewatcher.fetch.FetchRunner;
 import io.millrace.sourcewatcher.fetch.Fetcher;
 import java.io.IOException;
@@ -46,6 +51,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
     private final ObjectReader home;
     private final Clock clock;
     private final Map<SubjectKey, FetchSchedule> schedules = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, SpecEdit> edits = new ConcurrentHashMap<>();
 
     SourceWorker(
             ResourceCache<T> sources,
@@ -72,7 +78,8 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             return Optional.empty();
         }
         sourceEvents.log().requireAvailable();
-        T source = publishPending(found.get());
+        T source = publishPending(found.get(), List.of());
+        edits.put(key, SpecEdit.of(source, edits.get(key), clock.instant()));
         if (source.isMarkedForDeletion()) {
             remove(source);
             return Optional.empty();
@@ -100,20 +107,36 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
                 place.get().run();
             }
             Instant now = clock.instant();
+            SourceStatusUpdate update = sourceEvents.statusUpdate(source, now);
             if (!schedule.suppresses(outcome.fetched())) {
                 source = sources.writeStatus(
                         latest(source),
-                        sourceEvents
-                                .statusUpdate(source, now)
+                        update.against(background(source, outcome.fetched()))
                                 .edit(masked(source, outcome.fetched()), outcome.restored()));
             }
             schedule = schedule.after(
                     source, state, outcome.fetched(), outcome.restored().isPresent(), now);
             schedules.put(key, schedule);
-            publishPending(source);
+            publishPending(source, update.events());
             runner.store().collect(key, source.artifact(), now);
         }
         return Optional.of(Duration.between(clock.instant(), schedule.next()));
+    }
+
+    private SourceStatusUpdate.Background background(T source, FetchResult fetched) throws InterruptedException {
+        Optional<String> editor = Optional.ofNullable(edits.get(source.key())).flatMap(SpecEdit::manager);
+        boolean byAUnit = fetched instanceof FetchResult.Failed
+                && SourceStatusUpdate.hasNewSpec(source)
+                && editor.filter(name -> name.endsWith("-controller")).isPresent();
+        return new SourceStatusUpdate.Background(
+                editor,
+                byAUnit ? Owners.changeOf(source, home) : Optional.empty(),
+                Optional.of(source)
+                        .filter(HelmChart.class::isInstance)
+                        .flatMap(
+                                chart -> runner.lookup().source(chart.upstream().get(0)))
+                        .flatMap(Polled::artifact)
+                        .map(artifact -> artifact.metadata().get(Artifact.EVENT_ID)));
     }
 
     /** A failure may quote the source's spec, or that of the source which it is made from. */
@@ -149,8 +172,8 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
                 .orElse(source);
     }
 
-    /** Publishes what status shows and the log may lack, which also mends a crash between the two. */
-    private T publishPending(T source) throws IOException, InterruptedException {
+    /** Publishes what status shows and the log may lack, which also mends a crash between the two. {@code whole} are the same events uncut, where they are still known. */
+    private T publishPending(T source, List<Event> whole) throws IOException, InterruptedException {
         SourceLedger ledger = SourceLedger.of(source);
         if (ledger.unpublished().isEmpty()) {
             return source;
@@ -163,6 +186,10 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
                         .filter(event -> event.topic() == Topic.REVISIONS
                                 && event.subject().getUid().equals(source.uid())
                                 && event.key().equals(source.key()))
+                        .map(event -> whole.stream()
+                                .filter(own -> own.id().equals(event.id()))
+                                .findFirst()
+                                .orElse(event))
                         .toList());
         return sources.writeStatus(
                 source, new StatusEdit(source, source.generation(), clock.instant()).ledger(ledger.published()));
@@ -191,11 +218,13 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
 
     private void discard(SubjectKey key) throws IOException {
         schedules.remove(key);
+        edits.remove(key);
         runner.discard(key);
     }
 
     @Override
     public void forget(Predicate<SubjectKey> subjects) {
         schedules.keySet().removeIf(subjects);
+        edits.keySet().removeIf(subjects);
     }
 }

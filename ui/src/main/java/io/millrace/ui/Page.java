@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.audit.PlainJson;
+import io.millrace.audit.history.Board;
+import io.millrace.audit.history.Timelines;
+import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.text.Times;
 import io.millrace.schemas.SubjectKey;
@@ -39,11 +42,11 @@ public final class Page implements Handler<HttpServerRequest> {
     private record Response(int status, String type, String body) {}
 
     private final Vertx vertx;
-    private final Dashboards dashboards;
+    private final Boards boards;
 
-    public Page(Vertx vertx, Dashboards dashboards) {
+    public Page(Vertx vertx, Boards boards) {
         this.vertx = vertx;
-        this.dashboards = dashboards;
+        this.boards = boards;
     }
 
     @Override
@@ -71,7 +74,7 @@ public final class Page implements Handler<HttpServerRequest> {
         } else if (path.equals("/api/board")) {
             return "cross-site".equals(request.getHeader("Sec-Fetch-Site"))
                     ? new Response(403, TEXT, "another site may not ask for this")
-                    : dashboard(request);
+                    : board(request);
         }
         Matcher asset = ASSET.matcher(path.equals("/") ? "/index.html" : path);
         try (InputStream in =
@@ -83,36 +86,41 @@ public final class Page implements Handler<HttpServerRequest> {
         }
     }
 
-    private Response dashboard(HttpServerRequest request) throws IOException {
-        String version = Long.toString(dashboards.version());
-        if (version.equals(request.getParam("seen"))) {
-            return new Response(204, TEXT, "");
-        }
+    /** One who has seen this version is told only whether it is still current. */
+    private Response board(HttpServerRequest request) throws IOException {
+        String version = Long.toString(boards.version());
         Instant now = Instant.now();
         Optional<Instant> at = Optional.ofNullable(request.getParam("at"))
                 .map(text -> Times.parse(text, now)
-                        .orElseThrow(() -> new IllegalArgumentException(
-                                "That is not a time. Try 2h, 3d, 2026-01-06 or 2026-01-06T10:00:00Z."))
+                        .orElseThrow(
+                                () -> new IllegalArgumentException("That is not a time. Try " + Times.EXAMPLES + "."))
                         .truncatedTo(ChronoUnit.MILLIS))
                 .filter(now.truncatedTo(ChronoUnit.MILLIS)::isAfter);
-        Dashboards.View view = at.isPresent() ? dashboards.at(at.get()) : dashboards.live();
-        ObjectNode body = ((ObjectNode) PlainJson.tree(view.dashboard().overview()))
-                .put("version", version)
-                .put("problem", view.problem())
-                .put("at", at.map(PlainJson::time).orElse(null));
-        body.set("omissions", PlainJson.tree(view.omissions()));
+        Optional<ObjectNode> board = version.equals(request.getParam("seen"))
+                ? Optional.empty()
+                : boards.read(
+                        at.orElse(Instant.MAX),
+                        (found, extent) -> describe(found, extent, request)
+                                .put("version", version)
+                                .put("at", at.map(PlainJson::time).orElse(null)));
+        ObjectNode body =
+                Json.object().put("problem", boards.problem().orElse(null)).put("archive", boards.isArchive());
+        board.ifPresent(found -> body.set("board", found));
+        return new Response(200, "application/json", body.toString());
+    }
+
+    private static ObjectNode describe(Board board, Timelines.Extent extent, HttpServerRequest request)
+            throws IOException {
+        ObjectNode json = ((ObjectNode) PlainJson.tree(board.overview())).setAll((ObjectNode) PlainJson.tree(extent));
         String subject = request.getParam("subject");
         String revision = request.getParam("revision");
-        if (subject != null) {
-            body.set(
-                    "page",
-                    PlainJson.tree(
-                            revision == null
-                                    ? view.dashboard().subject(SubjectKey.parse(subject))
-                                    : view.dashboard()
-                                            .revision(subject, revision)
-                                            .orElse(null)));
-        }
-        return new Response(200, "application/json", body.toString());
+        return subject == null
+                ? json
+                : json.set(
+                        "page",
+                        PlainJson.tree(
+                                revision == null
+                                        ? board.subject(SubjectKey.parse(subject))
+                                        : board.revision(subject, revision).orElse(null)));
     }
 }

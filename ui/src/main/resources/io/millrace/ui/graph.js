@@ -32,7 +32,7 @@ export function graph(units, subjects, current) {
     const { name, namespace } = named(subject);
     const health = known.get(subject)?.health ?? 'missing';
     return el(`a.node.${health}${subject === current ? '.current' : ''}`,
-      { href: href({ subject }), title: subject, style: { left: `${x}px`, top: `${y}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` } },
+      { 'data-key': subject, href: href({ subject }), title: subject, style: { left: `${x}px`, top: `${y}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` } },
       el('b', {}, name), el('small', {}, `${health} · ${namespace}`));
   });
   return el('div.scroll.canvas', {}, el('div.graph', { style: size }, el('svg', { style: size }, edges), nodes));

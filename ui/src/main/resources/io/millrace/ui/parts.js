@@ -16,20 +16,20 @@ export function el(spec, attributes, ...children) {
 
 export const route = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-/** A link to another view, at the same time. */
+/** A link to another view, at the same time and with the same filter. */
 export function href(place) {
-  const entries = Object.entries({ at: route().at, ...place }).filter(([, value]) => value);
+  const entries = Object.entries({ at: route().at, filter: route().filter, ...place }).filter(([, value]) => value);
   return '#' + new URLSearchParams(entries);
 }
 
 export function named(subject) {
-  const [kind, namespace, name] = subject.split('/');
+  const [kind, namespace, name = namespace] = subject.split('/');
   return { kind, namespace, name };
 }
 
 export function subjectLink(subject) {
   const { kind, namespace, name } = named(subject);
-  return el('a.subject', { href: href({ subject }) }, el('b', {}, name), el('small', {}, [namespace, kind].filter(Boolean).join(' · ')));
+  return el('a.subject', { href: href({ subject }), title: subject }, el('b', {}, name), el('small', {}, [namespace, kind].filter(Boolean).join(' · ')));
 }
 
 export const short = revision => revision.replace(/@?sha\d+:([0-9a-f]{7})[0-9a-f]+$/, ' $1').trim();
@@ -38,6 +38,8 @@ export const revisionLink = (source, revision) =>
   revision ? el('a.code', { href: href({ subject: source, revision }), title: revision }, short(revision)) : '–';
 
 export const badge = state => el(`span.badge.${state}`, {}, state);
+
+export const badges = subject => [badge(subject.health), subject.suspended && badge('suspended'), subject.deleting && badge('deleting')];
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
@@ -59,27 +61,28 @@ export function age(time, suffix = '') {
   return el('time', { datetime: time, title: `${utc(time)} UTC` }, text + suffix);
 }
 
-export const section = (title, ...content) => el('section', {}, el('h2', {}, title), ...content);
+export const section = (title, ...content) => el('section', { 'data-key': [title].flat()[0].replace(/[0-9]+ |s$/g, '') }, el('h2', {}, title), ...content);
 
 export const empty = text => el('p.empty', {}, text);
 
-export const table = (headings, rows) =>
-  el('div.scroll', {}, el('table', {},
+/** Each row begins with a link, by which it is known. */
+export const table = (name, headings, rows) =>
+  el('div.scroll', {}, el(`table.${name}`, {},
     el('thead', {}, el('tr', {}, headings.map(heading => el('th', {}, heading)))),
-    el('tbody', {}, rows.map(cells => el('tr', {}, cells.map(cell => el('td', {}, cell)))))));
+    el('tbody', {}, rows.map(cells => el('tr', { 'data-key': cells[0].title }, cells.map(cell => el('td', {}, cell)))))));
 
 export const images = list => list.map(image => el('div.code.image', { title: image }, image.replace(/^.*\//, '').replace(/(@sha256:.{7}).*/, '$1')));
 
 /** The lines of a story, each with its field diff. */
 export const story = (entries, withSubject) =>
-  el('ol.story', {}, entries.map(entry => el(`li.${entry.tone}`, {},
+  el('ol.story', {}, entries.map(entry => el(`li.${entry.tone}`, { 'data-key': entry.id },
     el('a.when', { href: href({ subject: entry.subject, at: entry.time }), title: 'Show the state at this time' }, utc(entry.time)),
     el('div', {},
       el('div.said', {}, el('span.type', {}, withSubject ? named(entry.subject).name : label(entry.type)), entry.summary),
       entry.fields.map(diff),
       entry.more && el('small', {}, 'More fields changed. millrace audit blame lists the first 100.')))));
 
-const LABELS = { ObjectChanged: 'object', RunFinished: 'run', RunBlocked: 'blocked', ReadinessChanged: 'health', UnitChanged: 'spec', UnitWarned: 'warning' };
+const LABELS = { ObjectChanged: 'object', RunFinished: 'run', RunBlocked: 'blocked', ReadinessChanged: 'health', UnitChanged: 'spec', UnitWarned: 'warning', PruneApproved: 'approval' };
 
 const label = type => LABELS[type] ?? (type.startsWith('Deliver') ? 'alert' : 'source');
 

@@ -10,9 +10,10 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** The deliveries that were given up, and have not been made or asked for since. */
-public final class AbandonedDeliveries implements Query<AbandonedDeliveries.Row> {
+public final class AbandonedDeliveries implements Consumer<Event> {
     /** {@code id} is that of the DeliveryAbandoned. */
     public record Row(
             Instant time,
@@ -54,7 +55,6 @@ public final class AbandonedDeliveries implements Query<AbandonedDeliveries.Row>
         }
     }
 
-    @Override
     public List<Row> answer() {
         return rows.values().stream()
                 .filter(row -> filter.covers(row.time()) && filter.covers(SubjectKey.parse(row.subject())))

@@ -1,32 +1,41 @@
 package io.millrace.audit.history;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.audit.EventFilter;
 import io.millrace.audit.Summaries;
 import io.millrace.events.Action;
+import io.millrace.events.Cause;
 import io.millrace.events.Commit;
+import io.millrace.events.CommitRef;
 import io.millrace.events.FieldChange;
 import io.millrace.events.ObjectChanged;
-import io.millrace.events.RunStarted;
+import io.millrace.events.PruneApproved;
+import io.millrace.events.SourceChanged;
 import io.millrace.events.UnitChanged;
+import io.millrace.schemas.Causes;
 import io.millrace.schemas.Event;
-import io.millrace.schemas.SubjectKey;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Who changed each field of one object, and when. */
-public final class Blame implements Query<Blame.Row> {
+public final class Blame {
     /**
      * One change.
      *
      * @param by the commit or the field manager, in words
      * @param commits the commits that may have made the change, newest first
      * @param manager the field manager that made the change, or whose change was undone
+     * @param via the units and objects that passed the change on
      */
     public record Row(
             Instant time,
@@ -38,123 +47,158 @@ public final class Blame implements Query<Blame.Row> {
             String by,
             @Nullable String revision,
             List<String> commits,
-            @Nullable String manager) {}
+            @Nullable String manager,
+            List<String> via) {}
 
-    private record Cause(
-            String by, List<String> commits, @Nullable String manager) {}
-
-    private final EventFilter filter;
-    private final String object;
-    private final RolloutTracker rollouts = new RolloutTracker(ended -> {});
-    private final Map<SubjectKey, String> triggers = new HashMap<>();
-    private final Map<SubjectKey, String> editors = new HashMap<>();
-    private final List<Row> rows = new ArrayList<>();
-    private boolean known;
-
-    /** {@code object} is {@code Kind/namespace/name}, or {@code Kind/name} for a cluster-scoped one. */
-    public Blame(EventFilter filter, String object) {
-        this.filter = filter;
-        this.object = object.replace("//", "/");
-    }
-
-    @Override
-    public void accept(Event event) {
-        rollouts.accept(event);
-        if (event.payload() instanceof RunStarted run) {
-            triggers.put(event.key(), run.getTrigger());
-        } else if (event.payload() instanceof UnitChanged unit) {
-            editors.compute(event.key(), (key, before) -> unit.getManager());
-            if (isWanted(event, event.key().toString().replace("//", "/"))) {
-                rows.add(new Row(
-                        event.time(),
-                        event.key().toString(),
-                        Summaries.word(unit.getChange()),
-                        null,
-                        null,
-                        null,
-                        requireNonNullElse(unit.getManager(), "unknown"),
-                        null,
-                        List.of(),
-                        unit.getManager()));
-            }
-        } else if (event.payload() instanceof ObjectChanged changed
-                && isWanted(event, Summaries.name(changed.getObject()))) {
-            if (changed.getFields().isEmpty()) {
-                add(event, changed, null);
-            }
-            changed.getFields().forEach(field -> add(event, changed, field));
-            if (changed.getTruncated()) {
-                add(event, changed, new FieldChange("(more that were not recorded)", null, null, false, true, null));
-            }
+    private record Author(
+            String by, List<String> commits, @Nullable String manager, List<String> via) {
+        Author(String by, @Nullable String manager) {
+            this(by, List.of(), manager, List.of());
         }
     }
 
-    @Override
-    public List<Row> answer() {
-        if (!known) {
+    /** An event about the object, and what its unit was doing. */
+    private record Mention(
+            Event event,
+            Optional<Rollout> rollout,
+            String trigger,
+            @Nullable String revision) {}
+
+    private Blame() {}
+
+    /**
+     * Oldest first. {@code object} is {@code Kind/namespace/name}, or {@code Kind/name} for a cluster-scoped one.
+     *
+     * @throws IllegalArgumentException if history holds no such object
+     */
+    public static List<Row> of(Timelines timelines, EventFilter filter, String object) throws IOException {
+        String term = Terms.object(object);
+        List<Mention> mentions = new ArrayList<>();
+        timelines.scan(new Timelines.Scope(key -> true, List.of(term), Instant.MIN, Instant.MAX), (event, fold) -> {
+            Terms.of(event, fold, found -> {
+                if (found.equals(term)) {
+                    mentions.add(new Mention(
+                            event,
+                            event.payload() instanceof ObjectChanged write ? fold.rolloutOf(write) : Optional.empty(),
+                            fold.unit().map(unit -> unit.trigger).orElse("unknown"),
+                            fold.unit().map(unit -> unit.attempted).orElse(null)));
+                }
+            });
+            return true;
+        });
+        if (mentions.isEmpty()) {
             throw new IllegalArgumentException("history holds no " + object
                     + "; name it as Kind/namespace/name, or Kind/name if it has no namespace");
         }
-        return rows;
+        mentions.removeIf(mention -> !filter.covers(mention.event()));
+        mentions.sort(Comparator.comparing((Mention mention) -> mention.event().time())
+                .thenComparing(mention -> mention.event().key().toString()));
+        Fetches fetches = new Fetches(
+                timelines,
+                mentions.stream()
+                        .flatMap(mention -> mention.rollout().stream())
+                        .filter(Fetches::areNeededFor)
+                        .map(rollout -> rollout.source)
+                        .collect(Collectors.toSet()),
+                Instant.MAX);
+        return mentions.stream().flatMap(mention -> rows(mention, fetches)).toList();
     }
 
-    private boolean isWanted(Event event, String name) {
-        boolean same = name.equalsIgnoreCase(object);
-        known |= same;
-        return same && filter.covers(event);
+    private static Stream<Row> rows(Mention mention, Fetches fetches) {
+        SpecificRecord payload = mention.event().payload();
+        if (payload instanceof UnitChanged unit) {
+            return own(mention, Summaries.word(unit.getChange()), unit.getManager());
+        } else if (payload instanceof SourceChanged source) {
+            return own(mention, Summaries.word(source.getChange()), source.getManager());
+        } else if (payload instanceof PruneApproved approved) {
+            return own(mention, "prune approved", approved.getManager());
+        }
+        ObjectChanged changed = (ObjectChanged) requireNonNull(payload);
+        List<FieldChange> fields = new ArrayList<>(changed.getFields());
+        if (changed.getTruncated()) {
+            fields.add(new FieldChange("(more that were not recorded)", null, null, false, true, null));
+        }
+        Stream<Row> whole =
+                changed.getFields().isEmpty() ? Stream.of(row(mention, changed, null, fetches)) : Stream.empty();
+        return Stream.concat(whole, fields.stream().map(field -> row(mention, changed, field, fetches)));
     }
 
-    private void add(Event event, ObjectChanged changed, @Nullable FieldChange field) {
-        Cause cause = cause(event.key(), changed.getAction(), field == null ? null : field.getManager());
-        rows.add(new Row(
+    private static Stream<Row> own(Mention mention, String action, @Nullable String manager) {
+        Event event = mention.event();
+        return Stream.of(new Row(
                 event.time(),
                 event.key().toString(),
+                action,
+                null,
+                null,
+                null,
+                requireNonNullElse(manager, "unknown"),
+                null,
+                List.of(),
+                manager,
+                List.of()));
+    }
+
+    private static Row row(Mention mention, ObjectChanged changed, @Nullable FieldChange field, Fetches fetches) {
+        Author author = author(mention, changed, field == null ? null : field.getManager(), fetches);
+        Optional<String> overwritten = Optional.ofNullable(field)
+                .filter(any -> changed.getAction() == Action.CONFIGURED)
+                .flatMap(Summaries::handEditor);
+        return new Row(
+                mention.event().time(),
+                mention.event().key().toString(),
                 Summaries.word(changed.getAction()),
                 field == null ? null : field.getPath(),
                 field == null ? null : Summaries.before(field),
                 field == null ? null : Summaries.after(field),
-                cause.by(),
-                rollouts.of(event.key())
-                        .map(rollout -> rollout.source.getRevision())
-                        .orElse(null),
-                cause.commits(),
-                cause.manager()));
+                author.by()
+                        + overwritten
+                                .map(editor -> ", over an edit by " + editor)
+                                .orElse(""),
+                mention.revision(),
+                author.commits(),
+                overwritten.orElse(author.manager()),
+                author.via());
     }
 
-    private Cause cause(SubjectKey unit, Action action, @Nullable String holder) {
-        if (action == Action.DRIFT_CORRECTED || action == Action.DRIFT_SEEN) {
-            return new Cause(
+    private static Author author(Mention mention, ObjectChanged changed, @Nullable String holder, Fetches fetches) {
+        Action action = changed.getAction();
+        if (Summaries.wasDeleted(changed)) {
+            return new Author("undoing its deletion", null);
+        } else if (action == Action.DRIFT_CORRECTED || action == Action.DRIFT_SEEN) {
+            return new Author(
                     (action == Action.DRIFT_SEEN ? "a change by " : "undoing a change by ")
                             + requireNonNullElse(holder, "an unknown manager"),
-                    List.of(),
                     holder);
         } else if (action == Action.ADOPTED) {
-            return new Cause("it was already live", List.of(), null);
+            return new Author("it was already live", null);
         }
-        String trigger = triggers.getOrDefault(unit, "unknown");
-        Rollout rollout =
-                rollouts.of(unit).filter(current -> current.applied == null).orElse(null);
+        Rollout rollout = mention.rollout().orElse(null);
         if (rollout == null) {
-            String editor = trigger.equals("spec") ? editors.get(unit) : null;
-            return new Cause(
-                    editor == null ? "a run with the trigger " + trigger : "an edit of the unit by " + editor,
-                    List.of(),
-                    editor);
+            return new Author(
+                    "a run with the trigger " + mention.trigger() + ", which brought the unit no change", null);
         }
-        List<Commit> commits = rollouts.commits(rollout);
-        if (commits.isEmpty()) {
-            return new Cause(Summaries.shortened(rollout.source.getRevision()), List.of(), null);
+        List<Commit> first =
+                rollout.previous == null && Fetches.areNeededFor(rollout) ? fetches.commits(rollout) : List.of();
+        if (!first.isEmpty()) {
+            return new Author(
+                    "first applied at " + Summaries.of(first.get(0)),
+                    List.of(first.get(0).getId()),
+                    null,
+                    List.of());
         }
-        if (rollout.previous == null) {
-            return new Cause(
-                    "first applied at " + Summaries.of(commits.get(0)),
-                    List.of(commits.get(0).getId()),
-                    null);
-        }
-        return new Cause(
-                Summaries.of(commits.get(0))
-                        + (commits.size() == 1 ? "" : ", or one of " + (commits.size() - 1) + " before it"),
-                commits.stream().map(Commit::getId).toList(),
-                null);
+        Cause cause = fetches.causeOf(rollout);
+        List<CommitRef> commits = cause.getCommits().stream()
+                .filter(commit ->
+                        changed.getCommits().isEmpty() || changed.getCommits().contains(commit.getId()))
+                .toList();
+        String by = commits.size() > 1 && cause.getOthers().isEmpty()
+                ? Causes.describe(commits.get(0)) + ", or one of " + (commits.size() - 1) + " before it"
+                : Causes.describe(Cause.newBuilder(cause).setCommits(commits).build());
+        return new Author(
+                by,
+                commits.stream().map(CommitRef::getId).toList(),
+                Causes.editor(cause).orElse(null),
+                cause.getVia());
     }
 }

@@ -7,8 +7,10 @@ import io.millrace.audit.Summaries;
 import io.millrace.events.Action;
 import io.millrace.events.ObjectChanged;
 import io.millrace.schemas.Event;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -24,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What differs between two times. A change that was undone in between, as corrected drift is, does not show. */
-public final class Diff implements Query<Diff.Row> {
+public final class Diff {
     /** {@code change} is added, removed or changed. {@code object} is null where it is the unit itself. */
     public record Row(
             String subject,
@@ -37,29 +39,29 @@ public final class Diff implements Query<Diff.Row> {
     /** {@code exact} is whether equal values mean that nothing changed. */
     private record Net(@Nullable String before, @Nullable String after, boolean exact) {}
 
-    private final UnitsAt first;
-    private final UnitsAt second;
-    private final Instant from;
-    private final EventFilter filter;
-
     /** By unit and object, and then by field. */
     private final Map<String, Map<String, Net>> fields = new HashMap<>();
 
     /** The objects that may differ in more than those fields. */
     private final Set<String> incomplete = new HashSet<>();
 
-    public Diff(EventFilter filter, Instant from, Instant to) {
-        this.from = from.isBefore(filter.since()) ? filter.since() : from;
-        this.filter = filter.upTo(to);
-        this.first = new UnitsAt(this.filter, this.from);
-        this.second = new UnitsAt(this.filter, to);
+    private Diff() {}
+
+    public static List<Row> of(Timelines timelines, EventFilter filter, Instant from, Instant to) throws IOException {
+        Instant until = filter.upTo(to).until();
+        Instant start = Collections.min(List.of(until, Collections.max(List.of(from, filter.since()))));
+        Diff diff = new Diff();
+        Fleet first = timelines.at(filter::covers, start);
+        Fleet second = new Fleet(
+                timelines.scan(Timelines.Scope.of(filter::covers, start.plusNanos(1), until), (event, fold) -> {
+                    diff.accept(event);
+                    return true;
+                }));
+        return diff.between(first.unitsWithObjects(), second.unitsWithObjects());
     }
 
-    @Override
-    public void accept(Event event) {
-        first.accept(event);
-        second.accept(event);
-        if (event.payload() instanceof ObjectChanged object && event.time().isAfter(from) && filter.covers(event)) {
+    private void accept(Event event) {
+        if (event.payload() instanceof ObjectChanged object) {
             String key = event.key() + " " + UnitState.AppliedObject.of(object).id();
             if (object.getTruncated() || object.getAction() == Action.CREATED || object.getAction() == Action.ADOPTED) {
                 incomplete.add(key);
@@ -81,10 +83,9 @@ public final class Diff implements Query<Diff.Row> {
         }
     }
 
-    @Override
-    public List<Row> answer() {
+    private List<Row> between(List<UnitState> first, List<UnitState> second) {
         List<Row> rows = new ArrayList<>();
-        pair(first.answer(), second.answer(), UnitState::subject, (before, after) -> {
+        pair(first, second, UnitState::subject, (before, after) -> {
             String subject = after.or(() -> before).orElseThrow().subject();
             String change = change(before, after);
             Map<String, Function<UnitState, @Nullable Object>> traits = new TreeMap<>(Map.of(

@@ -2,33 +2,35 @@ package io.millrace.audit.history;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.millrace.events.Delivered;
-import io.millrace.events.ObjectChanged;
+import io.millrace.events.Action;
+import io.millrace.events.Cause;
 import io.millrace.events.Outcome;
 import io.millrace.events.Readiness;
-import io.millrace.events.ReadinessChanged;
+import io.millrace.events.RunBlocked;
 import io.millrace.events.RunFinished;
-import io.millrace.events.SourceRevision;
 import io.millrace.schemas.Event;
-import io.millrace.schemas.SubjectKey;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Locale;
-import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
-/** One unit's way to one revision, through as many runs as that took. */
+/** One unit's way through one change, through as many runs as that took. */
 public final class Rollout {
+    /** How long a result may take to be announced, and a commit to reach the unit by a second way. */
+    private static final Duration AFTERMATH = Duration.ofMinutes(10);
+
     /** Where it stands. */
     public enum State {
         APPLYING,
         CHECKING,
         READY,
         FAILED,
-        /** The unit moved on to another revision first. */
+        /** The unit moved on to another change first. */
         SUPERSEDED,
-        /** The unit uses the source, and has not begun. */
-        WAITING;
+        /** The unit has not begun, or its prune is held. */
+        WAITING,
+        /** The unit has run at the revision, and the commit touched nothing that it reads. */
+        UNCHANGED;
 
         @Override
         public String toString() {
@@ -58,20 +60,30 @@ public final class Rollout {
             @Nullable Long totalMillis,
             String message) {}
 
-    final SubjectKey unit;
-    final SourceRevision source;
-    final Instant started;
+    Cause cause = new Cause();
+
+    /** The id of the event that first told of it. */
+    String openedBy = "";
+
+    /** Whether the events name no cause, so that only the revision is known. */
+    boolean inferred;
+
+    boolean deletion;
+
+    /** When its first run began; null until one has. */
+    @Nullable
+    Instant started;
+
+    String source = "";
+    String revision = "";
 
     /** The unit's revision before; null for its first. */
-    final @Nullable String previous;
+    @Nullable
+    String previous;
 
-    /** How the revision came to its source; null if history lacks that. */
-    final @Nullable FetchedRevision fetched;
-
-    State state = State.APPLYING;
+    State state = State.WAITING;
     int changes;
-    boolean runFailed;
-    boolean unhealthy;
+    boolean failed;
 
     @Nullable
     Instant applied;
@@ -84,79 +96,108 @@ public final class Rollout {
     private @Nullable String settledBy;
     private @Nullable Instant notified;
 
-    Rollout(Event start, SourceRevision source, @Nullable String previous, @Nullable FetchedRevision fetched) {
-        this.unit = start.key();
-        this.started = start.time();
-        this.source = source;
-        this.previous = previous;
-        this.fetched = fetched;
+    /** For Jackson. */
+    Rollout() {}
+
+    Rollout(Cause cause, String openedBy) {
+        this.cause = cause;
+        this.openedBy = openedBy;
     }
 
-    void accept(Event event) {
-        SpecificRecord payload = event.payload();
-        if (payload instanceof ObjectChanged object && applied == null) {
-            changes += RolloutTracker.isWrite(object.getAction()) ? 1 : 0;
-        } else if (payload instanceof RunFinished run && applied == null && isAbout(run.getSources())) {
-            if (run.getOutcome() == Outcome.FAILED) {
-                runFailed = true;
-                settle(State.FAILED, run.getMessage(), event);
-            } else if (RolloutTracker.isComplete(run)) {
-                applied = event.time();
-                settle(State.CHECKING, "", event);
-                settled = null;
-            }
-        } else if (payload instanceof ReadinessChanged verdict && isAbout(verdict.getSources())) {
-            boolean failure = verdict.getState() == Readiness.FAILED || verdict.getState() == Readiness.DEGRADED;
-            unhealthy |= failure;
-            if (ready == null && (failure || verdict.getState() == Readiness.READY)) {
-                ready = failure ? null : event.time();
-                settle(failure ? State.FAILED : State.READY, failure ? verdict.getMessage() : "", event);
-            }
-        } else if (payload instanceof Delivered delivered
-                && notified == null
-                && delivered.getEventId().equals(settledBy)) {
-            notified = event.time();
+    /** A run whose prune is held ends with the reason Progressing, and a later one completes it. */
+    static boolean isComplete(RunFinished run) {
+        return (run.getOutcome() == Outcome.APPLIED || run.getOutcome() == Outcome.UNCHANGED)
+                && !run.getReason().equals("Progressing");
+    }
+
+    static boolean isWrite(Action action) {
+        return action == Action.CREATED || action == Action.CONFIGURED || action == Action.DELETED;
+    }
+
+    /** Whether its revision may bring the unit commits that its cause does not name. */
+    boolean mayHoldMore() {
+        return !revision.isEmpty() && (cause.getTruncated() || previous == null);
+    }
+
+    /** Whether nothing more is to be expected of it by this time. */
+    boolean isOver(Instant time) {
+        return ready != null && time.isAfter(ready.plus(AFTERMATH));
+    }
+
+    void begin(Instant time, String from, String at, @Nullable String before, boolean deleting) {
+        if (started == null) {
+            started = time;
+            source = from;
+            revision = at;
+            previous = before;
+            deletion = deleting;
+        }
+        if (state == State.WAITING) {
+            state = State.APPLYING;
+            message = "";
         }
     }
 
-    /** {@code committed} and {@code seen} are when a commit that this revision holds was made and fetched. */
-    Stages stages(@Nullable Instant committed, Instant seen) {
-        Instant applyEnd = applied == null ? settled : applied;
+    void blocked(RunBlocked blocked) {
+        if (state == State.WAITING || state == State.APPLYING) {
+            state = State.WAITING;
+            message = blocked.getMessage();
+        }
+    }
+
+    void finished(RunFinished run, Event event) {
+        // A release's tests run after its verdict.
+        if (run.getOutcome() == Outcome.FAILED
+                && (ready == null || run.getTrigger().equals("verdict"))) {
+            failed = true;
+            ready = null;
+            settle(State.FAILED, run.getMessage(), event.id(), event.time());
+        } else if (applied == null && isComplete(run)) {
+            applied = event.time();
+            settle(deletion ? State.READY : State.CHECKING, "", event.id(), event.time());
+            settled = deletion ? settled : null;
+        }
+    }
+
+    void judged(Readiness verdict, String words, String id, Instant time) {
+        boolean failure = verdict == Readiness.FAILED || verdict == Readiness.DEGRADED;
+        failed |= failure;
+        if (ready == null && (failure || verdict == Readiness.READY)) {
+            ready = failure ? null : time;
+            settle(failure ? State.FAILED : State.READY, failure ? words : "", id, time);
+        } else if (state == State.CHECKING && verdict == Readiness.PROGRESSING) {
+            message = words;
+        }
+    }
+
+    void notified(String eventId, Instant time) {
+        if (notified == null && eventId.equals(settledBy)) {
+            notified = time;
+        }
+    }
+
+    void supersede() {
+        if (state != State.READY && state != State.FAILED) {
+            state = State.SUPERSEDED;
+            message = "";
+        }
+    }
+
+    /** {@code committed} and {@code seen} are when a commit of this change was made and fetched. */
+    Stages stages(String subject, @Nullable Instant committed, Instant seen) {
         return new Stages(
-                unit.toString(),
+                subject,
                 state,
-                source.getRevision(),
+                revision.isEmpty() ? null : revision,
                 changes,
                 started,
                 millis(committed, seen),
                 millis(seen, started),
-                millis(started, applyEnd),
+                millis(started, applied == null ? settled : applied),
                 millis(applied, settled),
                 settled == null ? null : millis(settled, notified),
                 millis(requireNonNullElse(committed, seen), settled),
                 message);
-    }
-
-    static Stages waiting(UnitState unit, @Nullable Instant committed, Instant seen) {
-        return new Stages(
-                unit.subject(),
-                State.WAITING,
-                null,
-                0,
-                null,
-                millis(committed, seen),
-                null,
-                null,
-                null,
-                null,
-                null,
-                unit.suspended() ? "suspended" : unit.health() == UnitHealth.BLOCKED ? unit.message() : "");
-    }
-
-    boolean isAbout(List<SourceRevision> sources) {
-        return !sources.isEmpty()
-                && sources.get(0).getRevision().equals(source.getRevision())
-                && sources.get(0).getKey().equals(source.getKey());
     }
 
     /** The times come from several clocks, so a stage can seem to end before it began. */
@@ -164,10 +205,10 @@ public final class Rollout {
         return from == null || to == null ? null : Math.max(0, to.toEpochMilli() - from.toEpochMilli());
     }
 
-    private void settle(State next, String words, Event event) {
+    private void settle(State next, String words, String id, Instant time) {
         if (next != state) {
-            settled = event.time();
-            settledBy = event.id();
+            settled = time;
+            settledBy = id;
             notified = null;
         }
         state = next;

@@ -1,8 +1,14 @@
 package io.millrace.audit.history;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.audit.Summaries;
 import io.millrace.events.Blocker;
+import io.millrace.events.Cause;
+import io.millrace.events.Delivered;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.Outcome;
+import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.RunBlocked;
 import io.millrace.events.RunFinished;
@@ -11,55 +17,107 @@ import io.millrace.events.SourceRevision;
 import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.schemas.Event;
+import io.millrace.schemas.Topic;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Follows one unit through its events. */
 final class UnitFold {
-    final String uid;
-    UnitHealth health = UnitHealth.PENDING;
+    /** Verdicts can come before the end of their run, where clocks disagree. */
+    private static final int EARLY_KEPT = 4;
 
-    private final String subject;
-    private final Map<String, UnitState.AppliedObject> objects = new HashMap<>();
+    private static final Set<String> UNIT_KINDS = Set.of("Kustomization", "HelmRelease", "Bundle");
+
+    /** What counts of a ReadinessChanged. */
+    private record Verdict(
+            String id,
+            Instant time,
+            String run,
+            int sequence,
+            Readiness state,
+            String reason,
+            String message,
+            List<String> holdbacks,
+            @Nullable Cause cause) {}
+
+    String uid = "";
+    Instant created = Instant.EPOCH;
+    boolean deleted;
+    UnitHealth health = UnitHealth.PENDING;
+    Rollouts rollouts = new Rollouts();
+    List<String> sources = List.of();
+
+    @Nullable
+    String attempted;
+
+    /** Why its latest run ran. */
+    String trigger = "";
+
+    /** When it last stopped being well; null while it is. It stays through all that is tried until it is ready. */
+    @Nullable
+    Instant failingSince;
+
+    /** Its last change at that time. */
+    @Nullable
+    Cause brokenBy;
+
+    /** The objects that keep it from being ready. */
+    List<String> holdbacks = List.of();
+
+    private Map<String, UnitState.AppliedObject> objects = new HashMap<>();
     private String reason = "";
     private String message = "";
-    private Instant since;
-    private Instant changed;
+    private Instant since = Instant.EPOCH;
+    private Instant changed = Instant.EPOCH;
     private boolean suspended;
     private @Nullable String revision;
-    private @Nullable String attempted;
-    private List<String> sources = List.of();
+
     private List<String> dependsOn = List.of();
+    private List<String> waitsFor = List.of();
+
+    /** The change of the unit below it that keeps it from being ready. */
+    private @Nullable Cause below;
+
+    /** The change that its latest failure came under. */
+    private String failedUnder = "";
 
     /** The run whose verdicts count; empty when the last one did not apply. */
     private String judged = "";
 
-    /** A verdict that came before the end of its run, as one can while the log is followed. */
-    private @Nullable ReadinessChanged early;
-
+    private int sequence;
+    private List<Verdict> early = new ArrayList<>();
     private String latestRun = "";
-    private @Nullable ReadinessChanged lastVerdict;
+
+    /** For Jackson. */
+    UnitFold() {}
 
     UnitFold(Event first) {
         uid = first.subject().getUid();
-        subject = first.key().toString();
-        since = first.time();
-        changed = since;
+        created = first.time();
+        since = created;
+        changed = created;
     }
 
-    /** Returns whether the unit still exists. */
-    boolean accept(Event event) {
+    void accept(Event event) {
         SpecificRecord payload = event.payload();
-        if (isLate(event)) {
-            return true;
+        if (payload instanceof Delivered delivered) {
+            rollouts.notified(delivered.getEventId(), event.time());
+        }
+        if (event.topic() == Topic.DELIVERIES || isLate(event)) {
+            return;
         }
         changed = event.time();
+        deleted = payload instanceof UnitChanged unit && unit.getChange() == UnitChange.DELETED;
+        rollouts.accept(event, revision, health == UnitHealth.FAILED ? message : "");
         if (payload instanceof ObjectChanged object) {
             UnitState.AppliedObject held = UnitState.AppliedObject.of(object);
             switch (object.getAction()) {
@@ -71,31 +129,35 @@ final class UnitFold {
             started(run);
         } else if (payload instanceof RunFinished run) {
             finished(run);
-        } else if (payload instanceof ReadinessChanged verdict) {
-            if (verdict.getRunId().equals(judged)) {
-                judge(verdict);
-            } else {
-                early = verdict;
-            }
+        } else if (payload instanceof ReadinessChanged heard) {
+            List<String> held = heard.getHoldbacks().stream()
+                    .map(holdback -> Summaries.name(holdback.getObject()))
+                    .toList();
+            judge(new Verdict(
+                    event.id(),
+                    event.time(),
+                    heard.getRunId(),
+                    heard.getSequence(),
+                    heard.getState(),
+                    heard.getReason(),
+                    heard.getMessage(),
+                    held,
+                    heard.getCause()));
         } else if (payload instanceof RunBlocked blocked) {
-            judged = "";
-            boolean source = blocked.getBlocker() == Blocker.SOURCE;
-            sources = source ? union(sources, blocked.getWaitingFor()) : sources;
-            dependsOn =
-                    blocked.getBlocker() == Blocker.DEPENDENCY ? union(dependsOn, blocked.getWaitingFor()) : dependsOn;
-            become(UnitHealth.BLOCKED, blocked.getReason(), blocked.getMessage());
+            blocked(blocked);
         } else if (payload instanceof UnitChanged unit) {
-            suspended =
-                    unit.getChange() == UnitChange.SUSPENDED || (suspended && unit.getChange() != UnitChange.RESUMED);
-            return unit.getChange() != UnitChange.DELETED;
+            suspended = unit.getSuspended()
+                    || unit.getChange() == UnitChange.SUSPENDED
+                    || (suspended && unit.getChange() != UnitChange.RESUMED);
         }
-        return true;
     }
 
-    UnitState state() {
-        List<UnitState.AppliedObject> held = objects.values().stream()
-                .sorted(Comparator.comparing(UnitState.AppliedObject::id))
-                .toList();
+    UnitState state(String subject, boolean withObjects) {
+        List<UnitState.AppliedObject> held = withObjects
+                ? objects.values().stream()
+                        .sorted(Comparator.comparing(UnitState.AppliedObject::id))
+                        .toList()
+                : List.of();
         return new UnitState(
                 subject,
                 health,
@@ -106,9 +168,12 @@ final class UnitFold {
                 suspended,
                 revision,
                 attempted,
+                trigger.equals("deletion"),
+                below != null ? below : rollouts.cause(),
+                waitsFor,
                 sources,
                 dependsOn,
-                held.stream()
+                objects.values().stream()
                         .flatMap(object -> object.images().stream())
                         .distinct()
                         .sorted()
@@ -119,11 +184,6 @@ final class UnitFold {
     /** An owner that was paused may tell of its run after the next owner has told of a later one, and of what is live. */
     private boolean isLate(Event event) {
         SpecificRecord payload = event.payload();
-        if (payload instanceof ReadinessChanged verdict) {
-            return lastVerdict != null
-                    && lastVerdict.getRunId().equals(verdict.getRunId())
-                    && verdict.getSequence() - lastVerdict.getSequence() < 0;
-        }
         String run = payload instanceof ObjectChanged object
                 ? object.getRunId()
                 : payload instanceof RunStarted started
@@ -148,8 +208,9 @@ final class UnitFold {
     }
 
     private void started(RunStarted run) {
+        trigger = run.getTrigger();
         // A crash can lose the news that it was resumed.
-        suspended &= run.getTrigger().equals("deletion");
+        suspended &= trigger.equals("deletion");
         dependsOn = List.copyOf(run.getDependsOn());
         if (!run.getSources().isEmpty()) {
             attempted = run.getSources().get(0).getRevision();
@@ -157,7 +218,7 @@ final class UnitFold {
         }
         if (!run.getPlanned().isEmpty()) {
             judged = "";
-            become(UnitHealth.PROGRESSING, "Progressing", "Applying");
+            proceed(UnitHealth.PROGRESSING, "Progressing", "Applying");
         }
     }
 
@@ -165,32 +226,77 @@ final class UnitFold {
         if (run.getOutcome() == Outcome.FAILED) {
             judged = "";
             become(UnitHealth.FAILED, run.getReason(), run.getMessage());
-        } else if (RolloutTracker.isComplete(run)) {
+        } else if (Rollout.isComplete(run)) {
             // A run that writes nothing leaves the last verdict standing.
             if (judged.isEmpty() || run.getOutcome() == Outcome.APPLIED) {
-                become(UnitHealth.PROGRESSING, "Progressing", "Waiting for the health check");
+                proceed(UnitHealth.PROGRESSING, "Progressing", "Waiting for the health check");
             }
             judged = run.getRunId();
-            if (early != null && early.getRunId().equals(judged)) {
-                judge(early);
-            }
+            sequence = 0;
             revision = run.getSources().isEmpty()
                     ? revision
                     : run.getSources().get(0).getRevision();
+            List<Verdict> due = early.stream()
+                    .filter(verdict -> verdict.run().equals(judged))
+                    .toList();
+            early.removeAll(due);
+            due.forEach(this::judge);
         }
     }
 
-    private void judge(ReadinessChanged verdict) {
-        lastVerdict = verdict;
-        UnitHealth next = switch (verdict.getState()) {
-            case PROGRESSING -> UnitHealth.PROGRESSING;
-            case READY -> UnitHealth.READY;
-            case FAILED -> UnitHealth.FAILED;
-            case DEGRADED -> UnitHealth.DEGRADED;
-            case SUPERSEDED, UNKNOWN -> null;
-        };
-        if (next != null) {
-            become(next, verdict.getReason(), verdict.getMessage());
+    private void blocked(RunBlocked blocked) {
+        judged = "";
+        sources = blocked.getBlocker() == Blocker.SOURCE ? union(sources, blocked.getWaitingFor()) : sources;
+        // A prune that waits for other units does not depend on them.
+        boolean dependency = blocked.getBlocker() == Blocker.DEPENDENCY
+                && blocked.getMessage().toLowerCase(Locale.ROOT).contains("depend");
+        dependsOn = dependency ? union(dependsOn, blocked.getWaitingFor()) : dependsOn;
+        if (blocked.getBlocker() == Blocker.HELD_PRUNE || !stillFails()) {
+            become(UnitHealth.BLOCKED, blocked.getReason(), blocked.getMessage());
+            waitsFor = List.copyOf(blocked.getWaitingFor());
+        }
+    }
+
+    private void judge(Verdict verdict) {
+        if (!verdict.run().equals(judged)) {
+            early.add(verdict);
+            early.subList(0, Math.max(0, early.size() - EARLY_KEPT)).clear();
+            return;
+        }
+        // Numbers wrap around.
+        if (sequence != 0 && verdict.sequence() - sequence < 0) {
+            return;
+        }
+        sequence = verdict.sequence();
+        switch (verdict.state()) {
+            case PROGRESSING -> proceed(UnitHealth.PROGRESSING, verdict.reason(), verdict.message());
+            case READY -> become(UnitHealth.READY, verdict.reason(), verdict.message());
+            case FAILED -> become(UnitHealth.FAILED, verdict.reason(), verdict.message());
+            case DEGRADED -> become(UnitHealth.DEGRADED, verdict.reason(), verdict.message());
+            case SUPERSEDED, UNKNOWN -> {}
+        }
+        if (verdict.message().equals(message)) {
+            holdbacks = verdict.holdbacks();
+            boolean units =
+                    holdbacks.stream().allMatch(name -> UNIT_KINDS.contains(name.substring(0, name.indexOf('/'))));
+            waitsFor = units
+                    ? holdbacks.stream()
+                            .map(name -> name.indexOf('/') == name.lastIndexOf('/') ? name.replace("/", "//") : name)
+                            .toList()
+                    : List.of();
+            below = units ? verdict.cause() : null;
+        }
+        rollouts.judged(verdict.state(), verdict.message(), verdict.id(), verdict.time());
+    }
+
+    /** A failure goes on while the same inputs are tried again, whatever the revision. */
+    private boolean stillFails() {
+        return health.isFailure() && failedUnder.equals(rollouts.id());
+    }
+
+    private void proceed(UnitHealth next, String why, String words) {
+        if (!stillFails()) {
+            become(next, why, words);
         }
     }
 
@@ -199,6 +305,17 @@ final class UnitFold {
         health = next;
         reason = why;
         message = words;
+        holdbacks = List.of();
+        waitsFor = List.of();
+        below = null;
+        if (next.isFailure()) {
+            failedUnder = rollouts.id();
+            brokenBy = failingSince == null ? rollouts.cause() : brokenBy;
+            failingSince = requireNonNullElse(failingSince, changed);
+        } else if (next == UnitHealth.READY) {
+            failingSince = null;
+            brokenBy = null;
+        }
     }
 
     private static List<String> union(List<String> known, List<String> more) {

@@ -1,6 +1,7 @@
 package io.millrace.audit.history;
 
 import io.millrace.audit.Summaries;
+import io.millrace.events.Cause;
 import io.millrace.events.ObjectChanged;
 import java.time.Instant;
 import java.util.List;
@@ -13,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * @param changed the time of its last event
  * @param revision what it last applied in full
  * @param attempted what it last tried to apply
+ * @param deleting whether it has been deleted, and has yet to let go of its objects
+ * @param cause its last change, or that of the unit below it that keeps it from being ready
+ * @param waitsFor the sources and units that keep it from being ready
  */
 public record UnitState(
         String subject,
@@ -24,16 +28,13 @@ public record UnitState(
         boolean suspended,
         @Nullable String revision,
         @Nullable String attempted,
+        boolean deleting,
+        @Nullable Cause cause,
+        List<String> waitsFor,
         List<String> sources,
         List<String> dependsOn,
         List<String> images,
         List<AppliedObject> objects) {
-
-    UnitState withoutObjects() {
-        return new UnitState(
-                subject, health, reason, message, since, changed, suspended, revision, attempted, sources, dependsOn,
-                images, List.of());
-    }
 
     /** An object of the unit. {@code object} is {@code Kind/namespace/name}, or {@code Kind/name}. */
     public record AppliedObject(

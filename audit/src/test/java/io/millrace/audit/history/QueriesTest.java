@@ -13,39 +13,38 @@ import io.millrace.events.Readiness;
 import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.schemas.SubjectKey;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** The events here name no cause, as those of the first release do not. */
 class QueriesTest {
     private static final String APP = "Kustomization/shop/app";
 
     private final Past past = new Past().push("a").release("app", null, "1", Readiness.READY);
 
     @Test
-    void aFailedRunLeavesTheRevisionAndNoLateVerdictHidesIt() {
+    void aFailedRunLeavesTheRevisionAndNoLateVerdictHidesIt() throws IOException {
         Instant before = past.now();
         past.push("b").start("app", "revision").finish("app", Outcome.FAILED).verdict("app", Readiness.READY);
-        assertThat(Stream.of(before, past.now())
-                        .map(time ->
-                                past.ask(new UnitsAt(EventFilter.ALL, time)).get(0)))
+        assertThat(List.of(at(before).get(0), at(past.now()).get(0)))
                 .map(unit -> unit.health() + " " + Summaries.shortened(unit.revision() + "") + " "
                         + Summaries.shortened(unit.attempted() + "") + " " + unit.images())
                 .containsExactly(
                         "ready main@sha1:aaaaaaa main@sha1:aaaaaaa [1]",
                         "failed main@sha1:aaaaaaa main@sha1:bbbbbbb [1]");
-        assertThat(past.ask(new UnitsAt(EventFilter.ALL, Past.START))).isEmpty();
+        assertThat(at(Past.START)).isEmpty();
     }
 
     @Test
-    void aDiffIsTheNetChange() {
+    void aDiffIsTheNetChange() throws IOException {
         Instant from = past.now();
         past.push("b").release("app", "1", "2", Readiness.READY).push("c").release("app", "2", "1", Readiness.READY);
-        assertThat(past.ask(new Diff(EventFilter.ALL, from, past.now())))
+        assertThat(Diff.of(past.timelines(), EventFilter.ALL, from, past.now()))
                 .map(Diff.Row::field)
                 .containsExactly("revision");
 
@@ -53,7 +52,7 @@ class QueriesTest {
                 .release("app", "1", "3", Readiness.FAILED)
                 .object("app", Action.DRIFT_CORRECTED, "web", "9", "3")
                 .object("app", Action.CREATED, "job", null, "4");
-        assertThat(past.ask(new Diff(EventFilter.ALL, from, past.now())))
+        assertThat(Diff.of(past.timelines(), EventFilter.ALL, from, past.now()))
                 .filteredOn(row -> !"revision".equals(row.field()))
                 .containsExactly(
                         new Diff.Row(APP, null, "changed", "health", "ready", "failed"),
@@ -62,12 +61,12 @@ class QueriesTest {
     }
 
     @Test
-    void blameNamesTheCommitOrTheManagerAndAdmitsWhenItIsOneOfSeveral() {
+    void blameNamesTheCommitOrTheManagerAndAdmitsWhenItIsOneOfSeveral() throws IOException {
         past.push("b")
                 .release("app", "1", "2", Readiness.READY)
                 .start("app", "drift")
                 .object("app", Action.DRIFT_CORRECTED, "web", "9", "2")
-                .add("Kustomization", "app", new UnitChanged(UnitChange.SPEC_EDITED, 2L, "flux"))
+                .add("Kustomization", "app", new UnitChanged(UnitChange.SPEC_EDITED, 2L, "flux", false))
                 .start("app", "spec")
                 .object("app", Action.CONFIGURED, "web", "2", "3")
                 .push("c")
@@ -75,20 +74,20 @@ class QueriesTest {
                 .finish("app", Outcome.FAILED)
                 .push("de")
                 .release("app", "3", "4", Readiness.READY);
-        assertThat(past.ask(new Blame(EventFilter.ALL, "deployment/shop/web")))
+        assertThat(Blame.of(past.timelines(), EventFilter.ALL, "deployment/shop/web"))
                 .map(Blame.Row::by)
                 .containsExactly(
                         "first applied at aaaaaaa Change a (Ada)",
                         "bbbbbbb Change b (Ada)",
                         "undoing a change by kubectl-edit",
-                        "an edit of the unit by flux",
+                        "an edit of " + APP + " by flux",
                         "eeeeeee Change e (Ada), or one of 2 before it");
-        assertThatThrownBy(() -> past.ask(new Blame(EventFilter.ALL, "Deployment/web")))
+        assertThatThrownBy(() -> Blame.of(past.timelines(), EventFilter.ALL, "Deployment/web"))
                 .hasMessageContaining("holds no Deployment/web");
     }
 
     @Test
-    void aTraceTimesEachStageAndFindsTheUnitsThatGotTheCommitLateOrNever() {
+    void aTraceTimesEachStageAndFindsTheUnitsThatGotTheCommitLateOrNever() throws IOException {
         past.release("late", null, "1", Readiness.READY)
                 .release("never", null, "1", Readiness.READY)
                 .push("bc")
@@ -101,7 +100,7 @@ class QueriesTest {
         Instant started = past.now().minusSeconds(4);
         past.push("d").release("late", "1", "2", Readiness.FAILED).release("new", null, "1", Readiness.READY);
 
-        List<Rollout.Stages> trace = past.ask(new Trace(EventFilter.ALL, "BBBB"));
+        List<Rollout.Stages> trace = new Trace(past.timelines(), EventFilter.ALL, List.of("BBBB")).rows();
         assertThat(trace)
                 .map(row -> SubjectKey.parse(row.subject()).name() + " " + row.state())
                 .containsExactly("app ready", "late failed", "never waiting");
@@ -119,12 +118,12 @@ class QueriesTest {
                         1_000L,
                         18_000L,
                         ""));
-        assertThatThrownBy(() -> past.ask(new Trace(EventFilter.ALL, "ffff")))
+        assertThatThrownBy(() -> new Trace(past.timelines(), EventFilter.ALL, List.of("ffff")).rows())
                 .hasMessageContaining("no source has fetched");
     }
 
     @Test
-    void theReportCountsChangesAndNotCommitsThatChangedNothing() {
+    void theReportCountsChangesAndNotCommitsThatChangedNothing() throws IOException {
         past.push("b")
                 .start("app", "revision")
                 .finish("app", Outcome.UNCHANGED)
@@ -140,45 +139,47 @@ class QueriesTest {
                 .finish("app", Outcome.FAILED)
                 .start("app", "retry")
                 .finish("app", Outcome.FAILED);
-        assertThat(past.ask(new DoraReport(EventFilter.ALL)))
+        assertThat(DoraReport.of(past.timelines(), EventFilter.ALL))
                 .containsExactly(
                         new DoraReport.Row(APP, 3, 1.5, 14_000L, 14_000L, 4, 2, 50.0, 2, 1, 60_000L),
                         new DoraReport.Row("all", 3, 1.5, 14_000L, 14_000L, 4, 2, 50.0, 2, 1, 60_000L));
-        assertThat(past.ask(new DoraReport(new EventFilter(List.of(), List.of("other"), Instant.MIN, Instant.MAX))))
+        assertThat(DoraReport.of(
+                        past.timelines(), new EventFilter(List.of(), List.of("other"), Instant.MIN, Instant.MAX)))
                 .map(DoraReport.Row::changes)
                 .containsExactly(0);
     }
 
     @Test
-    void aPruneThatWaitedBelongsToItsCommitAndAUnitLastsUntilItIsDeleted() {
+    void aPruneThatWaitedBelongsToItsCommitAndAUnitLastsUntilItIsDeleted() throws IOException {
         past.push("b").start("app", "revision").hold("app", "revision");
-        assertThat(past.ask(new UnitsAt(EventFilter.ALL, past.now())))
-                .map(UnitState::revision)
-                .containsExactly("main@sha1:" + "a".repeat(40));
+        assertThat(at(past.now())).map(UnitState::revision).containsExactly("main@sha1:" + "a".repeat(40));
         past.start("app", "prune")
                 .object("app", Action.DELETED, "old", null, null)
                 .verdict("app", Readiness.READY)
                 .finish("app", Outcome.APPLIED);
-        assertThat(past.ask(new Blame(EventFilter.ALL, "Deployment/shop/old")))
+        assertThat(Blame.of(past.timelines(), EventFilter.ALL, "Deployment/shop/old"))
                 .map(Blame.Row::by)
                 .containsExactly("bbbbbbb Change b (Ada)");
         past.start("app", "deletion").hold("app", "deletion");
-        assertThat(past.ask(new UnitsAt(EventFilter.ALL, past.now())))
+        assertThat(at(past.now()))
                 .map(unit -> unit.health() + " " + unit.images())
                 .containsExactly("ready [1]");
-        past.add("Kustomization", "app", new UnitChanged(UnitChange.DELETED, 2L, null));
-        assertThat(past.ask(new UnitsAt(EventFilter.ALL, past.now()))).isEmpty();
+        past.add("Kustomization", "app", new UnitChanged(UnitChange.DELETED, 2L, null, false));
+        assertThat(at(past.now())).isEmpty();
     }
 
     @Test
-    void theBoardKeepsOnlyTheLatest() {
+    void theBoardKeepsOnlyTheLatest() throws IOException {
         IntStream.range(0, 200)
                 .forEach(i -> past.push(Character.toString('a' + 1 + i)).release("app", "1", "2", Readiness.READY));
-        Dashboard dashboard = new Dashboard();
-        past.events.forEach(dashboard);
+        Board dashboard = new Board(past.timelines(), Instant.MAX);
         assertThat(dashboard.overview().revisions())
-                .hasSize(100)
+                .hasSize(30)
                 .allMatch(revision -> revision.states().equals(Map.of("ready", 1L)));
         assertThat(dashboard.subject(SubjectKey.parse(APP)).entries()).hasSize(60);
+    }
+
+    private List<UnitState> at(Instant time) throws IOException {
+        return past.timelines().at(key -> true, time).units();
     }
 }

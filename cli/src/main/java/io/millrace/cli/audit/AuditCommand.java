@@ -7,16 +7,16 @@ import io.millrace.audit.Summaries;
 import io.millrace.audit.history.Blame;
 import io.millrace.audit.history.Diff;
 import io.millrace.audit.history.DoraReport;
-import io.millrace.audit.history.Rollout;
 import io.millrace.audit.history.Trace;
 import io.millrace.audit.history.UnitState;
-import io.millrace.audit.history.UnitsAt;
 import io.millrace.platform.service.Logging;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Times;
 import io.millrace.schemas.Event;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -32,6 +32,7 @@ import tools.jackson.databind.node.ObjectNode;
         description = "Answer questions about the past, from Kafka or an archive alone.",
         sortOptions = false,
         subcommands = {
+            WhyCommand.class,
             AuditCommand.LogCommand.class,
             AuditCommand.AtCommand.class,
             AuditCommand.DiffCommand.class,
@@ -43,7 +44,7 @@ import tools.jackson.databind.node.ObjectNode;
             ArchiveCommands.KeygenCommand.class
         })
 public final class AuditCommand {
-    private static final String TIMES = "%nA time is RFC 3339, a date in UTC, how long ago (2h, 7d), or now.";
+    static final String TIMES = "%nA time is such as " + Times.EXAMPLES + ". One with no zone is in UTC.";
 
     private AuditCommand() {}
 
@@ -108,18 +109,24 @@ public final class AuditCommand {
 
     @Command(
             name = "at",
-            footer = {TIMES, "%nExample:", "  millrace audit at 2026-01-06T14:00:00+01:00 -n shop"},
+            footer = {TIMES, "%nExample:", "  millrace audit at 2026-01-06 14:00 -n shop"},
             description = "Print each unit's revision, health, objects and images at a time.")
     static final class AtCommand extends QueryCommand {
-        @Parameters(paramLabel = "TIME", converter = TimeConverter.class, description = "The moment to look at.")
-        private Instant time = Instant.MAX;
+        @Parameters(paramLabel = "TIME", arity = "1..*", description = "The moment to look at. It needs no quotes.")
+        private List<String> words = new ArrayList<>();
 
         @Option(names = "--objects", description = "Print a row for each object.")
         private boolean objects;
 
         @Override
         void run(EventFilter filter) throws IOException {
-            List<UnitState> units = history.ask(new UnitsAt(filter, time));
+            Instant time =
+                    filter.upTo(TimeConverter.parse(String.join(" ", words))).until();
+            OutputOptions.note("at " + PlainJson.time(time));
+            List<UnitState> units =
+                    history.ask(time, timelines -> timelines.at(filter::covers, time)).unitsWithObjects().stream()
+                            .filter(unit -> !unit.changed().isBefore(filter.since()))
+                            .toList();
             if (objects) {
                 output.print(
                         units.stream()
@@ -155,8 +162,15 @@ public final class AuditCommand {
             if (from.isAfter(to)) {
                 throw new Refusal("T1 " + from + " is after T2 " + to + "; give the earlier time first");
             }
+            OutputOptions.note("from " + PlainJson.time(from) + " to " + PlainJson.time(to));
             output.print(
-                    history.ask(new Diff(filter, from, to)), "subject", "object", "change", "field", "before", "after");
+                    history.ask(from, timelines -> Diff.of(timelines, filter, from, to)),
+                    "subject",
+                    "object",
+                    "change",
+                    "field",
+                    "before",
+                    "after");
         }
     }
 
@@ -170,7 +184,14 @@ public final class AuditCommand {
 
         @Override
         void run(EventFilter filter) throws IOException {
-            output.print(history.ask(new Blame(filter, object)), "time", "action", "field", "before", "after", "by");
+            output.print(
+                    history.ask(Instant.MAX, timelines -> Blame.of(timelines, filter, object)),
+                    "time",
+                    "action",
+                    "field",
+                    "before",
+                    "after",
+                    "by");
         }
     }
 
@@ -184,11 +205,10 @@ public final class AuditCommand {
 
         @Override
         void run(EventFilter filter) throws IOException {
-            Trace trace = new Trace(filter, commit);
-            List<Rollout.Stages> rows = history.ask(trace);
+            Trace trace = history.ask(Instant.MAX, timelines -> new Trace(timelines, filter, List.of(commit.strip())));
             trace.firstFetches().forEach(OutputOptions::note);
             output.print(
-                    rows,
+                    trace.rows(),
                     "subject",
                     "state",
                     "revision",
@@ -211,7 +231,7 @@ public final class AuditCommand {
         @Override
         void run(EventFilter filter) throws IOException {
             output.print(
-                    history.ask(new DoraReport(filter)),
+                    history.ask(Instant.MAX, timelines -> DoraReport.of(timelines, filter)),
                     "subject",
                     "deployments",
                     "perDay",

@@ -1,6 +1,7 @@
 package io.millrace.cli.audit;
 
 import io.millrace.audit.EventFilter;
+import io.millrace.audit.PlainJson;
 import io.millrace.platform.service.Refusal;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -25,7 +26,7 @@ final class FilterOptions {
             names = "--since",
             paramLabel = "TIME",
             converter = TimeConverter.class,
-            description = "Only from this time on: RFC 3339, a date in UTC, or how long ago, such as 2h or 7d.")
+            description = "Only from this time on, such as 2026-01-06, yesterday or 2h.")
     private Instant since = Instant.MIN;
 
     @Option(
@@ -44,6 +45,12 @@ final class FilterOptions {
                 .forEach(subject -> {
                     throw new Refusal("--subject takes Kind/namespace/name or a name, not " + subject);
                 });
+        if (since.isAfter(Instant.MIN)) {
+            OutputOptions.note("since " + PlainJson.time(since));
+        }
+        if (until.isBefore(Instant.MAX)) {
+            OutputOptions.note("until " + PlainJson.time(until));
+        }
         return new EventFilter(subjects, namespaces, since, until);
     }
 }

@@ -1,19 +1,27 @@
 package io.millrace.cli.audit;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.millrace.audit.CausalOrder;
 import io.millrace.audit.History;
+import io.millrace.audit.PlainJson;
 import io.millrace.audit.ReadAhead;
 import io.millrace.audit.Replay;
 import io.millrace.audit.archive.Archive;
 import io.millrace.audit.archive.SigningKeys;
-import io.millrace.audit.history.Query;
+import io.millrace.audit.history.ReplayedTimelines;
+import io.millrace.audit.history.Timelines;
+import io.millrace.audit.index.Index;
+import io.millrace.audit.index.IndexException;
 import io.millrace.platform.service.LogOptions;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.LogSettings;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
+import java.time.Instant;
+import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -27,8 +35,17 @@ public final class HistoryOptions {
     @Option(names = "--public-key", paramLabel = "FILE", description = "Require that this key signed the archive.")
     private @Nullable Path publicKey;
 
+    @Option(
+            names = "--index",
+            paramLabel = "DIR|off",
+            description =
+                    "Where the local index of the log is kept (default: millrace/index in the user's cache folder).")
+    private @Nullable String index;
+
     @Mixin
     private LogOptions log = new LogOptions();
+
+    private Instant nextNote = Instant.MIN;
 
     /** Empty when history comes from Kafka. */
     Optional<Archive> archive() throws IOException {
@@ -54,24 +71,80 @@ public final class HistoryOptions {
         return publicKey != null;
     }
 
+    /** Where the index of the log in Kafka is; empty if none is to be kept. */
+    Optional<Path> indexFile() {
+        if (archive != null || publicKey != null || "off".equals(index)) {
+            return Optional.empty();
+        }
+        String cache = requireNonNullElse(System.getenv("XDG_CACHE_HOME"), "");
+        Path home = cache.isEmpty()
+                ? Path.of(System.getenv().getOrDefault("HOME", System.getProperty("user.home")), ".cache")
+                : Path.of(cache);
+        return Optional.of(Index.fileFor(index == null ? home.resolve("millrace/index") : Path.of(index), settings()));
+    }
+
     /** Replays the whole history in causal order, and then says what it lacks. */
     void read(CausalOrder ordered) throws IOException {
-        try (History history = open()) {
+        try (History history = openAndTell()) {
             ReadAhead.read(history, ordered);
-            if (history instanceof Archive file && !file.manifest().scope().isEmpty()) {
-                OutputOptions.note("the archive holds only what was exported with "
-                        + file.manifest().scope());
-            }
         }
         ordered.omissions().forEach(OutputOptions::note);
     }
 
-    <R> List<R> ask(Query<R> query) throws IOException {
-        read(new CausalOrder(query));
+    /** A question. It throws an {@link IllegalArgumentException} with the reason if history holds nothing that it names. */
+    interface Question<R> {
+        R ask(Timelines timelines) throws IOException;
+    }
+
+    /** Answers from the index, or by a replay where there is none to be had. {@code earliest} is the first time that the question is about. */
+    <R> R ask(Instant earliest, Question<R> question) throws IOException {
+        Path file = indexFile().orElse(null);
+        if (file != null) {
+            try (Index local = new Index(file);
+                    History history = open()) {
+                local.update(history, left -> tellOfIndexing(file, left));
+                return answer(local, earliest, question);
+            } catch (IndexException e) {
+                OutputOptions.note(
+                        "the index " + file + " cannot be used, so the whole log is read: " + Texts.describe(e));
+                if (Files.isWritable(file)) {
+                    Index.discard(file);
+                }
+            }
+        }
+        try (Timelines replayed = new ReplayedTimelines(openAndTell())) {
+            return answer(replayed, earliest, question);
+        }
+    }
+
+    private static <R> R answer(Timelines timelines, Instant earliest, Question<R> question) throws IOException {
         try {
-            return query.answer();
+            return question.ask(timelines);
         } catch (IllegalArgumentException e) {
             throw new Refusal(Texts.describe(e));
+        } finally {
+            Timelines.Extent extent = timelines.extent();
+            extent.omissions().forEach(OutputOptions::note);
+            if (extent.first() != null && earliest.isBefore(extent.first())) {
+                OutputOptions.note("the log begins at " + PlainJson.time(extent.first()) + ", so nothing is known of "
+                        + PlainJson.time(earliest));
+            }
         }
+    }
+
+    private void tellOfIndexing(Path file, long left) {
+        if (Instant.now().isAfter(nextNote)) {
+            OutputOptions.note(String.format(Locale.ROOT, "indexing the log in %s: %,d records to go", file, left));
+            nextNote = Instant.now().plusSeconds(10);
+        }
+    }
+
+    private History openAndTell() throws IOException {
+        History history = open();
+        if (history instanceof Archive file && !file.manifest().scope().isEmpty()) {
+            OutputOptions.note("the archive holds only what was exported with "
+                    + file.manifest().scope());
+        }
+        return history;
     }
 }

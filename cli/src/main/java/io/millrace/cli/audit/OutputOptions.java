@@ -31,11 +31,12 @@ final class OutputOptions {
 
     /** Starts to print. {@code columns} names the fields that a table or CSV shows. */
     Table open(String... columns) {
-        return new Table(
-                new PrintWriter(
-                        new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, UTF_8),
-                format,
-                List.of(columns));
+        return new Table(standardOutput(), format, List.of(columns));
+    }
+
+    static PrintWriter standardOutput() {
+        return new PrintWriter(
+                new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16), false, UTF_8);
     }
 
     void print(List<?> rows, String... columns) {

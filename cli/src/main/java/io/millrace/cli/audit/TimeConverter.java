@@ -1,5 +1,6 @@
 package io.millrace.cli.audit;
 
+import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Times;
 import java.time.Instant;
 import picocli.CommandLine;
@@ -8,10 +9,15 @@ import picocli.CommandLine;
 final class TimeConverter implements CommandLine.ITypeConverter<Instant> {
     @Override
     public Instant convert(String text) {
+        try {
+            return parse(text);
+        } catch (Refusal e) {
+            throw new CommandLine.TypeConversionException(e.getMessage());
+        }
+    }
+
+    static Instant parse(String text) {
         return Times.parse(text, Instant.now())
-                .orElseThrow(
-                        () -> new CommandLine.TypeConversionException(
-                                "'" + text
-                                        + "' is not a time such as 2026-01-06T10:00:00Z, 2026-01-06T11:00:00+01:00, 2026-01-06, 2h, 7d or now"));
+                .orElseThrow(() -> new Refusal("'" + text + "' is not a time such as " + Times.EXAMPLES));
     }
 }

@@ -1,15 +1,20 @@
 package io.millrace.cli.audit;
 
+import io.millrace.platform.files.Folders;
 import io.millrace.platform.service.Address;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.service.Logging;
 import io.millrace.platform.service.Reactor;
 import io.millrace.platform.service.Refusal;
+import io.millrace.platform.text.Texts;
 import io.millrace.sandbox.Ports;
-import io.millrace.ui.Dashboards;
+import io.millrace.ui.Boards;
 import io.millrace.ui.Page;
 import io.vertx.core.Vertx;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine.Command;
@@ -40,10 +45,25 @@ public final class UiCommand implements Callable<Integer> {
         try (Closer closer = new Closer()) {
             Vertx vertx = closer.own(new Reactor()).vertx();
             Address address = new Address(Ports.HOST, port);
-            closer.own(address.serve(vertx, "the page", new Page(vertx, closer.own(new Dashboards(history::open)))));
+            Optional<Path> kept = history.indexFile();
+            Boards boards = closer.own(new Boards(history::open, kept.isPresent() ? kept.get() : temporaryIndex()));
+            closer.own(address.serve(vertx, "the page", new Page(vertx, boards)));
             System.out.println("the page is at http://" + address);
             new CountDownLatch(1).await();
         }
         return 0;
+    }
+
+    /** The page cannot do without an index, so one that is not to be kept lasts as long as the command. */
+    private static Path temporaryIndex() throws IOException {
+        Path folder = Files.createTempDirectory("millrace-index-");
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try {
+                Folders.delete(folder);
+            } catch (IOException e) {
+                OutputOptions.note("cannot remove " + folder + ": " + Texts.describe(e));
+            }
+        }));
+        return folder.resolve("index.db");
     }
 }

@@ -48,7 +48,7 @@ record ResourceStatus(JsonNode resource, JsonNode ready) {
     /** A wait for a dependency, or for a source that has not failed, is no failure. */
     boolean hasFailed() {
         return status().equals("False")
-                && !Json.text(ready, "/reason").equals("DependencyNotReady")
+                && !Json.text(ready, "/reason").equals(Conditions.DEPENDENCY_NOT_READY)
                 && !message()
                         .matches(
                                 "Source artifact not found[^:]*|[^:]*: latest generation of object has not been reconciled");

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.audit.Replay;
+import io.millrace.audit.index.Index;
 import io.millrace.healthchecker.HealthChecker;
 import io.millrace.notifier.Notifier;
 import io.millrace.platform.files.Folders;
@@ -24,7 +25,7 @@ import io.millrace.sandbox.programs.Program;
 import io.millrace.sandbox.programs.ProgramCache;
 import io.millrace.sandbox.stack.Sandbox;
 import io.millrace.sourcewatcher.SourceWatcher;
-import io.millrace.ui.Dashboards;
+import io.millrace.ui.Boards;
 import io.millrace.ui.Page;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -122,8 +123,10 @@ final class Stack implements AutoCloseable {
         run(new Notifier(), Ports.Use.NOTIFIER);
         own(this::stopServices);
         awaitReady();
-        Dashboards dashboards = own(new Dashboards(() -> new Replay(started.logSettings(), () -> {})));
-        own(ports.address(Ports.Use.UI).serve(started.vertx(), "the page", new Page(started.vertx(), dashboards)));
+        Boards boards = own(new Boards(
+                () -> new Replay(started.logSettings(), () -> {}),
+                Index.fileFor(started.indexFolder(), started.logSettings())));
+        own(ports.address(Ports.Use.UI).serve(started.vertx(), "the page", new Page(started.vertx(), boards)));
         Folders.writePrivate(
                 data.resolve("env"),
                 exports(started.environment()) + "export PATH=\"$PATH\":" + quote(String.valueOf(kubectl.getParent()))

@@ -1,8 +1,6 @@
 package io.millrace.e2e.simulation;
 
 import io.fabric8.kubernetes.api.model.Condition;
-import io.millrace.audit.CausalOrder;
-import io.millrace.audit.history.SubjectStates;
 import io.millrace.audit.history.UnitState;
 import io.millrace.events.RevisionChanged;
 import io.millrace.events.RunStarted;
@@ -29,10 +27,7 @@ record Convergence(World world, Invariants invariants, SimulatedNotifier notifie
     }
 
     void check() {
-        SubjectStates history = new SubjectStates();
-        CausalOrder ordered = new CausalOrder(history);
-        world.log().forEach(ordered::accept);
-        ordered.caughtUp();
+        List<UnitState> history = new ListedHistory(world.log()).units();
         Stream.of(App.values()).forEach(app -> check(app, history));
 
         Set<String> ids = world.log().stream().map(Event::id).collect(Collectors.toSet());
@@ -45,7 +40,7 @@ record Convergence(World world, Invariants invariants, SimulatedNotifier notifie
         }
     }
 
-    private void check(App app, SubjectStates history) {
+    private void check(App app, List<UnitState> history) {
         Unit unit = world.unit(app);
         boolean healthy = !world.head.breaks(app);
         List<JsonNode> live = app.objects().stream()
@@ -69,7 +64,9 @@ record Convergence(World world, Invariants invariants, SimulatedNotifier notifie
                 !healthy,
                 notifier.hasAnOpenIncident(unit.key()));
 
-        Optional<UnitState> told = history.unit(unit.key());
+        Optional<UnitState> told = history.stream()
+                .filter(known -> known.subject().equals(unit.key().toString()))
+                .findFirst();
         expect(
                 "history holds what is live",
                 app,

@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns what was seen of a run's workloads into a verdict, in Flux's words. */
 public final class Verdicts {
+    /** Stands in a holdback's message between a pod and its reason. */
+    public static final String CANNOT_START = " cannot start: ";
+
     private static final int MAX_HOLDBACKS = 50;
 
     private Verdicts() {}
@@ -60,7 +63,8 @@ public final class Verdicts {
         boolean wasReady =
                 degraded || before == Readiness.READY || run.phase() == Phase.READY || run.phase() == Phase.DEGRADED;
         List<Holdback> shown = holdbacks.stream()
-                .sorted(Comparator.comparing(holdback -> !hasFailed(holdback)))
+                .sorted(Comparator.comparing((Holdback holdback) -> !hasFailed(holdback))
+                        .thenComparing(holdback -> !holdback.getMessage().contains(CANNOT_START)))
                 .limit(MAX_HOLDBACKS)
                 .toList();
         String list = shown.stream().map(Verdicts::describe).collect(joining(", ", "[", "]"));
@@ -109,7 +113,18 @@ public final class Verdicts {
                 shown,
                 holdbacks.size() > shown.size(),
                 elapsed,
-                unit.interval().toMillis());
+                unit.interval().toMillis(),
+                shown.stream().anyMatch(holdback -> holdback.getMessage().contains(CANNOT_START)),
+                null);
+    }
+
+    /** A failure, with the change behind it. */
+    public static ReadinessChanged blaming(ReadinessChanged verdict, Unit unit, Culprits culprits) {
+        return verdict.getState() == Readiness.FAILED || verdict.getState() == Readiness.DEGRADED
+                ? ReadinessChanged.newBuilder(verdict)
+                        .setCause(culprits.behind(unit, verdict.getHoldbacks()).orElse(null))
+                        .build()
+                : verdict;
     }
 
     /** Closes a check that was still pending when its run stopped being the unit's current one. */

@@ -78,6 +78,6 @@ public enum EventCategory {
         return blocked.getBlocker() == Blocker.HELD_PRUNE
                 || blocked.getReason().equals(Conditions.SOURCE_NOT_FOUND)
                 || (blocked.getBlocker() == Blocker.DEPENDENCY
-                        && !blocked.getReason().equals("DependencyNotReady"));
+                        && !blocked.getReason().equals(Conditions.DEPENDENCY_NOT_READY));
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.notifier.decide;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -8,6 +9,9 @@ import java.util.stream.Stream;
 
 /** What is said of an event, in the terms of Flux's notifications. */
 public record Notice(String severity, String reason, String message, Map<String, String> metadata) {
+    /** The keys that name the change behind a failure. Flux has none of them. */
+    public static final List<String> CAUSE_KEYS = List.of("cause", "causeCommit", "causeAuthor");
+
     static final String INFO = "info";
     static final String ERROR = "error";
 

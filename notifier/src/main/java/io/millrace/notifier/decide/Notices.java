@@ -3,6 +3,7 @@ package io.millrace.notifier.decide;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.events.Blocker;
+import io.millrace.events.CommitRef;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.Outcome;
 import io.millrace.events.Readiness;
@@ -17,6 +18,7 @@ import io.millrace.events.UnitWarned;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Durations;
+import io.millrace.schemas.Causes;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.Topic;
 import java.time.Duration;
@@ -148,7 +150,22 @@ public final class Notices {
     }
 
     private static Optional<Notice> error(Event event, String reason, String message) {
-        return Optional.of(new Notice(Notice.ERROR, reason, message, metadata(event)));
+        Map<String, String> metadata = metadata(event);
+        Causes.of(event).ifPresent(cause -> {
+            metadata.put("cause", Causes.describe(cause));
+            if (!cause.getCommits().isEmpty()) {
+                metadata.put(
+                        "causeCommit",
+                        cause.getCommits().stream().map(CommitRef::getId).collect(joining(", ")));
+                metadata.put(
+                        "causeAuthor",
+                        cause.getCommits().stream()
+                                .map(commit -> Causes.person(commit.getAuthor(), commit.getAuthorEmail()))
+                                .distinct()
+                                .collect(joining(", ")));
+            }
+        });
+        return Optional.of(new Notice(Notice.ERROR, reason, message, metadata));
     }
 
     private static Map<String, String> metadata(Event event) {

@@ -32,7 +32,7 @@ final class Alertmanager {
                         notification.incident().map(Incident::opening).orElse(notice)));
         ObjectNode annotations =
                 alert.putObject("annotations").put("message", notice.message()).put("reason", notice.reason());
-        Stream.of("summary", "revision")
+        Stream.concat(Stream.of("summary", "revision"), Notice.CAUSE_KEYS.stream())
                 .filter(notice.metadata()::containsKey)
                 .forEach(key -> annotations.put(key, notice.metadata().get(key)));
         if (notification.incident().isPresent()) {
@@ -54,6 +54,7 @@ final class Alertmanager {
                 .forEach((key, value) ->
                         labels.put(key.replaceAll("\\W", "_").replaceFirst("^(?![A-Za-z_])", "_"), value));
         labels.remove("summary");
+        labels.remove(Notice.CAUSE_KEYS);
         Subject subject = notification.event().subject();
         String reason = notice.reason();
         int first = Math.min(1, reason.length());

@@ -34,8 +34,8 @@ class EventCategoryTest {
     })
     void aRunIsARemovalOnlyWhenItsDeletionIsComplete(
             Outcome outcome, String trigger, String reason, EventCategory expected) {
-        assertThat(categoryOf(
-                        new RunFinished("u.1", outcome, trigger, 1L, List.of(), reason, "", false, new Counts(), 0L)))
+        assertThat(categoryOf(new RunFinished(
+                        "u.1", outcome, trigger, 1L, List.of(), reason, "", false, new Counts(), 0L, null)))
                 .isEqualTo(expected);
     }
 
@@ -47,24 +47,24 @@ class EventCategoryTest {
         "SOURCE, ArtifactNotReady, NONE"
     })
     void ordinaryWaitingIsNoFailure(Blocker blocker, String reason, EventCategory expected) {
-        assertThat(categoryOf(new RunBlocked(blocker, List.of(), 1L, reason, "")))
+        assertThat(categoryOf(new RunBlocked(blocker, List.of(), 1L, reason, "", null)))
                 .isEqualTo(expected);
     }
 
     @Test
     void aRevisionThatANewLogIsToldOfIsNoChange() {
-        assertThat(categoryOf(new RevisionChanged(null, "a", "d", NOW.minusSeconds(1), List.of(), false, null)))
+        assertThat(categoryOf(new RevisionChanged(null, "a", "d", NOW.minusSeconds(1), List.of(), false, null, false)))
                 .isEqualTo(EventCategory.NONE);
-        assertThat(categoryOf(new RevisionChanged(null, "a", "d", NOW, List.of(), false, null)))
+        assertThat(categoryOf(new RevisionChanged(null, "a", "d", NOW, List.of(), false, null, false)))
                 .isEqualTo(EventCategory.CHANGE);
-        assertThat(categoryOf(new RevisionChanged("a", "b", "d", NOW.minusSeconds(1), List.of(), false, null)))
+        assertThat(categoryOf(new RevisionChanged("a", "b", "d", NOW.minusSeconds(1), List.of(), false, null, false)))
                 .isEqualTo(EventCategory.CHANGE);
     }
 
     @Test
     void aSourceFailsRecoversAndIsRemoved() {
         assertThat(Stream.<SpecificRecord>of(
-                        new SourceFailed("R", "m", false),
+                        new SourceFailed("R", "m", false, null),
                         new SourceRecovered("R", "m", "a"),
                         new SourceRemoved("R", "m")))
                 .map(EventCategoryTest::categoryOf)

@@ -127,7 +127,7 @@ class NotificationPolicyTest {
                 failed(1, 1, "no"),
                 ready(2, 2),
                 failed(3, 3, "no"),
-                event(4, "changed", new UnitChanged(UnitChange.DELETED, 2L, null)));
+                event(4, "changed", new UnitChanged(UnitChange.DELETED, 2L, null, false)));
         assertThat(sent)
                 .filteredOn(delivery -> !delivery.notice().isError())
                 .map(delivery -> delivery.alert() + " " + delivery.notice().message())
@@ -200,8 +200,8 @@ class NotificationPolicyTest {
     void eachHeldPruneIsAnnouncedAndAHeldDeletionEndsNoIncident() {
         listen(ProviderType.PAGERDUTY, "");
         happen(
-                event(1, "blocked", new RunBlocked(Blocker.HELD_PRUNE, List.of(), 1L, "PruneHeld", "approve A")),
-                event(2, "blocked", new RunBlocked(Blocker.HELD_PRUNE, List.of(), 1L, "PruneHeld", "approve B")),
+                event(1, "blocked", new RunBlocked(Blocker.HELD_PRUNE, List.of(), 1L, "PruneHeld", "approve A", null)),
+                event(2, "blocked", new RunBlocked(Blocker.HELD_PRUNE, List.of(), 1L, "PruneHeld", "approve B", null)),
                 event(
                         3,
                         "finished",
@@ -215,7 +215,8 @@ class NotificationPolicyTest {
                                 "",
                                 false,
                                 new Counts(),
-                                0L)));
+                                0L,
+                                null)));
         assertThat(messages()).containsExactly("approve A", "approve B");
     }
 
@@ -243,7 +244,7 @@ class NotificationPolicyTest {
     }
 
     private static Event blocked(int run, Blocker blocker, String reason) {
-        return event(run, "blocked", new RunBlocked(blocker, List.of(), 1L, reason, "why"));
+        return event(run, "blocked", new RunBlocked(blocker, List.of(), 1L, reason, "why", null));
     }
 
     private void listen(ProviderType type, String spec) {

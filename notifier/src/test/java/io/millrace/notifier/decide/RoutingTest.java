@@ -136,7 +136,7 @@ class RoutingTest {
     }
 
     private static Event event(Instant time) {
-        return Event.of("u.1", time, "prod", UNIT, null, new UnitChanged(UnitChange.CREATED, 1L, null));
+        return Event.of("u.1", time, "prod", UNIT, null, new UnitChanged(UnitChange.CREATED, 1L, null, false));
     }
 
     private static Alert alert(String spec) {

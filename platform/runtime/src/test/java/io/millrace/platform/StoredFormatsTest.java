@@ -94,7 +94,7 @@ class StoredFormatsTest {
         assertThat(Json.parse(
                         "{\"sequence\":4,\"log\":\"L\",\"failure\":\"L R\",\"unpublished\":[\"e\"]}",
                         SourceLedger.class))
-                .isEqualTo(new SourceLedger(4, "L", "L R", List.of("e")));
+                .isEqualTo(new SourceLedger(4, "L", "L R", List.of("e"), false, null, null));
     }
 
     @Test
@@ -105,7 +105,7 @@ class StoredFormatsTest {
                 "prod",
                 new Subject("v1", "GitRepository", "a", "b", "u", Map.of(), Map.of(), false),
                 null,
-                new SourceFailed("R", "m", false));
+                new SourceFailed("R", "m", false, null));
 
         assertThat(
                         StoredEvent.read(

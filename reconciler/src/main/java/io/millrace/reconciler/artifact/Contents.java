@@ -1,8 +1,10 @@
 package io.millrace.reconciler.artifact;
 
+import io.millrace.platform.text.Digests;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 
 /** The digest of each file of an unpacked artifact, by which a later one shows what has changed without a file being read. */
 public final class Contents {
@@ -21,6 +23,11 @@ public final class Contents {
         this.digests = digests;
         this.pieces = pieces;
         this.names = names;
+    }
+
+    /** Of files whose digests are known, by path. */
+    public static Contents of(Map<String, String> digests) {
+        return new Contents(digests, Digests.of(new TreeSet<>(digests.keySet()).toString()), Map.of());
     }
 
     /** Equal for two artifacts only if they have the same files and folders, whatever is in them. */

@@ -11,6 +11,7 @@ import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.bundle.decide.BundleStatus;
 import io.millrace.reconciler.bundle.decide.Trust;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.drift.ObjectStates;
 import io.millrace.reconciler.plan.Hold;
 import io.millrace.reconciler.plan.Plan;
@@ -35,6 +36,7 @@ final class BundleRun implements Run<Bundle> {
 
     private Optional<TargetChanges> planned = Optional.empty();
     private Optional<Hold> hold = Optional.empty();
+    private final ReadSet reads = new ReadSet();
     private final Bundle bundle;
     private final Trigger asked;
     private final BundleWatches watches;
@@ -66,7 +68,7 @@ final class BundleRun implements Run<Bundle> {
     @Override
     public Optional<Plan> plan() throws RunFailure, IOException, InterruptedException {
         watches.start();
-        planned = Optional.of(planner.plan());
+        planned = Optional.of(planner.plan(reads));
         return planned.map(changes -> changes.plan(bundle));
     }
 
@@ -75,6 +77,11 @@ final class BundleRun implements Run<Bundle> {
         hold = Optional.of(held);
         planned = planned.map(TargetChanges::withoutRemovals);
         return planned.orElseThrow().plan(bundle);
+    }
+
+    @Override
+    public ReadSet reads() {
+        return reads;
     }
 
     @Override
@@ -147,7 +154,16 @@ final class BundleRun implements Run<Bundle> {
             notes.add(new Journal.Note(
                     "certificate." + move.id(),
                     new ObjectChanged(
-                            runId, move.action(), certificate, null, null, List.of(), List.of(), false, move.message()),
+                            runId,
+                            move.action(),
+                            certificate,
+                            null,
+                            null,
+                            List.of(),
+                            List.of(),
+                            false,
+                            move.message(),
+                            List.of()),
                     move.action() == Action.ADOPTED ? "" : move.message()));
         }
         trust.warnings().forEach((name, warning) -> notes.add(new Journal.Note("warning." + name, warning, "")));

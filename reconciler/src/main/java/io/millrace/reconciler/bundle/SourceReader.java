@@ -15,6 +15,7 @@ import io.millrace.reconciler.bundle.decide.Reasons;
 import io.millrace.reconciler.bundle.decide.TargetData;
 import io.millrace.reconciler.bundle.decide.Trust;
 import io.millrace.reconciler.bundle.decide.TrustPolicy;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.plan.RunFailure;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,11 +31,13 @@ final class SourceReader {
     private final Bundle bundle;
     private final String namespace;
     private final boolean writesThere;
+    private final ReadSet reads;
     private final List<Ca> found = new ArrayList<>();
     private final List<String> origins = new ArrayList<>();
 
     /** {@code writesThere} says whether the trust namespace gets a target. */
-    SourceReader(ObjectApi api, TrustPolicy policy, Bundle bundle, boolean writesThere) {
+    SourceReader(ObjectApi api, TrustPolicy policy, Bundle bundle, boolean writesThere, ReadSet reads) {
+        this.reads = reads;
         this.api = api;
         this.policy = policy;
         this.bundle = bundle;
@@ -59,6 +62,9 @@ final class SourceReader {
             }
             for (Map.Entry<String, Bundle.Keys> entry : source.objects().entrySet()) {
                 for (JsonNode object : fetch(entry.getKey(), entry.getValue())) {
+                    reads.addReference(
+                            ObjectId.of("v1", entry.getKey(), namespace, Json.text(object, "/metadata/name")),
+                            Optional.of(object));
                     add(entry.getKey(), object, entry.getValue());
                 }
             }

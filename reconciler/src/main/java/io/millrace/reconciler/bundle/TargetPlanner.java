@@ -20,6 +20,7 @@ import io.millrace.reconciler.bundle.decide.TargetForm;
 import io.millrace.reconciler.bundle.decide.Trust;
 import io.millrace.reconciler.bundle.decide.TrustLedger;
 import io.millrace.reconciler.bundle.decide.TrustPolicy;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.drift.FieldDrift;
 import io.millrace.reconciler.drift.ObjectStates;
 import io.millrace.reconciler.plan.RunFailure;
@@ -87,7 +88,7 @@ final class TargetPlanner {
                         .objects();
     }
 
-    TargetChanges plan() throws RunFailure, IOException, InterruptedException {
+    TargetChanges plan(ReadSet reads) throws RunFailure, IOException, InterruptedException {
         TrustLedger ledger = TrustLedger.of(bundle);
         if (bundle.isMarkedForDeletion()) {
             listTargets();
@@ -102,7 +103,8 @@ final class TargetPlanner {
                 .stream()
                 .collect(
                         Collectors.toMap(namespace -> Json.text(namespace, "/metadata/name"), TargetPlanner::isEnding));
-        Trust.Offer offer = new SourceReader(api, policy, bundle, terminating.containsKey(policy.namespace())).read();
+        Trust.Offer offer =
+                new SourceReader(api, policy, bundle, terminating.containsKey(policy.namespace()), reads).read();
         listTargets();
         memory.certificates.keySet().retainAll(ledger.certificates().keySet());
         offer.all().forEach(ca -> memory.certificates.put(ca.id(), ca));

@@ -57,7 +57,8 @@ public final class ObjectRecords {
                         .map(difference -> field(id, difference))
                         .toList(),
                 differences.size() > MAX_FIELDS || images.size() > MAX_IMAGES,
-                null);
+                null,
+                List.of());
     }
 
     /** Drift that is left as it is. {@code wanted} is what the object would become. */
@@ -80,7 +81,8 @@ public final class ObjectRecords {
                 List.of(),
                 List.of(),
                 false,
-                why.orElse(null));
+                why.orElse(null),
+                List.of());
     }
 
     /** Empty for secret content, if there is no key. */

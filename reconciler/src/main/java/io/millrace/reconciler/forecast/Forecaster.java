@@ -11,6 +11,7 @@ import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.artifact.Artifacts;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.gate.Forecasts;
 import io.millrace.reconciler.gate.Successors;
@@ -67,8 +68,8 @@ public final class Forecaster implements Forecasts {
         Render render = renders.getIfPresent(inputs);
         if (render == null) {
             try (Artifacts.Lease lease = artifacts.lease(unit.sourceKey(), artifact);
-                    Renderer.Build build =
-                            renderer.prepare(unit, lease.root(), Optional.empty(), Mask.ofKnownSecrets())) {
+                    Renderer.Build build = renderer.prepare(
+                            unit, lease.root(), Optional.empty(), new ReadSet(), Mask.ofKnownSecrets())) {
                 List<ObjectNode> objects = build.run();
                 render = new Render(
                         objects.stream().map(ObjectId::of).toList(),

@@ -73,6 +73,16 @@ public final class Chart {
         return Json.text(metadata, "/version");
     }
 
+    /** The folders that its {@code file://} dependencies were taken from, relative to its own. */
+    List<String> localDependencies() {
+        return metadata.path("dependencies")
+                .valueStream()
+                .map(dependency -> Json.text(dependency, "/repository"))
+                .filter(place -> place.startsWith("file://"))
+                .map(place -> place.substring("file://".length()))
+                .toList();
+    }
+
     /** Packs the chart, with another version if that is asked for. */
     void pack(Path archive, String version) throws RunFailure, IOException {
         Map<String, byte[]> files = files();

@@ -11,6 +11,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.apply.UnitClient;
 import io.millrace.reconciler.artifact.Artifacts;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.forecast.Forecaster;
 import io.millrace.reconciler.helm.decide.Arguments;
@@ -47,7 +48,7 @@ public final class DryRuns implements Forecaster.Releases {
         JsonNode known = Json.tree(unit.getSpec()).path("values");
         try {
             Mask mask = new Mask();
-            Values values = reader.read(unit, mask);
+            Values values = reader.read(unit, new ReadSet(), mask);
             known = values.tree();
             String inputs = unit.uid() + " " + unit.generation() + " " + artifact.digest() + " "
                     + values.tree().hashCode();

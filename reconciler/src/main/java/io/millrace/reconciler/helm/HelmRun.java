@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.UnitLedger;
@@ -18,6 +19,7 @@ import io.millrace.reconciler.apply.DesiredObject;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.artifact.Artifacts;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.helm.decide.DesiredRelease;
@@ -45,6 +47,7 @@ final class HelmRun implements Run<HelmRelease> {
     private final ReleaseStatus status;
     private final PrivateValues privateValues;
     private final Closer closer = new Closer();
+    private final ReadSet reads = new ReadSet();
     private @Nullable ActionChooser chooser;
     private @Nullable ReleaseAction action;
     private String digest = "";
@@ -105,7 +108,7 @@ final class HelmRun implements Run<HelmRelease> {
 
     /** Empty if the chart has yet to arrive. */
     private Optional<ReleaseAction> forApply(Artifact artifact) throws RunFailure, IOException, InterruptedException {
-        Values given = values.read(unit, mask);
+        Values given = values.read(unit, reads, mask);
         Artifacts.Lease lease;
         try {
             lease = closer.own(artifacts.lease(unit.sourceKey(), artifact));
@@ -117,6 +120,12 @@ final class HelmRun implements Run<HelmRelease> {
                     Result.ARTIFACT_FAILED, "Could not load chart: " + Texts.describe(e), Result.Retry.SOON);
         }
         Chart chart = new Chart(lease.root());
+        if (peers.source(unit.sourceKey()).orElse(null) instanceof HelmChart packaged) {
+            chart.localDependencies()
+                    .forEach(path -> reads.files().addTree(packaged.getSpec().chart() + "/" + path));
+        } else {
+            reads.files().addTree("");
+        }
         DesiredRelease desired = new DesiredRelease(
                         unit.getSpec(),
                         chart.name(),
@@ -158,6 +167,11 @@ final class HelmRun implements Run<HelmRelease> {
                 ? giveUp(new RunFailure(Hold.PRUNE_HELD, hold.message(), Result.Retry.AT_INTERVAL))
                         .plan()
                 : requireNonNull(action).hold(hold).named(digest);
+    }
+
+    @Override
+    public ReadSet reads() {
+        return reads;
     }
 
     @Override

@@ -16,6 +16,7 @@ import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.platform.yaml.YamlWriter;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.PublicTexts;
 import io.millrace.reconciler.helm.decide.SetSyntax;
@@ -43,7 +44,7 @@ final class Values {
     private final JsonNode publicSpec;
 
     /** As in Flux, references are read as Millrace, in the unit's own namespace. */
-    Values(HelmRelease unit, ObjectReader home, Provenance provenance, Mask mask)
+    Values(HelmRelease unit, ObjectReader home, Provenance provenance, ReadSet reads, Mask mask)
             throws RunFailure, InterruptedException {
         this.mask = mask;
         publicSpec = provenance
@@ -62,6 +63,7 @@ final class Values {
             ObjectId id = ObjectId.of("v1", from.kind(), unit.key().namespace(), from.name());
             try {
                 Optional<JsonNode> object = home.get(id);
+                reads.addReference(id, object);
                 Optional<byte[]> content = read(object, id, from);
                 if (content.isPresent()) {
                     JsonNode part = add(from, content.get(), inline, Mask.isSecret(id));
@@ -196,8 +198,8 @@ final class Values {
 
     /** Reads the values of any release. {@code digestKey} is for digests of secret ones. */
     record Reader(ObjectApi home, Provenance provenance, Optional<String> digestKey) {
-        Values read(HelmRelease unit, Mask mask) throws RunFailure, IOException, InterruptedException {
-            return new Values(unit, home, provenance, mask);
+        Values read(HelmRelease unit, ReadSet reads, Mask mask) throws RunFailure, IOException, InterruptedException {
+            return new Values(unit, home, provenance, reads, mask);
         }
     }
 }

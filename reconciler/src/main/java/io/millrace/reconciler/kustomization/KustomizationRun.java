@@ -21,6 +21,7 @@ import io.millrace.reconciler.apply.DesiredObject;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.artifact.Artifacts;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.peers.Peers;
@@ -60,6 +61,7 @@ final class KustomizationRun implements Run<Kustomization> {
     private Rendered rendered = Rendered.NONE;
     private Optional<Set<String>> privateFields = Optional.empty();
     private boolean namespaceEnding;
+    private final ReadSet reads = new ReadSet();
     private final Kustomization unit;
     private final Step.Run step;
     private final boolean baselined;
@@ -124,6 +126,7 @@ final class KustomizationRun implements Run<Kustomization> {
         if (render == null) {
             return false;
         }
+        reads.rendered(render.objects());
         rendered = new Rendered(
                 render.digest(),
                 artifact.origin(),
@@ -172,7 +175,7 @@ final class KustomizationRun implements Run<Kustomization> {
             throw new RunFailure(Result.ARTIFACT_FAILED, Texts.describe(e), Result.Retry.SOON);
         }
         try (lease) {
-            return Optional.of(renders.render(unit, artifact, lease, mask));
+            return Optional.of(renders.render(unit, artifact, lease, reads, mask));
         } catch (RemoteBases.Pending e) {
             return Optional.empty();
         } catch (IOException e) {
@@ -215,6 +218,11 @@ final class KustomizationRun implements Run<Kustomization> {
                         .sparing("the prune is over its limit, and the unit's namespace is being deleted")
                 : requireNonNull(changes).holding(hold);
         return current();
+    }
+
+    @Override
+    public ReadSet reads() {
+        return reads;
     }
 
     @Override

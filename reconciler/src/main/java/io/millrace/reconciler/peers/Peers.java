@@ -54,6 +54,11 @@ public interface Peers {
 
     Optional<Source> source(SubjectKey key);
 
+    /** Whether the spec of a unit names a ConfigMap or a Secret of this name. */
+    default boolean isReferenced(ObjectId object) {
+        return all().stream().anyMatch(unit -> unit.inputNames().contains(object.kind() + "/" + object.name()));
+    }
+
     /** The units, but for those that are being deleted, whose inventory holds this object of {@code unit}'s too. */
     List<Unit> alsoListing(Unit unit, ObjectId object);
 }

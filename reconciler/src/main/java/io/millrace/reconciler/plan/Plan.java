@@ -27,6 +27,11 @@ public record Plan(
 
     /** One object's change. {@code fields} are the paths that differ, if it exists and stays. */
     public record Write(ObjectId id, Action action, List<String> fields) {
+        /** Whether the render asks for it, and not drift. */
+        public boolean isChange() {
+            return action == Action.CREATED || action == Action.CONFIGURED || action == Action.DELETED;
+        }
+
         public static Write delete(ObjectId id) {
             return new Write(id, Action.DELETED, List.of());
         }

@@ -1,6 +1,7 @@
 package io.millrace.reconciler.plan;
 
 import io.millrace.events.Blocker;
+import io.millrace.platform.resource.Conditions;
 import io.millrace.schemas.SubjectKey;
 import java.time.Instant;
 import java.util.List;
@@ -23,7 +24,7 @@ public sealed interface Ruling permits Ruling.Block, Ruling.Delay, Ruling.Stall,
             Optional<Instant> until)
             implements Ruling {
         /** The one reason of a dependency that calls for no warning. */
-        public static final String NOT_READY = "DependencyNotReady";
+        public static final String NOT_READY = Conditions.DEPENDENCY_NOT_READY;
 
         public Block(Blocker blocker, String reason, String message, List<SubjectKey> waitingFor) {
             this(blocker, reason, message, waitingFor, "", Optional.empty());

@@ -10,6 +10,7 @@ import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
+import io.millrace.reconciler.cause.FileSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.PublicTexts;
 import io.millrace.reconciler.decrypt.Decryptor;
@@ -39,6 +40,7 @@ final class BuildInputs {
     private static final String SCHEMA_MARK = "$ref";
 
     private final Roots roots;
+    private final FileSet read;
     private final Mask mask;
     private final Map<Path, Format> encrypted = new HashMap<>();
     private final Set<Path> generatorInputs = new HashSet<>();
@@ -53,7 +55,8 @@ final class BuildInputs {
     private Optional<String> unsure = Optional.empty();
     private boolean namesSchema;
 
-    BuildInputs(Path artifact, Mask mask) {
+    BuildInputs(Path artifact, FileSet read, Mask mask) {
+        this.read = read;
         this.roots = new Roots(artifact);
         this.mask = mask;
         this.secrets = new SecretScan(mask, this::neighbour);
@@ -61,6 +64,10 @@ final class BuildInputs {
 
     Roots roots() {
         return roots;
+    }
+
+    FileSet read() {
+        return read;
     }
 
     String name(Path path) {
@@ -119,6 +126,7 @@ final class BuildInputs {
                     faults.add(name(file) + ": line " + document.repeatedKeyLine() + ": a key is repeated");
                 }
                 if (manifest) {
+                    read.describes(name(file), ObjectId.of(document.content()));
                     addManifest(document.content(), name(file) + ": line " + document.line());
                 }
             }
@@ -152,6 +160,7 @@ final class BuildInputs {
     /** Notes a field whose files the walk cannot know, which makes the whole artifact the input. */
     void becomeUnsure(String where) {
         unsure = unsure.or(() -> Optional.of(where));
+        read.open();
     }
 
     Optional<String> unsure() {
@@ -276,6 +285,7 @@ final class BuildInputs {
     }
 
     private byte[] bytesOf(Path file) throws RunFailure, IOException {
+        read.addFile(name(file));
         if (Files.isDirectory(file)) {
             throw RunFailure.build(name(file) + " is a folder, and a file is needed");
         }

@@ -7,6 +7,7 @@ import io.millrace.platform.fields.PrivateFields;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.yaml.YamlWriter;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.decrypt.Decryptor;
 import io.millrace.reconciler.decrypt.Keys;
@@ -63,15 +64,15 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
     }
 
     @Override
-    public Build prepare(Kustomization unit, Path artifact, Optional<Reads> unchanged, Mask mask)
+    public Build prepare(Kustomization unit, Path artifact, Optional<Reads> unchanged, ReadSet reads, Mask mask)
             throws RunFailure, IOException, InterruptedException {
-        return prepare(unit, new Place(artifact, unit.path(), path -> false, unchanged), mask);
+        return prepare(unit, new Place(artifact, unit.path(), path -> false, unchanged, reads), mask);
     }
 
     /** The same for a local folder, less the files that an artifact would not hold. */
     public Build prepare(Kustomization unit, Path artifact, Predicate<Path> excluded, Mask mask)
             throws RunFailure, IOException, InterruptedException {
-        return prepare(unit, new Place(artifact, unit.path(), excluded, Optional.empty()), mask);
+        return prepare(unit, new Place(artifact, unit.path(), excluded, Optional.empty(), new ReadSet()), mask);
     }
 
     private Build prepare(Kustomization unit, Place place, Mask mask)
@@ -90,15 +91,20 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
     public String print(Kustomization unit, Path root, String path, Predicate<Path> excluded, Mask mask)
             throws RunFailure, IOException, InterruptedException {
         try (Build build = prepare(
-                unit, new Place(root, path, excluded, Optional.empty()), Optional.empty(), Output::forPrinting, mask)) {
+                unit,
+                new Place(root, path, excluded, Optional.empty(), new ReadSet()),
+                Optional.empty(),
+                Output::forPrinting,
+                mask)) {
             return build.run().stream()
                     .map(object -> YamlWriter.write(object) + "---\n")
                     .collect(joining());
         }
     }
 
-    /** Where a build's files are. */
-    private record Place(Path artifact, String path, Predicate<Path> excluded, Optional<Reads> unchanged) {}
+    /** Where a build's files are, and who is told of what it reads. */
+    private record Place(
+            Path artifact, String path, Predicate<Path> excluded, Optional<Reads> unchanged, ReadSet reads) {}
 
     private interface Finish {
         void apply(ObjectNode object) throws RunFailure;
@@ -106,14 +112,21 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
 
     private Build prepare(Kustomization unit, Place place, Optional<Keys> keys, Finish finish, Mask mask)
             throws RunFailure, IOException, InterruptedException {
-        Path start = folder(unit, place.artifact(), place.path());
+        Path start;
+        try {
+            start = folder(unit, place.artifact(), place.path());
+        } catch (RunFailure e) {
+            place.reads().files().addMissing(place.path());
+            throw e;
+        }
         JsonNode written = Provenance.written(unit);
         JsonNode scrubbed = scrub(written, PublicBuild.SPEC, mask);
-        Variables variables = new Variables(unit, scrubbed, cluster, map -> scrub(map, List.of("/data/"), mask), mask);
-        BuildInputs inputs = new BuildInputs(place.artifact(), mask);
+        Variables variables =
+                new Variables(unit, scrubbed, cluster, map -> scrub(map, List.of("/data/"), mask), place.reads(), mask);
+        BuildInputs inputs = new BuildInputs(place.artifact(), place.reads().files(), mask);
         Optional<RemoteBases.Batch> remote =
                 remoteBases.isPresent() ? Optional.of(remoteBases.get().of(unit)) : Optional.empty();
-        Walk walk = new Walk(inputs, new References(inputs.roots(), remote, mask), place.excluded());
+        Walk walk = new Walk(inputs, new References(inputs.roots(), remote, inputs.read(), mask), place.excluded());
         String files;
         Optional<Reads> reads;
         try {

@@ -3,6 +3,7 @@ package io.millrace.reconciler.render;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.platform.text.Texts;
+import io.millrace.reconciler.cause.FileSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.remote.RemoteBases;
@@ -18,9 +19,11 @@ import tools.jackson.databind.node.ObjectNode;
 final class References {
     private final Roots roots;
     private final Optional<RemoteBases.Batch> remote;
+    private final FileSet read;
     private final Mask mask;
 
-    References(Roots roots, Optional<RemoteBases.Batch> remote, Mask mask) {
+    References(Roots roots, Optional<RemoteBases.Batch> remote, FileSet read, Mask mask) {
+        this.read = read;
         this.roots = roots;
         this.remote = remote;
         this.mask = mask;
@@ -40,6 +43,7 @@ final class References {
                 .matcher(reference)
                 .results()
                 .forEach(password -> mask.add(password.group(1)));
+        read.remote();
         RemoteBases.Fetched fetched;
         try {
             fetched = remote.orElseThrow(
@@ -75,6 +79,7 @@ final class References {
                 throw RunFailure.build(named + " points outside the artifact");
             }
             if (!Files.exists(path)) {
+                read.addMissing(roots.name(path));
                 throw RunFailure.build(named + " does not exist");
             }
             return path;

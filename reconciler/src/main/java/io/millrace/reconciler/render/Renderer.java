@@ -1,6 +1,7 @@
 package io.millrace.reconciler.render;
 
 import io.millrace.platform.resource.Unit;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.plan.RunFailure;
 import java.io.Closeable;
@@ -43,8 +44,9 @@ public interface Renderer<T extends Unit> {
      * Reads all that a unit's render depends on.
      *
      * @param unchanged what the last build of this spec read, if none of that has changed
+     * @param reads is told of each file and each object that the render reads, whether it succeeds or not
      * @param mask is told of each secret value that the render meets, whether it succeeds or not
      */
-    Build prepare(T unit, Path artifact, Optional<Reads> unchanged, Mask mask)
+    Build prepare(T unit, Path artifact, Optional<Reads> unchanged, ReadSet reads, Mask mask)
             throws RunFailure, IOException, InterruptedException;
 }

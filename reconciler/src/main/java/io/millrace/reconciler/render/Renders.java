@@ -11,6 +11,8 @@ import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.artifact.Contents;
+import io.millrace.reconciler.cause.FileSet;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.ObjectRecords;
 import io.millrace.reconciler.plan.RunFailure;
@@ -58,14 +60,14 @@ public final class Renders<T extends Unit> {
             String spec, String artifact, String digest, Built built, Mask former, Optional<FilesRead> filesRead) {}
 
     /** The files that a render was made from, with the digest that each had, in an artifact with these names. */
-    private record FilesRead(Renderer.Reads reads, List<String> digests, String names) {
-        static FilesRead of(Renderer.Reads reads, Contents contents) {
+    private record FilesRead(Renderer.Reads reads, FileSet files, List<String> digests, String names) {
+        static FilesRead of(Renderer.Reads reads, FileSet files, Contents contents) {
             return new FilesRead(
-                    reads, reads.paths().stream().map(contents::digestOf).toList(), contents.names());
+                    reads, files, reads.paths().stream().map(contents::digestOf).toList(), contents.names());
         }
 
         boolean hasChangedIn(Contents contents) {
-            return !of(reads, contents).digests.equals(digests);
+            return !of(reads, files, contents).digests.equals(digests);
         }
     }
 
@@ -102,18 +104,19 @@ public final class Renders<T extends Unit> {
         return Optional.ofNullable(kept.get(unit)).flatMap(Kept::filesRead);
     }
 
-    public Render render(T unit, Artifact artifact, Artifacts.Lease files, Mask mask)
+    public Render render(T unit, Artifact artifact, Artifacts.Lease files, ReadSet read, Mask mask)
             throws RunFailure, IOException, InterruptedException {
         Kept last = kept.get(unit.key());
         Mask secrets = new Mask();
         Contents contents = files.contents();
-        Optional<Renderer.Reads> unchanged = Optional.ofNullable(last)
+        Optional<FilesRead> unchanged = Optional.ofNullable(last)
                 .filter(known -> known.spec().equals(spec(unit)))
                 .flatMap(Kept::filesRead)
-                .filter(known -> known.names().equals(contents.names()) && !known.hasChangedIn(contents))
-                .map(FilesRead::reads);
+                .filter(known -> known.names().equals(contents.names()) && !known.hasChangedIn(contents));
         boolean opened = false;
-        try (Renderer.Build build = renderer.prepare(unit, files.root(), unchanged, secrets)) {
+        try (Renderer.Build build =
+                renderer.prepare(unit, files.root(), unchanged.map(FilesRead::reads), read, secrets)) {
+            unchanged.map(FilesRead::files).ifPresent(read::reuse);
             boolean reused = last != null
                     && last.spec().equals(spec(unit))
                     && last.built().inputs().equals(build.inputs());
@@ -135,12 +138,15 @@ public final class Renders<T extends Unit> {
                     digest,
                     built,
                     former,
-                    build.reads().map(reads -> FilesRead.of(reads, contents)));
+                    build.reads().map(reads -> FilesRead.of(reads, read.files(), contents)));
             kept.put(unit.key(), next);
             opened = true;
             return open(next, reused ? requireNonNull(last).digest() : digest, mask);
 
         } finally {
+            if (unchanged.isEmpty()) {
+                read.files().seal(contents::digestOf);
+            }
             if (!opened) {
                 mask.addAll(secrets);
             }

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Finds the files that a build reads by following its kustomization files. */
@@ -55,6 +56,9 @@ final class Walk {
     void from(Path folder, Kustomization unit) throws RunFailure, IOException, InterruptedException {
         Optional<Path> own = fileIn(folder);
         Path file = own.orElse(folder.resolve(FILE_NAMES.get(0)));
+        if (own.isEmpty()) {
+            inputs.read().addScanned(inputs.name(folder));
+        }
         ObjectNode root = own.isPresent()
                 ? inputs.readKustomization(file)
                 : Json.object().set("resources", Json.tree(scan(folder, folder)));
@@ -74,6 +78,9 @@ final class Walk {
                             || entry.toString().endsWith(".yml"))
                     && !excluded.test(entry)) {
                 resources.add("./" + top.relativize(entry));
+                if (isFolder) {
+                    inputs.read().addUnscanned(inputs.name(entry));
+                }
             }
         }
         return resources;
@@ -83,9 +90,12 @@ final class Walk {
         if (!Files.isDirectory(path)) {
             inputs.addYaml(path, true);
         } else if (visited.add(path)) {
-            Path file = fileIn(path)
-                    .orElseThrow(() -> RunFailure.build("the folder " + inputs.name(path)
-                            + " is named as a resource and has no kustomization.yaml"));
+            Path file = fileIn(path).orElse(null);
+            if (file == null) {
+                inputs.read().addMissing(inputs.name(path));
+                throw RunFailure.build(
+                        "the folder " + inputs.name(path) + " is named as a resource and has no kustomization.yaml");
+            }
             follow(file, inputs.readKustomization(file), depth + 1);
         }
     }
@@ -128,23 +138,34 @@ final class Walk {
             }
         }
         for (String generator : List.of("configMapGenerator", SECRET_GENERATOR)) {
-            for (String source : Fields.texts(written, generator + ".files")) {
-                data(
-                        references.resolve(file, kustomization, source.substring(source.indexOf('=') + 1), false),
-                        generator,
-                        Format.ofName(source.replaceFirst("=.*", "")));
-            }
-            for (String source : texts(written, List.of(generator + ".envs", generator + ".env"))) {
-                Format format = Format.ofName(source);
-                data(
-                        references.resolve(file, kustomization, source, false),
-                        generator,
-                        format == Format.BINARY ? Format.DOTENV : format);
+            for (JsonNode entry : Fields.all(written, generator)) {
+                generate(file, kustomization, generator, entry);
             }
         }
     }
 
-    private void data(Path file, String generator, Format format) throws RunFailure, IOException {
+    private void generate(Path file, ObjectNode kustomization, String generator, JsonNode entry)
+            throws RunFailure, IOException, InterruptedException {
+        String name = String.join("", Fields.texts(entry, "name"));
+        for (String source : Fields.texts(entry, "files")) {
+            data(
+                    references.resolve(file, kustomization, source.substring(source.indexOf('=') + 1), false),
+                    generator,
+                    name,
+                    Format.ofName(source.replaceFirst("=.*", "")));
+        }
+        for (String source : texts(entry, List.of("envs", "env"))) {
+            Format format = Format.ofName(source);
+            data(
+                    references.resolve(file, kustomization, source, false),
+                    generator,
+                    name,
+                    format == Format.BINARY ? Format.DOTENV : format);
+        }
+    }
+
+    private void data(Path file, String generator, String name, Format format) throws RunFailure, IOException {
+        inputs.read().generates(inputs.name(file), name);
         inputs.addData(file, generator.equals(SECRET_GENERATOR));
         if (generator.equals(SECRET_GENERATOR)) {
             inputs.mayBeEncrypted(file, format);
@@ -157,12 +178,13 @@ final class Walk {
                 .filter(Files::isRegularFile)
                 .toList();
         if (files.size() > 1) {
+            files.forEach(file -> inputs.read().addFile(inputs.name(file)));
             throw RunFailure.build("the folder " + inputs.name(folder) + " has more than one kustomization file");
         }
         return files.stream().findFirst();
     }
 
-    private static List<String> texts(ObjectNode kustomization, List<String> paths) {
+    private static List<String> texts(JsonNode kustomization, List<String> paths) {
         return paths.stream()
                 .flatMap(path -> Fields.texts(kustomization, path).stream())
                 .toList();

@@ -15,6 +15,7 @@ import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.platform.yaml.YamlWriter;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Disclosure;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.plan.Result;
@@ -49,7 +50,13 @@ public final class Variables {
     }
 
     /** With no {@code cluster}, {@code substituteFrom} is passed over. {@code scrubbed} is the unit with its stand-ins. */
-    public Variables(Kustomization unit, JsonNode scrubbed, Optional<ObjectReader> cluster, Scrub scrub, Mask mask)
+    public Variables(
+            Kustomization unit,
+            JsonNode scrubbed,
+            Optional<ObjectReader> cluster,
+            Scrub scrub,
+            ReadSet reads,
+            Mask mask)
             throws RunFailure, InterruptedException {
         PostBuild spec = requireNonNullElse(unit.getSpec().postBuild(), new PostBuild(Map.of(), List.of(), null, null));
         always = "Always".equals(spec.substituteStrategy());
@@ -59,6 +66,7 @@ public final class Variables {
                     ObjectId.of("v1", from.kind(), unit.key().namespace(), from.name()),
                     Boolean.TRUE.equals(from.optional()),
                     scrub,
+                    reads,
                     mask);
         }
         spec.substitute()
@@ -158,7 +166,7 @@ public final class Variables {
         node.forEach(child -> learnLeaves(child, object, mask));
     }
 
-    private void read(ObjectReader cluster, ObjectId id, boolean optional, Scrub scrub, Mask mask)
+    private void read(ObjectReader cluster, ObjectId id, boolean optional, Scrub scrub, ReadSet reads, Mask mask)
             throws RunFailure, InterruptedException {
         String origin = id.kind() + "/" + id.name();
         JsonNode object;
@@ -170,6 +178,7 @@ public final class Variables {
                     "substitute from '" + origin + "' error: " + Texts.describe(e),
                     Result.Retry.SOON);
         }
+        reads.addReference(id, Optional.ofNullable(object));
         if (object == null) {
             if (optional) {
                 return;

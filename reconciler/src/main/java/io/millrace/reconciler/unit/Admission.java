@@ -1,6 +1,11 @@
 package io.millrace.reconciler.unit;
 
+import io.millrace.events.PruneApproved;
+import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.fields.FieldOwners;
 import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.Extensions;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.work.NotYetException;
@@ -8,6 +13,7 @@ import io.millrace.reconciler.drift.ObjectStates;
 import io.millrace.reconciler.gate.Gate;
 import io.millrace.reconciler.gate.PruneApproval;
 import io.millrace.reconciler.peers.Backlog;
+import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Hold;
 import io.millrace.reconciler.plan.Plan;
@@ -64,6 +70,25 @@ final class Admission<T extends Unit> {
             }
         }
         return ruling;
+    }
+
+    /** The record of the approval that lets this run's prune go ahead, if one does. */
+    Optional<PruneApproved> approval(String runId, ObjectApi home) throws ApiException, InterruptedException {
+        Prune prune = asked.filter(deletes ->
+                        hold.isEmpty() && !deletes.objects().isEmpty() && PruneApproval.covers(unit, deletes))
+                .orElse(null);
+        if (prune == null) {
+            return Optional.empty();
+        }
+        // The cache does not keep who manages which field.
+        Optional<String> manager = home.get(Lineage.idOf(unit))
+                .flatMap(live -> FieldOwners.of(live)
+                        .field("metadata")
+                        .field("annotations")
+                        .field(Extensions.APPROVE_PRUNE)
+                        .manager());
+        return Optional.of(
+                new PruneApproved(runId, prune.revision(), prune.objects().size(), manager.orElse(null)));
     }
 
     /** An approval is used up by the prune that relies on it. */

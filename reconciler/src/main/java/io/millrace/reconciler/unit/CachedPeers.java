@@ -32,6 +32,7 @@ public final class CachedPeers implements Peers {
         SOURCE,
         DEPENDENCY,
         OBJECT,
+        REFERENCE,
         HOLDING;
 
         List<String> values(Unit unit) {
@@ -43,6 +44,7 @@ public final class CachedPeers implements Peers {
                             .toList();
                 case OBJECT ->
                     unit.inventory().stream().map(ObjectId::inventoryId).toList();
+                case REFERENCE -> unit.inputNames();
                 case HOLDING -> unit.condition(Conditions.PRUNE_HELD).isPresent() ? List.of("") : List.of();
             };
         }
@@ -106,6 +108,13 @@ public final class CachedPeers implements Peers {
     @Override
     public List<Unit> onSource(SubjectKey source) {
         return lookUp(Index.SOURCE, source.toString()).toList();
+    }
+
+    @Override
+    public boolean isReferenced(ObjectId object) {
+        return lookUp(Index.REFERENCE, object.kind() + "/" + object.name())
+                .findAny()
+                .isPresent();
     }
 
     /** The index may lag behind this instance's own writes. */

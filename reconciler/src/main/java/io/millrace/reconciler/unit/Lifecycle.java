@@ -1,5 +1,6 @@
 package io.millrace.reconciler.unit;
 
+import io.millrace.events.PruneApproved;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
@@ -11,6 +12,8 @@ import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.rules.CustomRules;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.cause.Attribution;
+import io.millrace.reconciler.cause.Attributor;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.ObjectRecords;
 import io.millrace.reconciler.drift.Tracker;
@@ -47,6 +50,7 @@ record Lifecycle<T extends Unit>(
         ObjectApi home,
         Tracker tracker,
         Peers peers,
+        Attributor attributor,
         Optional<String> digestKey,
         Clock clock) {
     private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
@@ -54,28 +58,41 @@ record Lifecycle<T extends Unit>(
     /** How a run ended, and when its inputs change by the passing of time alone. */
     record Ending(Result result, Optional<Instant> expiry) {}
 
-    Ending run(T unit, Step.Run step, Duration queued, Driver<T> driver) throws IOException, InterruptedException {
+    /** {@code editor} is the field manager that last wrote the spec. */
+    Ending run(T unit, Step.Run step, Optional<String> editor, Duration queued, Driver<T> driver)
+            throws IOException, InterruptedException {
         tracker.of(unit).begin();
         Mask mask = new Mask();
         Attempt attempt = Statuses.attempt(unit, step.trigger().word(), step.sources(), clock.instant());
         Admission<T> admission = new Admission<>(unit, gates, recorder, tracker.of(unit), peers, clock);
         try (Run<T> run = driver.begin(unit, step, UnitLedger.of(unit).log().equals(log.id()), mask)) {
-            return new Ending(new Steps(unit, step, queued, attempt, run, admission, mask).perform(), run.expiry());
+            return new Ending(
+                    new Steps(unit, step, editor, queued, attempt, run, admission, mask).perform(), run.expiry());
         }
     }
 
     private final class Steps {
         private final T unit;
         private final Step.Run step;
+        private final Optional<String> editor;
         private final Duration queued;
         private final Attempt begun;
         private final Run<T> run;
         private final Admission<T> admission;
         private final Mask mask;
 
-        Steps(T unit, Step.Run step, Duration queued, Attempt begun, Run<T> run, Admission<T> admission, Mask mask) {
+        Steps(
+                T unit,
+                Step.Run step,
+                Optional<String> editor,
+                Duration queued,
+                Attempt begun,
+                Run<T> run,
+                Admission<T> admission,
+                Mask mask) {
             this.unit = unit;
             this.step = step;
+            this.editor = editor;
             this.queued = queued;
             this.begun = begun;
             this.run = run;
@@ -104,16 +121,26 @@ record Lifecycle<T extends Unit>(
                 if (Thread.interrupted()) {
                     throw new InterruptedException();
                 }
-                return recordOnly(journal(), e.result(mask::hide));
+                Result.Failed failed = e.result(mask::hide);
+                return recordOnly(journal(Plan.IDLE, Optional.of(failed.message())), failed);
             }
-            RunJournal<T> journal = journal();
+            RunJournal<T> journal = journal(plan, Optional.empty());
             Fence fence = new Fence(unit, identities);
             if (plan.idle() && !fence.isOwed()) {
                 return recordOnly(journal, write(journal));
             }
             Attempt attempt = attempt();
-            StatusEdit claimed = Statuses.claimed(unit, attempt, plan, clock.instant());
+            StatusEdit claimed = journal.attribution()
+                    .writeTo(
+                            Statuses.claimed(unit, attempt, plan, clock.instant()),
+                            plan,
+                            journal.events().startedId(0),
+                            peers);
             journal.start(units, plan.idle() ? claimed : run.claimed(claimed, attempt), started(journal, plan));
+            Optional<PruneApproved> approved = admission.approval(journal.runId(), home);
+            if (approved.isPresent()) {
+                journal.note(List.of(new Journal.Note("approved", approved.get(), "")));
+            }
             // The plan may hold the cure for what keeps the fence from going up, such as a webhook that is down.
             Optional<RunFailure> unfenced = fence.raise(plan);
             Result result = write(journal);
@@ -148,7 +175,7 @@ record Lifecycle<T extends Unit>(
                 until = delay.until();
             } else if (ruling instanceof Ruling.Block block) {
                 if (!Statuses.showsBlock(unit, block)) {
-                    recorder.block(unit, block);
+                    recorder.block(unit, block, editor);
                 }
                 until = block.until();
             }
@@ -160,9 +187,27 @@ record Lifecycle<T extends Unit>(
             return attempt.rendered().digest().isEmpty() ? attempt : attempt.actingAs(identities.describe(unit));
         }
 
-        private RunJournal<T> journal() {
+        private RunJournal<T> journal(Plan plan, Optional<String> failure) throws InterruptedException {
+            Attempt attempt = attempt();
+            Attribution attribution = attributor.ofRun(
+                    unit,
+                    new Attributor.Finding(
+                            begun.id(unit),
+                            begun.started(),
+                            editor,
+                            step.goal() instanceof Step.Apply apply ? apply.artifact() : Optional.empty(),
+                            run.reads(),
+                            attempt.rendered().digest(),
+                            failure,
+                            plan.writes().stream().anyMatch(Plan.Write::isChange)));
             return new RunJournal<>(
-                    unit, attempt(), new ObjectRecords(begun.id(unit), mask, digestKey), log, kubeEvents, clock);
+                    unit,
+                    attempt,
+                    attribution,
+                    new ObjectRecords(begun.id(unit), mask, digestKey),
+                    log,
+                    kubeEvents,
+                    clock);
         }
 
         private Result write(Journal journal) throws IOException, InterruptedException {
@@ -176,7 +221,12 @@ record Lifecycle<T extends Unit>(
         /** Ends a run that has written nothing. */
         private Result recordOnly(RunJournal<T> journal, Result result) throws IOException, InterruptedException {
             String logId = baseline(result);
-            if (isQuiet() && isShown(journal, result, logId)) {
+            Attribution attribution = journal.attribution();
+            if (isQuiet() && !attribution.isNew() && isShown(journal, result, logId)) {
+                if (attribution.isOwed()) {
+                    units.writeStatus(
+                            unit, attribution.writeTo(new StatusEdit(unit, unit.generation(), clock.instant())));
+                }
                 return result;
             }
             if (result instanceof Result.Done) {
@@ -190,7 +240,7 @@ record Lifecycle<T extends Unit>(
                 // With the claim, a crash cannot leave status with a failure that the log lacks.
                 journal.start(
                         units,
-                        Statuses.claimed(unit, attempt(), Plan.IDLE, clock.instant()),
+                        attribution.writeTo(Statuses.claimed(unit, attempt(), Plan.IDLE, clock.instant())),
                         started(journal, Plan.IDLE));
                 close(journal, result, logId);
             }
@@ -245,7 +295,9 @@ record Lifecycle<T extends Unit>(
 
         private StatusEdit lastStatus(RunJournal<T> journal, T current, Result result, String logId) {
             Attempt closed = closed(result);
-            return run.counted(status(journal, current, closed, result, logId), closed, result, clock.instant());
+            return journal.attribution()
+                    .writeTo(run.counted(
+                            status(journal, current, closed, result, logId), closed, result, clock.instant()));
         }
 
         private StatusEdit status(RunJournal<T> journal, T current, Attempt closed, Result result, String logId) {
@@ -257,7 +309,7 @@ record Lifecycle<T extends Unit>(
         private List<Event> started(RunJournal<T> journal, Plan plan) {
             return journal.events()
                     .started(
-                            step.causedBy(),
+                            step.causedBy().or(journal.attribution()::causedBy),
                             queued,
                             unit.unsupported().isPresent() ? "" : identities.describe(unit),
                             plan.writes());

@@ -13,6 +13,8 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.work.NotYetException;
 import io.millrace.platform.work.Retry;
+import io.millrace.reconciler.cause.Attribution;
+import io.millrace.reconciler.cause.Attributor;
 import io.millrace.reconciler.peers.Backlog;
 import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
@@ -29,7 +31,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Records what happens to a unit between its runs, in its status and in the log. */
-record Recorder<T extends Unit>(ResourceCache<T> units, RunLog log, UnitEvents kubeEvents, Peers peers, Clock clock) {
+record Recorder<T extends Unit>(
+        ResourceCache<T> units, RunLog log, UnitEvents kubeEvents, Peers peers, Attributor attributor, Clock clock) {
     private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
     private static final int TRIES = 5;
 
@@ -41,8 +44,8 @@ record Recorder<T extends Unit>(ResourceCache<T> units, RunLog log, UnitEvents k
                 clock.instant(),
                 log.cluster(),
                 unit.subject(),
-                null,
-                new UnitChanged(change, unit.generation(), manager))));
+                attributor.eventBehind(unit, editor).orElse(null),
+                new UnitChanged(change, unit.generation(), manager, unit.suspended()))));
         // Otherwise the run that follows writes the ledger.
         if (change != UnitChange.DELETED && (unit.suspended() || change == UnitChange.RESUMED)) {
             units.writeStatus(
@@ -52,23 +55,28 @@ record Recorder<T extends Unit>(ResourceCache<T> units, RunLog log, UnitEvents k
         }
     }
 
-    void block(T unit, Ruling.Block block) throws IOException, InterruptedException {
+    void block(T unit, Ruling.Block block, Optional<String> editor) throws IOException, InterruptedException {
         Instant now = clock.instant();
         Attempt attempt = Statuses.attempt(unit, "", List.of(), now);
-        StatusEdit blocked =
-                Statuses.blocked(unit, attempt, block, Lineage.revisions(unit, peers.source(unit.sourceKey())), now);
+        Attribution attribution = attributor.ofBlock(unit, attempt.id(unit), editor, block.message(), now);
+        StatusEdit blocked = attribution.writeTo(
+                Statuses.blocked(unit, attempt, block, Lineage.revisions(unit, peers.source(unit.sourceKey())), now));
         T after = units.writeStatus(
                 unit,
                 unit.hasSource()
                         ? Backlog.of(unit, peers, now).broken(unit, peers, now).writeTo(blocked)
                         : blocked);
-        log.publish(List.of(new RunEvents(unit, attempt, log.cluster(), clock).blocked(block)));
+        log.publish(List.of(new RunEvents(unit, attempt, attribution.cause(), log.cluster(), clock).blocked(block)));
         kubeEvents.blocked(after, block);
         LOG.info("Blocked: {}", block.message());
     }
 
     void judge(T unit, ReadinessChanged verdict, Driver<T> driver) throws IOException, InterruptedException {
         Instant now = clock.instant();
+        if (verdict.getState() == Readiness.PROGRESSING) {
+            units.writeStatus(unit, Statuses.stuck(unit, verdict, now));
+            return;
+        }
         StatusEdit judged = driver.judged(
                 Statuses.judged(unit, Statuses.phaseAfter(verdict).orElseThrow(), now), unit, verdict, now);
         kubeEvents.judged(
@@ -83,7 +91,7 @@ record Recorder<T extends Unit>(ResourceCache<T> units, RunLog log, UnitEvents k
         T unit = units.refresh(cached).orElseThrow(() -> new NotYetException("the unit is gone"));
         Attempt attempt = UnitLedger.of(unit).run();
         if (attempt.phase() == UnitLedger.Phase.OPEN) {
-            log.publish(List.of(new RunEvents(unit, attempt, log.cluster(), clock)
+            log.publish(List.of(new RunEvents(unit, attempt, Optional.empty(), log.cluster(), clock)
                     .interrupted("The run was cut short. The next one records what is live.")));
             units.writeStatus(unit, Statuses.interrupted(unit, clock.instant()));
             LOG.warn("Closed run {} as interrupted", attempt.id(unit));

@@ -4,6 +4,7 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.plan.Hold;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Result;
@@ -23,6 +24,9 @@ public interface Run<T extends Unit> extends Closeable {
 
     /** The plan without the deletes that a gate holds. */
     Plan hold(Hold hold) throws RunFailure, IOException, InterruptedException;
+
+    /** What planning has read, however far it got. */
+    ReadSet reads();
 
     /** The run with what planning has found out about it, however far that got. */
     Attempt describe(Attempt attempt);

@@ -1,6 +1,7 @@
 package io.millrace.reconciler.unit;
 
 import io.millrace.events.Action;
+import io.millrace.events.Cause;
 import io.millrace.events.Counts;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.Outcome;
@@ -29,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Numbers the events of one run, and adds up its changes for the last of them. */
 final class RunEvents {
@@ -38,6 +40,7 @@ final class RunEvents {
     private final Unit unit;
     private final Subject subject;
     private final Attempt attempt;
+    private final @Nullable Cause cause;
     private final String cluster;
     private final Clock clock;
     private final Map<Action, Integer> counts = new EnumMap<>(Action.class);
@@ -46,7 +49,8 @@ final class RunEvents {
     private final List<ObjectId> deleted = new ArrayList<>();
     private int objects;
 
-    RunEvents(Unit unit, Attempt attempt, String cluster, Clock clock) {
+    RunEvents(Unit unit, Attempt attempt, Optional<Cause> cause, String cluster, Clock clock) {
+        this.cause = cause.orElse(null);
         this.unit = unit;
         this.subject = unit.subject();
         this.attempt = attempt;
@@ -83,7 +87,8 @@ final class RunEvents {
                                 unit.dependencies().stream()
                                         .limit(CHUNK)
                                         .map(dependency -> dependency.key().toString())
-                                        .toList())))
+                                        .toList(),
+                                cause)))
                 .toList();
     }
 
@@ -123,7 +128,8 @@ final class RunEvents {
                                 .toList(),
                         attempt.generation(),
                         block.reason(),
-                        block.message()));
+                        block.message(),
+                        cause));
     }
 
     Event noted(Journal.Note note) {
@@ -190,14 +196,15 @@ final class RunEvents {
                         Texts.message(message),
                         Texts.exceeds(message, Texts.MESSAGE_BYTES),
                         total,
-                        millis));
+                        millis,
+                        outcome == Outcome.FAILED ? cause : null));
     }
 
     private Event within(String id, SpecificRecord payload) {
         return Event.of(id, clock.instant(), cluster, subject, startedId(0), payload);
     }
 
-    private String startedId(int chunk) {
+    String startedId(int chunk) {
         return runId() + ".started." + chunk;
     }
 

@@ -2,15 +2,18 @@ package io.millrace.reconciler.unit;
 
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.events.Action;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.UnitWarned;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.apply.UnprovenForms;
+import io.millrace.reconciler.cause.Attribution;
 import io.millrace.reconciler.compare.ObjectRecords;
 import io.millrace.schemas.Event;
 import java.io.IOException;
@@ -27,20 +30,29 @@ final class RunJournal<T extends Unit> implements Journal {
     private @Nullable Claim<T> claim;
     private final T unit;
     private final Attempt attempt;
+    private final Attribution attribution;
     private final ObjectRecords records;
     private final RunLog log;
     private final UnitEvents kubeEvents;
     private final Clock clock;
 
-    RunJournal(T unit, Attempt attempt, ObjectRecords records, RunLog log, UnitEvents kubeEvents, Clock clock) {
+    RunJournal(
+            T unit,
+            Attempt attempt,
+            Attribution attribution,
+            ObjectRecords records,
+            RunLog log,
+            UnitEvents kubeEvents,
+            Clock clock) {
         this.unit = unit;
         this.attempt = attempt;
+        this.attribution = attribution;
         this.records = records;
         this.log = log;
         this.kubeEvents = kubeEvents;
         this.clock = clock;
         this.unproven = new UnprovenForms(unit);
-        this.events = new RunEvents(unit, attempt, log.cluster(), clock);
+        this.events = new RunEvents(unit, attempt, attribution.cause(), log.cluster(), clock);
     }
 
     /** Takes the claim with this status, and returns once the log has the start of the run. */
@@ -53,6 +65,10 @@ final class RunJournal<T extends Unit> implements Journal {
     /** Writes any status under the claim. {@code status} is given the unit as it then is. */
     T write(Function<T, StatusEdit> status) throws IOException, InterruptedException {
         return claim().write(status);
+    }
+
+    Attribution attribution() {
+        return attribution;
     }
 
     RunEvents events() {
@@ -91,7 +107,7 @@ final class RunJournal<T extends Unit> implements Journal {
 
     @Override
     public void publish(List<ObjectChanged> changes) throws IOException, InterruptedException {
-        send(changes.stream().map(events::changed).toList());
+        send(changes.stream().map(this::attributed).map(events::changed).toList());
     }
 
     @Override
@@ -107,6 +123,15 @@ final class RunJournal<T extends Unit> implements Journal {
     @Override
     public boolean wrote() {
         return events.wrote();
+    }
+
+    private ObjectChanged attributed(ObjectChanged change) {
+        List<String> commits = change.getAction() == Action.CREATED || change.getAction() == Action.CONFIGURED
+                ? attribution.commitsOf(ObjectId.of(change.getObject()))
+                : List.of();
+        return commits.isEmpty()
+                ? change
+                : ObjectChanged.newBuilder(change).setCommits(commits).build();
     }
 
     private void send(List<Event> news) throws IOException, InterruptedException {

@@ -3,11 +3,11 @@ package io.millrace.reconciler.unit;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.UnitChange;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.resource.SpecEdit;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.gate.Gate;
 import io.millrace.reconciler.unit.decide.Decisions;
-import io.millrace.reconciler.unit.decide.SpecEdit;
 import io.millrace.reconciler.unit.decide.Step;
 import io.millrace.reconciler.unit.decide.UnitMemory;
 import io.millrace.schemas.SubjectKey;
@@ -107,6 +107,7 @@ final class UnitWorker<T extends Unit> {
 
     private UnitMemory perform(T unit, Step step, UnitMemory memory, Duration queued)
             throws IOException, InterruptedException {
+        Optional<String> editor = Optional.ofNullable(edits.get(unit.key())).flatMap(SpecEdit::manager);
         if (step instanceof Step.AddFinalizer) {
             units.setFinalizer(unit, true);
         } else if (step instanceof Step.Release) {
@@ -124,19 +125,16 @@ final class UnitWorker<T extends Unit> {
         } else if (step instanceof Step.RecordVerdict record) {
             recorder.judge(unit, record.verdict(), driver);
         } else if (step instanceof Step.Announce announce) {
-            recorder.announce(
-                    unit,
-                    announce.change(),
-                    Optional.ofNullable(edits.get(unit.key())).flatMap(SpecEdit::manager));
+            recorder.announce(unit, announce.change(), editor);
             return memory.announcing(unit);
         } else if (step instanceof Step.Block block) {
             unsettle(unit, memory);
-            recorder.block(unit, block.why());
+            recorder.block(unit, block.why(), editor);
             return memory.waiting();
         } else if (step instanceof Step.Run run) {
             unsettle(unit, memory);
             long start = System.nanoTime();
-            Lifecycle.Ending ending = lifecycle.run(unit, run, queued, driver);
+            Lifecycle.Ending ending = lifecycle.run(unit, run, editor, queued, driver);
             meters.show(unit.key()).record(Duration.ofNanos(System.nanoTime() - start));
             return memory.after(unit, run, ending.result(), clock.instant())
                     .dueBy(ending.expiry().orElse(Instant.MAX));

@@ -8,6 +8,7 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.resource.Unit;
+import io.millrace.reconciler.cause.Attributor;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.gate.Gate;
 import io.millrace.reconciler.plan.Policy;
@@ -34,6 +35,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
     private final Identities identities;
     private final ObjectApi home;
     private final Tracker tracker;
+    private final Attributor attributor;
     private final RunLog log;
     private final Function<String, EventRecorder> recorders;
     private final Optional<String> digestKey;
@@ -46,6 +48,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
             Identities identities,
             ObjectApi home,
             Tracker tracker,
+            Attributor attributor,
             RunLog log,
             Function<String, EventRecorder> recorders,
             Optional<String> digestKey,
@@ -57,6 +60,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
         this.identities = identities;
         this.home = home;
         this.tracker = tracker;
+        this.attributor = attributor;
         this.log = log;
         this.recorders = recorders;
         this.digestKey = digestKey;
@@ -75,9 +79,20 @@ public final class Workers implements Shard.Worker, AutoCloseable {
     public <T extends Unit> void add(Class<T> type, ResourceCache<T> units, Driver<T> driver) {
         peers.add(type, units);
         UnitEvents kubeEvents = new UnitEvents(recorders.apply(driver.controller()), clock);
-        Recorder<T> recorder = new Recorder<>(units, log, kubeEvents, peers, clock);
+        Recorder<T> recorder = new Recorder<>(units, log, kubeEvents, peers, attributor, clock);
         Lifecycle<T> lifecycle = new Lifecycle<>(
-                units, recorder, log, kubeEvents, gates, identities, home, tracker, peers, digestKey, clock);
+                units,
+                recorder,
+                log,
+                kubeEvents,
+                gates,
+                identities,
+                home,
+                tracker,
+                peers,
+                attributor,
+                digestKey,
+                clock);
         kinds.put(
                 HasMetadata.getKind(type),
                 new UnitWorker<>(units, driver, observer, gates, recorder, lifecycle, log, meters, clock));

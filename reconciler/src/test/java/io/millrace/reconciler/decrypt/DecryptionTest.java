@@ -7,6 +7,7 @@ import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.Programs;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
@@ -209,6 +210,7 @@ class DecryptionTest {
                 Programs.parse(Programs.unit("decryption: {provider: sops, secretRef: {name: keys}}")),
                 folder.resolve("artifact"),
                 Optional.empty(),
+                new ReadSet(),
                 mask)) {
             return build.run();
         }

@@ -7,6 +7,7 @@ import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.PruneLimit;
 import io.millrace.platform.resource.Unit;
@@ -16,6 +17,8 @@ import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.bundle.decide.TrustPolicy;
 import io.millrace.reconciler.plan.Policy;
+import io.millrace.reconciler.render.MemoryRenderer;
+import io.millrace.reconciler.render.Renderer;
 import io.millrace.schemas.Event;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -52,6 +55,9 @@ public final class Harness {
     public final MemoryCluster cluster = new MemoryCluster(clock);
     public final MemoryLog log = new MemoryLog();
     public final MemoryArtifacts artifacts;
+
+    /** What the instances that start from now on render with. */
+    public Renderer<Kustomization> renderer = new MemoryRenderer();
 
     /** The Kubernetes Events, each as {@code reason: message}. */
     public final List<String> kubeEvents = new ArrayList<>();
@@ -135,7 +141,9 @@ public final class Harness {
                 List.of(),
                 false,
                 0L,
-                unit.interval().toMillis());
+                unit.interval().toMillis(),
+                false,
+                null);
         Event event = Event.of(
                 runId + ".judged." + sequence, clock.instant(), MemoryLog.CLUSTER, unit.subject(), null, verdict);
         log.add(event);

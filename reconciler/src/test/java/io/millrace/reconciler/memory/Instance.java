@@ -14,10 +14,10 @@ import io.millrace.platform.work.NotYetException;
 import io.millrace.reconciler.Engine;
 import io.millrace.reconciler.Environment;
 import io.millrace.reconciler.artifact.Artifacts;
+import io.millrace.reconciler.cause.RevisionHistory;
 import io.millrace.reconciler.helm.HelmClient;
 import io.millrace.reconciler.helm.MemoryHelm;
 import io.millrace.reconciler.plan.Policy;
-import io.millrace.reconciler.render.MemoryRenderer;
 import io.millrace.reconciler.render.Renderer;
 import io.millrace.reconciler.unit.EventRecorder;
 import io.millrace.reconciler.unit.RunLog;
@@ -71,6 +71,7 @@ public final class Instance implements AutoCloseable {
     /** Takes an event from the log, as the service's consumers do. */
     public void hear(Event event) {
         if (event.topic() == Topic.REVISIONS) {
+            engine.hearOfSource(event);
             wakeUnitsOn(event.key());
         } else if (event.topic() == Topic.READINESS) {
             engine.workers().hear(event);
@@ -157,13 +158,20 @@ public final class Instance implements AutoCloseable {
         }
 
         @Override
+        public RevisionHistory.Reader revisions() {
+            return (source, since, listener) -> harness.log.events().stream()
+                    .filter(event -> event.key().equals(source) && !event.time().isBefore(since))
+                    .forEach(listener);
+        }
+
+        @Override
         public Artifacts artifacts() {
             return harness.artifacts;
         }
 
         @Override
         public Renderer<Kustomization> kustomize() {
-            return new MemoryRenderer();
+            return harness.renderer;
         }
 
         @Override

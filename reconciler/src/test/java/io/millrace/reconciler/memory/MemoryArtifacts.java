@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** Artifacts that need no download. A lease is a real folder, since charts and forecasts are read from files. */
 public final class MemoryArtifacts implements Artifacts {
@@ -49,7 +50,10 @@ public final class MemoryArtifacts implements Artifacts {
                 Files.writeString(path, file.getValue());
             }
         }
-        return new Unpacked(root, Contents.NONE);
+        return new Unpacked(
+                root,
+                Contents.of(files.entrySet().stream()
+                        .collect(Collectors.toMap(Map.Entry::getKey, file -> Digests.of(file.getValue())))));
     }
 
     /** Other instances may still need the files. */

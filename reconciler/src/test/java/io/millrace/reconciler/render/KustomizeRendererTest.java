@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
@@ -249,7 +250,8 @@ class KustomizeRendererTest {
                 """.formatted(path), Kustomization.class);
         KustomizeRenderer renderer = new KustomizeRenderer(
                 tool, Optional.empty(), Optional.empty(), Optional.empty(), true, folder.resolve("builds"));
-        try (Renderer.Build build = renderer.prepare(unit, folder.resolve("artifact"), Optional.empty(), mask)) {
+        try (Renderer.Build build =
+                renderer.prepare(unit, folder.resolve("artifact"), Optional.empty(), new ReadSet(), mask)) {
             return build.run();
         }
     }

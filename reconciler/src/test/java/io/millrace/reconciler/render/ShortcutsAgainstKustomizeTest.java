@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.Programs;
+import io.millrace.reconciler.cause.FileSet;
 import io.millrace.reconciler.compare.Differences;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.tool.Tool;
@@ -167,8 +168,8 @@ class ShortcutsAgainstKustomizeTest {
         Programs.write(
                 folder, "kustomization.yaml", "resources: [objects.yaml]\nnamespace: t\nsortOptions: {order: fifo}\n");
         Mask mask = new Mask();
-        BuildInputs inputs = new BuildInputs(folder, mask);
-        new Walk(inputs, new References(inputs.roots(), Optional.empty(), mask), file -> false)
+        BuildInputs inputs = new BuildInputs(folder, new FileSet(), mask);
+        new Walk(inputs, new References(inputs.roots(), Optional.empty(), inputs.read(), mask), file -> false)
                 .from(folder, Programs.parse(Programs.unit("prune: true")));
         return PlainFolder.build(inputs);
     }

@@ -17,6 +17,9 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.cause.Attributor;
+import io.millrace.reconciler.cause.ReadSet;
+import io.millrace.reconciler.cause.RevisionHistory;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.gate.Gate;
@@ -24,6 +27,7 @@ import io.millrace.reconciler.gate.Gates;
 import io.millrace.reconciler.memory.Harness;
 import io.millrace.reconciler.memory.MemoryApi;
 import io.millrace.reconciler.memory.MemoryCache;
+import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Hold;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Result;
@@ -82,6 +86,7 @@ class LifecycleTest {
                         new Tenancy("", false, false, false)),
                 api,
                 new Tracker(),
+                new Attributor(Peers.NONE, api, new RevisionHistory((source, since, listener) -> {})),
                 harness.log.client(request -> {}),
                 controller -> (resource, warning, reason, message, metadata) -> {},
                 Optional.empty(),
@@ -162,6 +167,11 @@ class LifecycleTest {
         @Override
         public Plan hold(Hold hold) {
             throw new AssertionError("it deletes nothing");
+        }
+
+        @Override
+        public ReadSet reads() {
+            return new ReadSet();
         }
 
         @Override

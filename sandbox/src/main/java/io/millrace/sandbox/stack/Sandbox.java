@@ -29,6 +29,7 @@ public final class Sandbox implements AutoCloseable {
     private final Ports ports;
     private final Vertx vertx;
     private final Path kubeconfig;
+    private final Path indexFolder;
     private final Cluster cluster;
     private final Broker broker;
     private final Optional<ControlPlane> controlPlane;
@@ -37,6 +38,7 @@ public final class Sandbox implements AutoCloseable {
     public Sandbox(DataFolder folder, Ports ports, Optional<Path> ownKubeconfig, ProgramCache programs)
             throws IOException, InterruptedException {
         this.ports = ports;
+        this.indexFolder = folder.resolve("index");
         ports.requireFree();
         boolean started = false;
         try {
@@ -79,6 +81,11 @@ public final class Sandbox implements AutoCloseable {
         return kubeconfig;
     }
 
+    /** Where {@code millrace audit} keeps its index of this log. */
+    public Path indexFolder() {
+        return indexFolder;
+    }
+
     public Cluster cluster() {
         return cluster;
     }
@@ -94,11 +101,16 @@ public final class Sandbox implements AutoCloseable {
     /** The variables with which a program reaches this stack. */
     public Map<String, String> environment() {
         return new TreeMap<>(Map.of(
-                "KUBECONFIG", kubeconfig.toString(),
+                "KUBECONFIG",
+                kubeconfig.toString(),
+                "MILLRACE_INDEX",
+                indexFolder.toString(),
                 "MILLRACE_KAFKA_BOOTSTRAP_SERVERS",
-                        ports.address(Ports.Use.KAFKA).toString(),
-                "MILLRACE_SCHEMA_REGISTRY_URL", ports.url(Ports.Use.SCHEMA_REGISTRY),
-                "MILLRACE_WEBHOOK_URL", ports.url(Ports.Use.WEBHOOKS)));
+                ports.address(Ports.Use.KAFKA).toString(),
+                "MILLRACE_SCHEMA_REGISTRY_URL",
+                ports.url(Ports.Use.SCHEMA_REGISTRY),
+                "MILLRACE_WEBHOOK_URL",
+                ports.url(Ports.Use.WEBHOOKS)));
     }
 
     /** Says which program has died; empty while all run. */

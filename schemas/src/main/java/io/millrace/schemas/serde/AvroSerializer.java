@@ -59,7 +59,7 @@ public final class AvroSerializer implements Serializer<Object> {
         if (known != null && System.nanoTime() - known.at() < REFRESH_NANOS) {
             return known.id();
         }
-        RegistryClient client = requireNonNull(registry, "configure() was not called");
+        RegistryClient client = requireNonNull(registry, "writing needs configure(), with schema.registry.url");
         String subject = topic + "-value";
         int id;
         try {

@@ -9,16 +9,20 @@ public sealed interface FetchResult {
     record ArtifactFile(String path, String url, String digest, long size) {}
 
     /**
-     * The store holds the origin's current revision.
+     * The commits after the revision in status, newest first.
      *
-     * @param commits those after the revision in status, newest first
      * @param truncated whether there may be more
+     * @param rewritten whether commits of that revision are gone
      */
-    record Stored(
-            String revision, ArtifactFile archive, ArtifactDetails details, List<Commit> commits, boolean truncated)
+    record Commits(List<Commit> list, boolean truncated, boolean rewritten) {
+        static final Commits NONE = new Commits(List.of(), false, false);
+    }
+
+    /** The store holds the origin's current revision. */
+    record Stored(String revision, ArtifactFile archive, ArtifactDetails details, Commits commits)
             implements FetchResult {
         public Stored(String revision, ArtifactFile archive, ArtifactDetails details) {
-            this(revision, archive, details, List.of(), false);
+            this(revision, archive, details, Commits.NONE);
         }
     }
 

@@ -1,11 +1,15 @@
 package io.millrace.sourcewatcher.decide;
 
+import io.millrace.events.Commit;
 import io.millrace.events.RevisionChanged;
+import io.millrace.events.SourceChanged;
 import io.millrace.events.SourceFailed;
 import io.millrace.events.SourceRecovered;
 import io.millrace.events.SourceRemoved;
+import io.millrace.events.UnitChange;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.Change;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.Polled;
@@ -13,6 +17,7 @@ import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
+import io.millrace.schemas.Causes;
 import io.millrace.schemas.Event;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -35,6 +40,20 @@ public final class SourceStatusUpdate {
     static final String ARTIFACT_IN_STORAGE = "ArtifactInStorage";
     private static final int FAILURE_BYTES = 2048;
 
+    /** With the events' subjects, the ledger must fit in the 32 KiB that Flux's CRDs allow a condition. */
+    private static final int STORED_CHARACTERS = 14_000;
+
+    /**
+     * What led to a fetch.
+     *
+     * @param editor the field manager that last wrote the spec
+     * @param change the change with which a unit wrote that spec
+     * @param upstreamEvent the RevisionChanged of the source that this one is made from
+     */
+    public record Background(Optional<String> editor, Optional<Change> change, Optional<String> upstreamEvent) {
+        public static final Background NONE = new Background(Optional.empty(), Optional.empty(), Optional.empty());
+    }
+
     private final Polled source;
     private final SourceLedger ledger;
     private final String logId;
@@ -42,6 +61,10 @@ public final class SourceStatusUpdate {
     private final Instant now;
     private final StatusEdit edit;
     private final List<Event> events = new ArrayList<>();
+    private boolean suspended;
+    private @Nullable Change newest;
+    private @Nullable Change blamed;
+    private Background background = Background.NONE;
 
     public SourceStatusUpdate(Polled source, String logId, String cluster, Instant now) {
         this.source = source;
@@ -50,11 +73,39 @@ public final class SourceStatusUpdate {
         this.cluster = cluster;
         this.now = now;
         this.edit = new StatusEdit(source, source.generation(), now);
+        this.suspended = ledger.suspended();
+        this.newest = ledger.newest();
+        this.blamed = ledger.blamed();
+    }
+
+    /** Whether the source has yet to be fetched under its present spec. */
+    public static boolean hasNewSpec(Polled source) {
+        return ArtifactDetails.inStatus(source).isEmpty();
+    }
+
+    public SourceStatusUpdate against(Background known) {
+        background = known;
+        return this;
+    }
+
+    /** The events of the edit. Status may have had room for less of them. */
+    public List<Event> events() {
+        return events;
     }
 
     /** {@code restored} is this instance's copy of the last good artifact, after a fetch that brought none. */
     public StatusEdit edit(FetchResult fetched, Optional<FetchResult.ArtifactFile> restored) {
         restored.ifPresent(archive -> source.artifact().ifPresent(old -> move(old, archive)));
+        boolean newLog = !ledger.log().isEmpty() && !ledger.log().equals(logId);
+        if (source.suspended() != suspended || (suspended && newLog)) {
+            suspended = source.suspended();
+            add(new SourceChanged(
+                    suspended ? UnitChange.SUSPENDED : UnitChange.RESUMED,
+                    source.generation(),
+                    background.editor().orElse(null)));
+            // A source that is resumed must still restate its revision in a new log.
+            edit.ledger(nextLedger(newLog && suspended ? "" : ledger.log(), ledger.failure()));
+        }
         if (fetched instanceof FetchResult.Stored stored) {
             stored(stored);
         } else if (fetched instanceof FetchResult.Failed failed) {
@@ -87,14 +138,24 @@ public final class SourceStatusUpdate {
         } else {
             String previous = same ? null : old.map(Artifact::revision).orElse(null);
             String origin = details.metadata().get(Artifact.ORIGIN_REVISION);
-            Event changed = add(new RevisionChanged(
-                    previous,
-                    stored.revision(),
-                    archive.digest(),
-                    same ? firstSeen(old.orElseThrow()) : now,
-                    stored.commits(),
-                    stored.truncated(),
-                    origin == null ? null : Texts.cap(origin, 512)));
+            Event changed = add(
+                    new RevisionChanged(
+                            previous,
+                            stored.revision(),
+                            archive.digest(),
+                            same ? firstSeen(old.orElseThrow()) : now,
+                            stored.commits().list(),
+                            stored.commits().truncated(),
+                            origin == null ? null : Texts.cap(origin, 512),
+                            stored.commits().rewritten()),
+                    background.upstreamEvent().orElse(null));
+            if (!same) {
+                newest = stored.commits().list().stream()
+                        .findFirst()
+                        .map(newest -> Change.by(List.of(Change.Commit.of(Causes.refTo(newest))), false)
+                                .named(changed.id(), now))
+                        .orElse(null);
+            }
             String time = same
                     ? old.orElseThrow().lastUpdateTime()
                     : now.truncatedTo(ChronoUnit.SECONDS).toString();
@@ -130,7 +191,9 @@ public final class SourceStatusUpdate {
         String message = Texts.cap(failed.message(), FAILURE_BYTES);
         String failure = logId + " " + reason;
         if (!ledger.failure().equals(failure)) {
-            add(new SourceFailed(reason, message, !message.equals(failed.message())));
+            blamed = background.change().orElse(null);
+            add(new SourceFailed(
+                    reason, message, !message.equals(failed.message()), blamed == null ? null : blamed.toCause()));
         }
         FailureReason.ConditionType conditionType = failed.reason().conditionType;
         edit.set(conditionType.type, conditionType.failing, reason, message).ledger(nextLedger(ledger.log(), failure));
@@ -185,12 +248,16 @@ public final class SourceStatusUpdate {
     }
 
     private Event add(SpecificRecord payload) {
+        return add(payload, null);
+    }
+
+    private Event add(SpecificRecord payload, @Nullable String causedBy) {
         Event event = Event.of(
                 source.uid() + "." + (ledger.sequence() + events.size() + 1),
                 now,
                 cluster,
                 source.subject(),
-                null,
+                causedBy,
                 payload);
         events.add(event);
         return event;
@@ -201,6 +268,30 @@ public final class SourceStatusUpdate {
                 ledger.sequence() + events.size(),
                 log,
                 failure,
-                events.stream().map(StoredEvent::write).toList());
+                events.stream().map(SourceStatusUpdate::stored).toList(),
+                suspended,
+                newest,
+                failure.isEmpty() ? null : blamed);
+    }
+
+    /** What is published after a crash. Where there is no room, a revision loses its commits' paths, and then its oldest commits. */
+    private static String stored(Event event) {
+        String text = StoredEvent.write(event);
+        if (text.length() <= STORED_CHARACTERS
+                || !(event.payload() instanceof RevisionChanged changed)
+                || changed.getCommits().isEmpty()) {
+            return text;
+        }
+        List<Commit> commits = changed.getCommits();
+        RevisionChanged.Builder less = RevisionChanged.newBuilder(changed);
+        if (commits.stream().anyMatch(commit -> commit.getPaths() != null)) {
+            less.setCommits(commits.stream()
+                    .map(commit -> Commit.newBuilder(commit).setPaths(null).build())
+                    .toList());
+        } else {
+            less.setCommits(commits.subList(0, commits.size() / 2)).setTruncated(true);
+        }
+        return stored(
+                Event.of(event.id(), event.time(), event.cluster(), event.subject(), event.causedBy(), less.build()));
     }
 }

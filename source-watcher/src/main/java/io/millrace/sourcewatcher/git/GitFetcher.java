@@ -58,19 +58,17 @@ public final class GitFetcher implements Fetcher<GitRepository> {
 
         ObjectId tip;
         ResolvedRef target;
-        CommitLog history;
+        boolean deep;
         try {
             if (listed.ref().isEmpty()
                     && !listed.label().isEmpty()
                     && listed.label().equals(source.branch())) {
                 remote.requireOn(source.branch(), listed.commit());
             }
-            boolean deep = fetchHistory(listed, remote, attempt);
+            deep = fetchHistory(listed, remote, attempt);
             tip = listed.fetch(remote, 1);
             target = new ResolvedRef(listed.label(), remote.repository().parseCommit(tip), listed.ref());
-            history = CommitLog.between(
-                    remote.repository(), source.artifact().flatMap(GitFetcher::commitOf), target.commit());
-            history = new CommitLog(history.commits(), history.truncated() || !deep);
+
         } catch (IOException | RuntimeException e) {
             // The cache may be at fault, as after a crash in the middle of a fetch.
             attempt.own(cache::clear);
@@ -78,23 +76,32 @@ public final class GitFetcher implements Fetcher<GitRepository> {
         }
         GitRepository.Spec spec = source.getSpec();
         GitRepository.Verify verify = spec.verify();
+        Signatures signatures = verify == null ? null : Signatures.of(verify, attempt, clock);
         ArtifactDetails details = ArtifactDetails.saying("stored artifact for revision '" + target.revision() + "'")
                 .verifying(
-                        verify == null
+                        verify == null || signatures == null
                                 ? ""
-                                : Signatures.verify(verify, attempt, remote.repository(), target, tip, clock))
+                                : signatures.verify(verify, attempt, remote.repository(), target, tip))
                 .field("sourceVerificationMode", verify == null ? null : Signatures.mode(verify))
                 .field("includedArtifacts", includes.artifacts())
                 .field("observedInclude", spec.include())
                 .field("observedIgnore", spec.ignore())
                 .field("observedSparseCheckout", spec.sparseCheckout())
                 .field("observedRecurseSubmodules", spec.recurseSubmodules());
-        return new FetchResult.Stored(
-                target.revision(),
-                archive(source, attempt, remote, target.commit(), includes),
-                details,
-                history.commits(),
-                history.truncated());
+        FetchResult.ArtifactFile archive = archive(source, attempt, remote, target.commit(), includes);
+        attempt.stage(FailureReason.GIT, CHECKOUT);
+        CommitLog history = new CommitLog(
+                remote.repository(), commit -> signatures != null && signatures.vouchFor(remote.repository(), commit));
+        try {
+            return new FetchResult.Stored(
+                    target.revision(),
+                    archive,
+                    details,
+                    history.between(source.artifact().flatMap(GitFetcher::commitOf), target.commit(), deep));
+        } catch (IOException | RuntimeException e) {
+            attempt.own(cache::clear);
+            throw e;
+        }
     }
 
     @Override

@@ -72,17 +72,16 @@ final class Signatures {
         return mode.equals("head") ? "HEAD" : mode;
     }
 
-    /** Returns what was verified, in Flux's words. {@code tip} is what the target's ref points at. */
-    static String verify(
-            GitRepository.Verify verify,
-            FetchAttempt attempt,
-            Repository repository,
-            ResolvedRef target,
-            ObjectId tip,
-            Clock clock)
+    static Signatures of(GitRepository.Verify verify, FetchAttempt attempt, Clock clock)
             throws IOException, InterruptedException {
         attempt.stage(FailureReason.VERIFICATION, "public keys secret error");
-        Signatures signatures = new Signatures(attempt.secret(verify.secretRef()), clock);
+        return new Signatures(attempt.secret(verify.secretRef()), clock);
+    }
+
+    /** Returns what was verified, in Flux's words. {@code tip} is what the target's ref points at. */
+    String verify(
+            GitRepository.Verify verify, FetchAttempt attempt, Repository repository, ResolvedRef target, ObjectId tip)
+            throws IOException {
         StringBuilder verified = new StringBuilder("verified signature of");
         if (mode(verify).startsWith("Tag")) {
             String name = target.ref()
@@ -104,24 +103,35 @@ final class Signatures {
             if (text.lines().skip(2).limit(1).noneMatch(("tag " + own)::equals)) {
                 throw new IOException("it was signed under another name");
             }
-            verified.append("\n\t- " + tag + " with key '"
-                    + signatures.signer(text.substring(0, start), text.substring(start)) + "'");
+            verified.append(
+                    "\n\t- " + tag + " with key '" + signer(text.substring(0, start), text.substring(start)) + "'");
         }
         if (mode(verify).endsWith("HEAD")) {
             String commit = "commit '" + target.commit().name() + "'";
             attempt.stage(FailureReason.COMMIT_SIGNATURE, "signature verification of " + commit + " failed");
-            String text = text(repository, target.commit());
-            Matcher header = IN_COMMIT.matcher(text).region(0, Math.max(0, text.indexOf("\n\n")));
-            if (!header.find()) {
-                throw new IOException("it is not signed");
-            }
-            verified.append("\n\t- " + commit + " with key '"
-                    + signatures.signer(
-                            text.substring(0, header.start()) + text.substring(header.end()),
-                            header.group(1).replace("\n ", "\n"))
-                    + "'");
+            verified.append("\n\t- " + commit + " with key '" + signer(repository, target.commit()) + "'");
         }
         return verified.toString();
+    }
+
+    /** Whether one of the keys signed a commit. */
+    boolean vouchFor(Repository repository, ObjectId commit) {
+        try {
+            return !signer(repository, commit).isEmpty();
+        } catch (IOException | RuntimeException e) {
+            return false;
+        }
+    }
+
+    private String signer(Repository repository, ObjectId commit) throws IOException {
+        String text = text(repository, commit);
+        Matcher header = IN_COMMIT.matcher(text).region(0, Math.max(0, text.indexOf("\n\n")));
+        if (!header.find()) {
+            throw new IOException("it is not signed");
+        }
+        return signer(
+                text.substring(0, header.start()) + text.substring(header.end()),
+                header.group(1).replace("\n ", "\n"));
     }
 
     /** The id of the primary key that signed. As in Flux, it must be neither expired nor revoked now. */

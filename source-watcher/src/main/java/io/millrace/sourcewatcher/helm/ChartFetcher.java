@@ -171,7 +171,7 @@ public final class ChartFetcher implements Fetcher<HelmChart> {
             attempt.stage(FailureReason.CHART_DEPENDENCY, "dependency build error");
             new ChartDependencies(source, files, attempt, indexes).addTo(chart);
         }
-        return store(
+        FetchResult.Stored stored = store(
                 source,
                 chart.name(),
                 chart,
@@ -180,6 +180,10 @@ public final class ChartFetcher implements Fetcher<HelmChart> {
                         version.equals(chart.version()) && spec.valuesFiles().isEmpty()),
                 values,
                 attempt);
+        return new FetchResult.Stored(
+                version,
+                stored.archive(),
+                stored.details().annotated(Map.of(Artifact.PACKAGED_AT, artifact.revision())));
     }
 
     private static List<String> mergeValues(HelmChart.Spec spec, ChartFiles chart, FileTree from, FetchAttempt attempt)

@@ -2,13 +2,17 @@ package io.millrace.sourcewatcher.decide;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.events.Commit;
 import io.millrace.events.RevisionChanged;
+import io.millrace.events.SourceChanged;
 import io.millrace.events.SourceFailed;
+import io.millrace.events.UnitChange;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.SourceLedger;
+import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Json;
 import io.millrace.schemas.Event;
 import java.time.Instant;
@@ -16,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.node.ObjectNode;
@@ -97,6 +102,71 @@ class SourceStatusUpdateTest {
             schedule = schedule.after(source, "state", missing, false, schedule.next());
         }
         assertThat(schedule.next()).isEqualTo(Instant.ofEpochSecond(31));
+    }
+
+    @Test
+    void suspendingAndResumingAreEachToldOnceAndAgainInANewLog() {
+        find(stored("A", "one"), "log");
+        suspend(true);
+        assertThat(find(new FetchResult.Suspended(), "log"))
+                .map(Event::payload)
+                .containsExactly(new SourceChanged(UnitChange.SUSPENDED, 1L, null));
+        published();
+        assertThat(find(new FetchResult.Suspended(), "log")).isEmpty();
+        assertThat(find(new FetchResult.Suspended(), "new log"))
+                .map(Event::type)
+                .containsExactly("SourceChanged");
+        published();
+        assertThat(find(new FetchResult.Suspended(), "new log")).isEmpty();
+        suspend(false);
+        assertThat(find(stored("A", "one"), "new log"))
+                .map(Event::type)
+                .containsExactly("SourceChanged", "RevisionChanged");
+    }
+
+    @Test
+    void statusHasRoomForTheLargestRevisionAndTheEventItselfStaysWhole() {
+        List<Commit> commits = IntStream.range(0, 100)
+                .mapToObj(i -> Commit.newBuilder()
+                        .setId(Integer.toString(i))
+                        .setAuthor("a".repeat(100))
+                        .setTime(Instant.EPOCH)
+                        .setSubject("s".repeat(200))
+                        .setPaths(List.of("p".repeat(900)))
+                        .build())
+                .toList();
+        FetchResult fetched = new FetchResult.Stored(
+                "A",
+                new FetchResult.ArtifactFile("path", "url", "digest", 1),
+                ArtifactDetails.saying("stored"),
+                new FetchResult.Commits(commits, false, false));
+        SourceStatusUpdate update = new SourceStatusUpdate(source, "log", "prod", Instant.EPOCH);
+        update.edit(fetched, Optional.empty());
+
+        RevisionChanged kept = (RevisionChanged) find(fetched, "log").get(0).payload();
+
+        assertThat(((RevisionChanged) update.events().get(0).payload()).getCommits())
+                .isEqualTo(commits);
+        assertThat(source.condition("millrace.io/Ledger").orElseThrow().getMessage())
+                .hasSizeLessThan(16_000);
+        assertThat(kept.getTruncated()).isTrue();
+        assertThat(kept.getCommits()).isNotEmpty().allMatch(commit -> commit.getPaths() == null);
+    }
+
+    private void suspend(boolean suspended) {
+        source.setSpec(Json.parse(
+                ((ObjectNode) Json.tree(source.getSpec()))
+                        .put("suspend", suspended)
+                        .toString(),
+                GitRepository.Spec.class));
+    }
+
+    private void published() {
+        ObjectNode status = ((ObjectNode) Json.tree(source.getStatus()))
+                .setAll(new StatusEdit(source, 1, Instant.EPOCH)
+                        .ledger(SourceLedger.of(source).published())
+                        .patch());
+        source.setStatus(Json.parse(status.toString(), GitRepository.Status.class));
     }
 
     /** Writes the status that a fetch calls for, and returns the events that ride in it. */

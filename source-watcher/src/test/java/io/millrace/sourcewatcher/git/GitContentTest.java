@@ -163,7 +163,7 @@ class GitContentTest extends WithGit {
         String reverted = origin.delete("zeros").commit("Revert");
         assertThat(fixture.stored(source))
                 .returns(reverted, FetchResult.Stored::revision)
-                .returns(true, FetchResult.Stored::truncated);
+                .returns(true, stored -> stored.commits().truncated());
     }
 
     @Test

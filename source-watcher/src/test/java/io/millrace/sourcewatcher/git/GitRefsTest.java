@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.events.Commit;
+import io.millrace.events.Trailer;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.text.Json;
@@ -136,7 +137,7 @@ class GitRefsTest extends WithGit {
     @Test
     void aCommitThatIsPinnedToABranchMustBeOnIt() throws Exception {
         String first = origin.commit("First").replaceFirst(".*:", "");
-        for (int i = 0; i < 25; i++) {
+        for (int i = 0; i < CommitLog.MAX_COMMITS + 5; i++) {
             origin.commit("Commit " + i);
         }
         fixture.stored(source(""));
@@ -159,15 +160,63 @@ class GitRefsTest extends WithGit {
         origin.commit("Third");
 
         FetchResult.Stored next = fixture.stored(source);
-        assertThat(next.commits()).map(Commit::getSubject).containsExactly("Third", "Second");
-        assertThat(next.truncated()).isFalse();
+        assertThat(next.commits().list()).map(Commit::getSubject).containsExactly("Third", "Second");
+        assertThat(next.commits().truncated()).isFalse();
 
-        for (int i = 0; i < 25; i++) {
+        for (int i = 0; i <= CommitLog.MAX_COMMITS; i++) {
             origin.commit("Commit " + i);
         }
         assertThat(fixture.stored(source))
-                .returns(true, FetchResult.Stored::truncated)
-                .returns(20, stored -> stored.commits().size());
+                .returns(true, stored -> stored.commits().truncated())
+                .returns(
+                        CommitLog.MAX_COMMITS, stored -> stored.commits().list().size());
+    }
+
+    @Test
+    void aCommitSaysWhoMadeItAndWhichFilesItChangedAndAMergeOnlyItsOwn() throws Exception {
+        origin.write("old.yaml", "1").commit("First");
+        GitRepository source = source("");
+        fixture.stored(source);
+        origin.run("checkout", "-b", "topic");
+        origin.write("apps/blå.yaml", "1").delete("old.yaml").run("add", "--all");
+        origin.run(
+                "commit",
+                "--author=Ada <ada@example.com>",
+                "--message=Move it\n\nWhy.\n\nApproved-by: Grace <grace@example.com>");
+        origin.run("checkout", "main");
+        origin.write("README.md", "1").commit("Beside it");
+        origin.run("merge", "--message=Merge", "topic");
+
+        FetchResult.Commits commits = fixture.stored(source).commits();
+
+        assertThat(commits.list())
+                .map(commit -> commit.getSubject() + " " + commit.getPaths())
+                .containsExactlyInAnyOrder("Merge []", "Beside it [README.md]", "Move it [apps/blå.yaml, old.yaml]");
+        assertThat(commits.list())
+                .filteredOn(commit -> commit.getAuthor().equals("Ada"))
+                .singleElement()
+                .returns("ada@example.com", Commit::getAuthorEmail)
+                .returns("Millrace", Commit::getCommitter)
+                .returns(false, Commit::getVerified)
+                .returns(List.of(new Trailer("Approved-by", "Grace <grace@example.com>")), Commit::getTrailers);
+        assertThat(commits.rewritten()).isFalse();
+    }
+
+    @Test
+    void aBranchThatIsSetBackBlamesNoCommit() throws Exception {
+        origin.commit("First");
+        origin.write("a.yaml", "a: 2").commit("Second");
+        origin.write("a.yaml", "a: 3").commit("Third");
+        GitRepository source = source("");
+        fixture.stored(source);
+        origin.run("reset", "--hard", "HEAD^");
+
+        FetchResult.Commits commits = fixture.stored(source).commits();
+
+        assertThat(commits.rewritten()).isTrue();
+        assertThat(commits.list())
+                .map(commit -> commit.getSubject() + " " + commit.getPaths())
+                .containsExactly("Second []");
     }
 
     @Test
@@ -243,7 +292,7 @@ class GitRefsTest extends WithGit {
             String revision = origin.write("next.txt", "x" + push).commit("Next");
             FetchResult.Stored stored = fixture.stored(source);
             assertThat(stored.revision()).isEqualTo(revision);
-            assertThat(stored.commits()).hasSize(1);
+            assertThat(stored.commits().list()).hasSize(1);
         }
     }
 }

@@ -83,6 +83,20 @@ class SignaturesTest extends WithGit {
     }
 
     @Test
+    void eachCommitSaysWhetherItsOwnSignatureWasVerified() throws Exception {
+        origin.run("commit", "--gpg-sign=ada", "--message=First");
+        GitRepository source = source(VERIFY.formatted("HEAD"));
+        fixture.stored(source);
+        origin.commit("Unsigned");
+        origin.run("commit", "--allow-empty", "--gpg-sign=eve", "--message=Stranger");
+        origin.run("commit", "--allow-empty", "--gpg-sign=ada", "--message=Signed");
+
+        assertThat(fixture.stored(source).commits().list())
+                .map(commit -> commit.getSubject() + " " + commit.getVerified())
+                .containsExactly("Signed true", "Stranger false", "Unsigned false");
+    }
+
+    @Test
     void theModeSaysWhetherTheTagMustBeSignedToo() throws Exception {
         origin.commit("Unsigned");
         origin.run("tag", "--local-user=ada", "--message=Release", "signed");

@@ -3,9 +3,12 @@ package io.millrace.platform.fields;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
+import io.millrace.platform.resource.Change;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.PassedOn;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;
 import io.millrace.schemas.SubjectKey;
@@ -38,5 +41,24 @@ public final class Owners {
         } catch (ApiException | JacksonException e) {
             return Optional.empty();
         }
+    }
+
+    /** The change with which a unit last wrote a source, or the release that the source is the chart of. */
+    public static Optional<Change> changeOf(Managed source, ObjectReader home) throws InterruptedException {
+        Managed written = source;
+        for (int step = 0; step < 2; step++) {
+            List<SubjectKey> owners = in(written.getMetadata().getLabels());
+            Unit parent = owners.isEmpty() ? null : read(owners.get(0), home).orElse(null);
+            if (parent == null) {
+                break;
+            }
+            if (!(parent instanceof HelmRelease && parent.sourceKey().equals(source.key()))) {
+                return PassedOn.of(parent)
+                        .to(written.key())
+                        .map(entry -> entry.change().through(parent.key()));
+            }
+            written = parent;
+        }
+        return Optional.empty();
     }
 }

@@ -21,6 +21,9 @@ public record Artifact(
     /** The key in {@code metadata} of the id of the event that announces this artifact. */
     public static final String EVENT_ID = "millrace.io/event-id";
 
+    /** The key in a packaged chart's {@code metadata} of the revision of the source that it was taken from. */
+    public static final String PACKAGED_AT = "millrace.io/packaged-at";
+
     /** The key in {@code metadata} of the revision that an OCI artifact was made from. */
     public static final String ORIGIN_REVISION = "org.opencontainers.image.revision";
 

@@ -338,6 +338,14 @@ public final class Bundle extends CustomResource<Bundle.Spec, Bundle.Status> imp
     }
 
     @Override
+    public List<String> inputNames() {
+        return getSpec().sources().stream()
+                .flatMap(source -> source.objects().entrySet().stream())
+                .map(named -> named.getKey() + "/" + named.getValue().name())
+                .toList();
+    }
+
+    @Override
     public Optional<String> serviceAccount() {
         return Optional.empty();
     }

@@ -3,6 +3,7 @@ package io.millrace.platform.resource;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The source-watcher's working memory of a source, kept in its status. It is a stored format: fields may be added,
@@ -12,10 +13,20 @@ import java.util.List;
  * @param log the id of the log that has been told of the source's state
  * @param failure the log and the reason of the last SourceFailed; empty once the source has recovered
  * @param unpublished events that status already shows and Kafka may lack, each as a stored event
+ * @param suspended whether the log was last told that the source is suspended
+ * @param newest the newest commit of the artifact; null when there is none
+ * @param blamed while the source fails under a new spec, the change that brought that spec; else null
  */
-public record SourceLedger(long sequence, String log, String failure, List<String> unpublished) {
+public record SourceLedger(
+        long sequence,
+        String log,
+        String failure,
+        List<String> unpublished,
+        boolean suspended,
+        @Nullable Change newest,
+        @Nullable Change blamed) {
 
-    public static final SourceLedger NONE = new SourceLedger(0, "", "", List.of());
+    public static final SourceLedger NONE = new SourceLedger(0, "", "", List.of(), false, null, null);
 
     public SourceLedger {
         requireNonNull(log);
@@ -28,6 +39,6 @@ public record SourceLedger(long sequence, String log, String failure, List<Strin
     }
 
     public SourceLedger published() {
-        return new SourceLedger(sequence, log, failure, List.of());
+        return new SourceLedger(sequence, log, failure, List.of(), suspended, newest, blamed);
     }
 }

@@ -66,6 +66,11 @@ public interface Unit extends Managed {
     /** The ConfigMaps and Secrets that the spec names. */
     List<ObjectId> references();
 
+    /** The ConfigMaps and Secrets whose content goes into its render, as {@code Kind/name}. */
+    default List<String> inputNames() {
+        return references().stream().map(id -> id.kind() + "/" + id.name()).toList();
+    }
+
     Optional<String> serviceAccount();
 
     /** Where the way to the unit's cluster is; empty for the cluster that holds the unit. */

@@ -153,7 +153,7 @@ public final class EventLog implements AutoCloseable {
         }
     }
 
-    private static Admin newAdmin(LogSettings settings) {
+    static Admin newAdmin(LogSettings settings) {
         int request = millis(settings, "request.timeout.ms", 5_000);
         return Admin.create(settings.clientProperties(
                 Map.of("request.timeout.ms", request, "default.api.timeout.ms", request), Map.of()));

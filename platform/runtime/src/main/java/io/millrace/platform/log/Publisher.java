@@ -4,15 +4,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.schemas.Event;
 import io.millrace.schemas.ReleasedSchemas;
+import io.millrace.schemas.SubjectKey;
 import io.millrace.schemas.Topic;
 import io.millrace.schemas.serde.AvroSerializer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.Function;
+import org.apache.avro.Schema;
+import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
@@ -21,6 +27,7 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one topic. Events of one subject stay in the order in which they were sent. */
 public final class Publisher implements AutoCloseable {
@@ -35,14 +42,18 @@ public final class Publisher implements AutoCloseable {
     private final KafkaProducer<String, byte[]> producer;
 
     public Publisher(EventLog log, Topic topic, String cluster) {
+        this(log, log.settings().nameOf(topic), topic.schema(), cluster);
+    }
+
+    Publisher(EventLog log, String topicName, Schema schema, String cluster) {
         this.log = log;
         this.cluster = cluster;
-        this.topicName = log.settings().nameOf(topic);
-        this.fingerprint = ReleasedSchemas.fingerprint(topic.schema()).getBytes(UTF_8);
+        this.topicName = topicName;
+        this.fingerprint = ReleasedSchemas.fingerprint(schema).getBytes(UTF_8);
         this.serializer = log.settings().newSerializer();
         if (serializer instanceof AvroSerializer ours) {
             // Subscribers find the schema before the first event, and a registry that is down shows in /readyz.
-            ours.schemaId(topicName, topic.schema());
+            ours.schemaId(topicName, schema);
         }
         int request = EventLog.millis(log.settings(), "request.timeout.ms", 10_000);
         int linger = EventLog.millis(log.settings(), "linger.ms", 0);
@@ -66,10 +77,31 @@ public final class Publisher implements AutoCloseable {
 
     /** Sends events, and returns once Kafka has acknowledged them all. */
     public void publish(List<Event> events) throws IOException, InterruptedException {
+        // The partition is explicit, so that no partitioner setting can part a subject from its owner.
+        send(events, event -> record(event.key(), log.partitionOf(event.key()), event.value()));
+        events.forEach(event -> log.meters()
+                .counter("millrace.events.published", "type", event.type())
+                .increment());
+    }
+
+    /** Sends values by their keys, with a tombstone for each that is empty. */
+    void put(Map<SubjectKey, ? extends Optional<? extends SpecificRecordBase>> values)
+            throws IOException, InterruptedException {
+        send(
+                values.entrySet(),
+                entry -> record(
+                        entry.getKey(),
+                        entry.getKey()
+                                .partition(producer.partitionsFor(topicName).size()),
+                        entry.getValue().orElse(null)));
+    }
+
+    private <T> void send(Collection<T> items, Function<T, ProducerRecord<String, byte[]>> record)
+            throws IOException, InterruptedException {
         List<Future<RecordMetadata>> acknowledgements = new ArrayList<>();
         try {
-            for (Event event : events) {
-                Future<RecordMetadata> sent = producer.send(record(event));
+            for (T item : items) {
+                Future<RecordMetadata> sent = producer.send(record.apply(item));
                 acknowledgements.add(sent);
                 if (sent.isDone()) {
                     // One that failed at once must not be overtaken by the next.
@@ -82,22 +114,17 @@ public final class Publisher implements AutoCloseable {
         } catch (ExecutionException | KafkaException e) {
             throw new IOException("cannot publish to " + topicName, e);
         }
-        events.forEach(event -> log.meters()
-                .counter("millrace.events.published", "type", event.type())
-                .increment());
     }
 
     public void publish(Event event) throws IOException, InterruptedException {
         publish(List.of(event));
     }
 
-    private ProducerRecord<String, byte[]> record(Event event) {
+    private ProducerRecord<String, byte[]> record(SubjectKey key, int partition, @Nullable SpecificRecordBase value) {
         Headers headers =
                 new org.apache.kafka.common.header.internals.RecordHeaders().add(ReleasedSchemas.HEADER, fingerprint);
-        byte[] value = serializer.serialize(topicName, headers, event.value());
-        // The partition is explicit, so that no partitioner setting can part a subject from its owner.
         return new ProducerRecord<>(
-                topicName, log.partitionOf(event.key()), event.key().toString(), value, headers);
+                topicName, partition, key.toString(), serializer.serialize(topicName, headers, value), headers);
     }
 
     @Override

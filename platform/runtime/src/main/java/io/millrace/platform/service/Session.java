@@ -64,6 +64,11 @@ public final class Session {
         return log;
     }
 
+    /** The name of the cluster, as events give it. */
+    public String clusterName() {
+        return clusterName;
+    }
+
     public Vertx vertx() {
         return vertx;
     }

@@ -1,6 +1,7 @@
 package io.millrace.reconciler.unit.decide;
 
 import io.millrace.events.Blocker;
+import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.UnitChange;
 import io.millrace.platform.resource.Artifact;
@@ -77,6 +78,15 @@ public final class Decisions {
     /** Whether a verdict counts, and status has yet to show it. */
     public static boolean isNews(ReadinessChanged verdict, Unit unit) {
         Phase phase = UnitLedger.of(unit).run().phase();
+        if (verdict.getState() == Readiness.PROGRESSING) {
+            return verdict.getStuck()
+                    && phase == Phase.CHECKING
+                    && counts(verdict, unit)
+                    && unit.condition(Conditions.READY)
+                            .filter(ready -> "Unknown".equals(ready.getStatus())
+                                    && !Texts.message(verdict.getMessage()).equals(ready.getMessage()))
+                            .isPresent();
+        }
         return counts(verdict, unit)
                 && phase.applied()
                 && Statuses.phaseAfter(verdict).filter(next -> next != phase).isPresent();

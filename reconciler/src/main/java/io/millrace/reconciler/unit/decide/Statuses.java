@@ -170,6 +170,12 @@ public final class Statuses {
                 .ledger(ledger.having(ledger.run().in(phase)));
     }
 
+    /** The check goes on until its timeout, as in Flux, and Ready says meanwhile that a pod cannot start. */
+    public static StatusEdit stuck(Unit unit, ReadinessChanged verdict, Instant now) {
+        return new StatusEdit(unit, unit.generation(), now)
+                .set(Conditions.READY, "Unknown", Conditions.PROGRESSING, verdict.getMessage());
+    }
+
     /** The log may have missed some of the run's writes, so the next run owes it a baseline. */
     public static StatusEdit interrupted(Unit unit, Instant now) {
         UnitLedger ledger = UnitLedger.of(unit);

@@ -1,10 +1,7 @@
-package io.millrace.reconciler.unit.decide;
+package io.millrace.platform.resource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.platform.resource.Conditions;
-import io.millrace.platform.resource.Kustomization;
-import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Json;
 import java.time.Instant;
 import java.util.Optional;

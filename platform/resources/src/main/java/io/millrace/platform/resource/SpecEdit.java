@@ -1,10 +1,8 @@
-package io.millrace.reconciler.unit.decide;
+package io.millrace.platform.resource;
 
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
-import io.millrace.platform.resource.Unit;
-import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Json;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Who made a generation of a unit's spec. Kubernetes records who set a field, and not who removed one. So an edit that
+ * Who made a generation of a resource's spec. Kubernetes records who set a field, and not who removed one. So an edit that
  * leaves no new entry in {@code managedFields} has no manager, lest the one before it be blamed.
  *
  * @param latest the time of the newest entry that has been seen
@@ -29,24 +27,29 @@ public record SpecEdit(
     /** Entries are timed to the second, so one this young may stand for two edits. */
     private static final Duration RECENT = Duration.ofSeconds(10);
 
-    public static SpecEdit of(Unit unit, @Nullable SpecEdit known, Instant now) {
-        SpecEdit last = known != null && known.uid.equals(unit.uid()) ? known : null;
-        Instant time = latest(unit, "f:spec");
-        Set<String> writers = entries(unit, "f:spec")
+    public static SpecEdit of(Managed resource, @Nullable SpecEdit known, Instant now) {
+        SpecEdit last = known != null && known.uid.equals(resource.uid()) ? known : null;
+        Instant time = latest(resource, "f:spec");
+        Set<String> writers = entries(resource, "f:spec")
                 .filter(entry -> timeOf(entry).equals(time))
                 .map(ManagedFieldsEntry::getManager)
                 .collect(toUnmodifiableSet());
-        if (last != null && last.generation == unit.generation()) {
-            return last.seeing(unit, last.manager, time, writers, last.size);
+        if (last != null && last.generation == resource.generation()) {
+            return last.seeing(resource, last.manager, time, writers, last.size);
         }
-        int size = size(Json.tree(unit).path("spec"));
+        int size = size(Json.tree(resource).path("spec"));
         if (last != null) {
-            return last.seeing(unit, last.editor(time, writers, size, now), time, writers, size);
+            return last.seeing(resource, last.editor(time, writers, size, now), time, writers, size);
         }
         // After a restart, only an entry that is newer than status is sure to be of an edit not yet announced.
-        boolean sure = UnitLedger.of(unit).seenGeneration() == 0 || time.isAfter(latest(unit, "f:status"));
+        boolean sure = resource.condition(Conditions.LEDGER).isEmpty() || time.isAfter(latest(resource, "f:status"));
         return new SpecEdit(
-                unit.uid(), unit.generation(), sure ? only(writers.stream()) : Optional.empty(), time, writers, size);
+                resource.uid(),
+                resource.generation(),
+                sure ? only(writers.stream()) : Optional.empty(),
+                time,
+                writers,
+                size);
     }
 
     private Optional<String> editor(Instant time, Set<String> names, int newSize, Instant now) {
@@ -59,10 +62,10 @@ public record SpecEdit(
         return now.isBefore(time.plus(RECENT)) && newSize >= size ? only(names.stream()) : Optional.empty();
     }
 
-    private SpecEdit seeing(Unit unit, Optional<String> editor, Instant time, Set<String> names, int newSize) {
+    private SpecEdit seeing(Managed resource, Optional<String> editor, Instant time, Set<String> names, int newSize) {
         return time.isBefore(latest)
-                ? new SpecEdit(uid, unit.generation(), editor, latest, writers, newSize)
-                : new SpecEdit(uid, unit.generation(), editor, time, names, newSize);
+                ? new SpecEdit(uid, resource.generation(), editor, latest, writers, newSize)
+                : new SpecEdit(uid, resource.generation(), editor, time, names, newSize);
     }
 
     /** Nothing tells the order of two managers within one second. */
@@ -75,15 +78,15 @@ public record SpecEdit(
         return 1 + node.valueStream().mapToInt(SpecEdit::size).sum();
     }
 
-    private static Instant latest(Unit unit, String part) {
-        return entries(unit, part)
+    private static Instant latest(Managed resource, String part) {
+        return entries(resource, part)
                 .map(SpecEdit::timeOf)
                 .max(Comparator.naturalOrder())
                 .orElse(Instant.EPOCH);
     }
 
-    private static Stream<ManagedFieldsEntry> entries(Unit unit, String part) {
-        return unit.getMetadata().getManagedFields().stream()
+    private static Stream<ManagedFieldsEntry> entries(Managed resource, String part) {
+        return resource.getMetadata().getManagedFields().stream()
                 .filter(entry -> entry.getFieldsV1() != null
                         && entry.getFieldsV1().getAdditionalProperties().containsKey(part));
     }

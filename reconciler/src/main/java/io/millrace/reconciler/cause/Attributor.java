@@ -1,0 +1,114 @@
+package io.millrace.reconciler.cause;
+
+import io.millrace.platform.cluster.ObjectReader;
+import io.millrace.platform.fields.Owners;
+import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.ChangeLedger;
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.HelmChart;
+import io.millrace.platform.resource.PassedOn;
+import io.millrace.platform.resource.Source;
+import io.millrace.platform.resource.Unit;
+import io.millrace.reconciler.peers.Peers;
+import io.millrace.schemas.SubjectKey;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Finds what has changed among a unit's inputs, and follows each change to the unit that passed it on. */
+public record Attributor(Peers peers, ObjectReader home, RevisionHistory revisions) {
+    /**
+     * What a run, or an attempt at one, has found.
+     *
+     * @param id names the change, if there is one
+     * @param editor the field manager that last wrote the unit's spec
+     * @param artifact empty if the run does not read one
+     * @param render the digest of the render; empty if there is none
+     * @param failure why there is no plan
+     * @param writes whether the plan changes an object for another reason than drift
+     */
+    public record Finding(
+            String id,
+            Instant now,
+            Optional<String> editor,
+            Optional<Artifact> artifact,
+            ReadSet reads,
+            String render,
+            Optional<String> failure,
+            boolean writes) {}
+
+    public Attribution ofRun(Unit unit, Finding finding) throws InterruptedException {
+        Comparison comparison = new Comparison(this, unit, finding);
+        Source source = peers.source(unit.sourceKey()).orElse(null);
+        if (source instanceof HelmChart chart && finding.artifact().isPresent()) {
+            addFilesOf(chart, finding.reads().files());
+        }
+        return comparison.of(
+                source == null || finding.artifact().isEmpty()
+                        ? List.of()
+                        : Origin.of(source, finding.artifact().get(), peers));
+    }
+
+    /** For a unit that cannot run. Of its files, it looks only at those of a chart that cannot be packaged. */
+    public Attribution ofBlock(Unit unit, String id, Optional<String> editor, String message, Instant now)
+            throws InterruptedException {
+        ReadSet reads = new ReadSet();
+        List<Origin> origins = new ArrayList<>();
+        if (peers.source(unit.sourceKey()).orElse(null) instanceof HelmChart chart
+                && chart.condition(Conditions.READY)
+                        .filter(ready -> "False".equals(ready.getStatus()))
+                        .isPresent()) {
+            addFilesOf(chart, reads.files());
+            Origin.repositoryOf(chart, peers)
+                    .ifPresent(git -> git.artifact()
+                            .ifPresent(artifact -> origins.add(new Origin(git, artifact.revision(), "", ""))));
+        }
+        return new Comparison(
+                        this,
+                        unit,
+                        new Finding(id, now, editor, Optional.empty(), reads, "", Optional.of(message), false))
+                .of(origins);
+    }
+
+    /** The run in which another unit gave this one its present spec, or deleted it. */
+    public Optional<String> eventBehind(Unit unit, Optional<String> editor) throws InterruptedException {
+        String taken = ChangeLedger.of(unit)
+                .map(ledger -> ledger.objects().get(PassedOn.nameOf(unit.key())))
+                .map(ChangeLedger.Seen::event)
+                .orElse("");
+        return passedTo(unit, editor).map(PassedOn.Entry::event).filter(event -> !event.equals(taken));
+    }
+
+    Optional<PassedOn.Entry> passedTo(Unit unit, Optional<String> editor) throws InterruptedException {
+        boolean deleted = unit.isMarkedForDeletion();
+        return passedTo(
+                        unit.key(),
+                        unit.getMetadata().getLabels(),
+                        deleted ? List.of() : editor.stream().toList())
+                .filter(entry -> entry.deleted() == deleted);
+    }
+
+    /** What the unit that an object's labels name last wrote it for, unless others than that unit are its last {@code editors}. */
+    Optional<PassedOn.Entry> passedTo(SubjectKey object, Map<String, String> labels, List<String> editors)
+            throws InterruptedException {
+        for (SubjectKey owner : Owners.in(labels)) {
+            // One watch shows a kind's changes in order. That of another kind may lag.
+            Unit parent =
+                    (owner.kind().equals(object.kind()) ? peers.find(owner) : Owners.read(owner, home)).orElse(null);
+            if (parent != null && (editors.isEmpty() || editors.contains(parent.fieldManager()))) {
+                return PassedOn.of(parent)
+                        .to(object)
+                        .map(entry -> new PassedOn.Entry(
+                                entry.event(), entry.change().through(owner), entry.deleted(), List.of()));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static void addFilesOf(HelmChart chart, FileSet files) {
+        files.addTree(chart.getSpec().chart());
+        chart.getSpec().valuesFiles().forEach(files::addTree);
+    }
+}

@@ -1,0 +1,33 @@
+// The card of a source or a unit that needs a person: what is wrong, who is behind it, and what to run next.
+import { age, count, el, named, subjectLink } from './parts.js';
+
+const MAX_NAMED = 8, MAX_COMMITS = 3;
+
+export function problem(found) {
+  const { cause, brokenBy, holdsBack, waitsFor } = found;
+  const isSource = !/^(Kustomization|HelmRelease|Bundle)\//.test(found.subject);
+  const names = holdsBack.slice(0, MAX_NAMED).map(other => named(other).name).join(', ');
+  const line = (name, ...content) => el(`p.${name}`, {}, ...content);
+  return el(`article.problem.${found.health === 'ready' ? 'suspended' : found.health}`, { 'data-key': found.subject },
+    el('div.row', {}, subjectLink(found.subject),
+      el('span', {}, el('b.reason', {}, found.deleting && found.reason === 'PruneHeld' ? 'Deletion held' : found.reason), ' for ', age(found.since))),
+    found.deleting && line('deleting', 'It has been deleted, and has not let go of its objects yet.'),
+    found.message && el('pre', {}, found.message),
+    waitsFor.length > 0 && line('waits', `Waits for ${waitsFor.join(', which waits for ')}.`),
+    cause && line('cause', found.wasHealthy ? 'It was healthy after its last change: ' : 'Caused by ', describe(cause),
+      cause.via.length > 0 && `, through ${cause.via.map(other => named(other).name).join(' and ')}`, '.'),
+    brokenBy && line('first', 'It first failed after ', describe(brokenBy), '.'),
+    holdsBack.length > 0 && line('holds', `${isSource ? 'Affects' : 'Holds back'} `,
+      holdsBack.length > MAX_NAMED ? `${count(holdsBack.length, 'unit')}: ${names}, and others.` : `${names}.`),
+    found.next.map(step => el('div.next', {}, el('small', {}, step.purpose), el('code', {}, step.command))));
+}
+
+export function describe({ commits, others, truncated }) {
+  const parts = [
+    ...commits.slice(0, MAX_COMMITS).map(commit => [el('span.code', {}, commit.id.slice(0, 7)), ` ${commit.subject}, by `, el('b', { title: commit.authorEmail }, commit.author)]),
+    commits.length > MAX_COMMITS && count(commits.length - MAX_COMMITS, 'more commit'),
+    ...others,
+    truncated && commits.length > 0 && 'perhaps other commits',
+  ];
+  return el('span', {}, parts.filter(Boolean).map((part, index) => [index > 0 && '; ', part].flat()));
+}
