@@ -28,7 +28,6 @@ import io.millrace.reconciler.memory.MemoryApi;
 import io.millrace.reconciler.render.KustomizeRenderer;
 import io.millrace.reconciler.tool.Tool;
 import io.millrace.sandbox.programs.Program;
-import io.millrace.schemas.AvroCodec;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
@@ -66,10 +65,6 @@ class CulpritTest {
         SPEC,
         GENERATED,
         HASHED
-    }
-
-    static {
-        AvroCodec.trustEventClasses();
     }
 
     private final Map<String, String> files = new TreeMap<>();

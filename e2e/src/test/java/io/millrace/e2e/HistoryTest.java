@@ -131,9 +131,7 @@ class HistoryTest {
                 .isEqualTo(revision));
 
         team.unit("app", "millrace.io/prune-limit: '0'", "");
-        eventually(() -> assertThat(team.ready("Kustomization", "app"))
-                .as(team.get("Kustomization", "app").path("status").toString())
-                .contains("PruneHeld"));
+        team.awaitFailure("Kustomization", "app", "PruneHeld", revision);
         team.edit(
                 "Kustomization",
                 "app",

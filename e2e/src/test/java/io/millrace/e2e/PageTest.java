@@ -81,7 +81,7 @@ class PageTest {
                 .write("gone/a.yaml", configMap("gone", "1"))
                 .write("b/a.yaml", configMap("b", "1"))
                 .write("c/a.yaml", configMap("c", "1"));
-        String first = team.deploy("path: app, wait: true, timeout: 5s");
+        String first = team.deploy("path: app, wait: true");
         team.unit("b", "path: b, dependsOn: [{name: app}]");
         team.unit("c", "path: c, dependsOn: [{name: b}]");
         team.unit("held", "millrace.io/prune-limit: '0'", "path: held");
@@ -98,9 +98,12 @@ class PageTest {
         for (int i = 0; i < 210; i++) {
             team.git.write("app/" + i + ".yaml", configMap("map-" + i, "1"));
         }
-        String broke =
-                team.git.write("app/web.yaml", Team.deployment("2-broken")).commit("Release 2");
-        team.awaitFailure("Kustomization", "app", "HealthCheckFailed");
+        String broke = team.git
+                .write(
+                        "app/web.yaml",
+                        Team.deployment("2-broken").replace("spec:\n", "spec:\n  progressDeadlineSeconds: 4\n"))
+                .commit("Release 2");
+        team.awaitFailure("Kustomization", "app", "HealthCheckFailed", "web");
         team.source(rig.gitUrl + "/missing");
 
         onPage(rig, "#filter=%2F" + team.namespace + "%2F", (ui, browser) -> {

@@ -48,7 +48,7 @@ class HealthInspectorTest implements ObjectReader {
                 "",
                 "'status': {'containerStatuses': [{'state': {'waiting': {'reason': 'ImagePullBackOff'}}}]}");
         assertThat(inspect(WEB).stuck()).isTrue();
-        assertThat(inspect(WEB).health().message()).endsWith("(pod web-1: ImagePullBackOff)");
+        assertThat(inspect(WEB).health().message()).startsWith("pod web-1 cannot start: ImagePullBackOff (");
     }
 
     @Test

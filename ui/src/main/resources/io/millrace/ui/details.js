@@ -47,7 +47,7 @@ const signers = commit => [
   commit.authorEmail,
   commit.committer && commit.committer !== commit.author && `committed by ${commit.committer}`,
   commit.verified ? 'signature verified' : 'no verified signature',
-  ...commit.trailers.map(trailer => `${trailer.key}: ${trailer.value}`),
+  ...commit.trailers,
 ].filter(Boolean).join(' · ');
 
 function timeline(rollouts) {

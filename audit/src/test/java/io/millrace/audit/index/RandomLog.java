@@ -20,7 +20,6 @@ import io.millrace.events.SourceRevision;
 import io.millrace.events.Subject;
 import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
-import io.millrace.schemas.AvroCodec;
 import io.millrace.schemas.Causes;
 import io.millrace.schemas.Event;
 import java.time.Instant;
@@ -34,10 +33,6 @@ import org.apache.avro.specific.SpecificRecord;
 /** A made-up log in the order of its publishing, with repeats, clocks that disagree, and early events that name no cause. */
 final class RandomLog {
     static final int UNITS = 5;
-
-    static {
-        AvroCodec.trustEventClasses();
-    }
 
     final List<Event> events = new ArrayList<>();
     final List<String> commits = new ArrayList<>();

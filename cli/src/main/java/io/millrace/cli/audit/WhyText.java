@@ -121,7 +121,7 @@ final class WhyText {
         if (commit.getVerified()) {
             details.add("signature verified");
         }
-        commit.getTrailers().forEach(trailer -> details.add(trailer.getKey() + ": " + trailer.getValue()));
+        details.addAll(commit.getTrailers());
         return String.join("; ", details);
     }
 

@@ -1,7 +1,6 @@
 package io.millrace.sourcewatcher.git;
 
 import io.millrace.events.Commit;
-import io.millrace.events.Trailer;
 import io.millrace.platform.text.Texts;
 import io.millrace.sourcewatcher.decide.FetchResult;
 import java.io.IOException;
@@ -126,10 +125,8 @@ final class CommitLog {
                 .build();
     }
 
-    private static Trailer trailer(FooterLine line) {
-        return new Trailer(
-                Texts.cap(line.getKey(), NAME_BYTES / 2),
-                Texts.cap(line.getValue().strip(), NAME_BYTES));
+    private static String trailer(FooterLine line) {
+        return Texts.cap(line.getKey() + ": " + line.getValue().strip(), SUBJECT_BYTES);
     }
 
     private static String part(Optional<PersonIdent> person, Function<PersonIdent, String> part) {

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.events.Commit;
-import io.millrace.events.Trailer;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.text.Json;
@@ -198,7 +197,7 @@ class GitRefsTest extends WithGit {
                 .returns("ada@example.com", Commit::getAuthorEmail)
                 .returns("Millrace", Commit::getCommitter)
                 .returns(false, Commit::getVerified)
-                .returns(List.of(new Trailer("Approved-by", "Grace <grace@example.com>")), Commit::getTrailers);
+                .returns(List.of("Approved-by: Grace <grace@example.com>"), Commit::getTrailers);
         assertThat(commits.rewritten()).isFalse();
     }
 

@@ -42,7 +42,9 @@ public record SpecEdit(
             return last.seeing(resource, last.editor(time, writers, size, now), time, writers, size);
         }
         // After a restart, only an entry that is newer than status is sure to be of an edit not yet announced.
-        boolean sure = resource.condition(Conditions.LEDGER).isEmpty() || time.isAfter(latest(resource, "f:status"));
+        boolean sure = resource.generation() == 1
+                || resource.condition(Conditions.LEDGER).isEmpty()
+                || time.isAfter(latest(resource, "f:status"));
         return new SpecEdit(
                 resource.uid(),
                 resource.generation(),
