@@ -14,9 +14,9 @@
 
   <properties>
     <distribution.command>millrace</distribution.command>
-    <!-- The launcher's shell runs this. A replay needs the optimizing compiler, and all else starts sooner without it.
+    <!-- The launcher's shell runs this. A whole replay needs the optimizing compiler, and all else starts sooner without it.
          With less inlining, that compiler leaves more of a small machine to the replay. -->
-    <distribution.jvmOptions>-XX:+ExitOnOutOfMemoryError $(case $1 in (audit|deliveries|ui) echo -XX:+UseParallelGC -Xms192m -XX:MetaspaceSize=128m -XX:MaxInlineLevel=5 -XX:FreqInlineSize=100 ;; (*) echo -XX:+UseSerialGC -Xms32m -XX:TieredStopAtLevel=1 ;; esac)</distribution.jvmOptions>
+    <distribution.jvmOptions>-XX:+ExitOnOutOfMemoryError $(case "$1 $2 $*" in (audit*--archive*|'audit log '*|'audit report '*|'audit export '*|deliveries*|ui*) echo -XX:+UseParallelGC -Xms192m -XX:MetaspaceSize=128m -XX:MaxInlineLevel=5 -XX:FreqInlineSize=100 ;; (audit*) echo -XX:+UseParallelGC -Xms192m -XX:MetaspaceSize=128m -XX:TieredStopAtLevel=1 ;; (*) echo -XX:+UseSerialGC -Xms32m -XX:TieredStopAtLevel=1 ;; esac)</distribution.jvmOptions>
     <distribution.mainClass>io.millrace.cli.Millrace</distribution.mainClass>
   </properties>
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Lets each service write only its own topic. The users are named millrace-SERVICE.
+# Lets each service write only its own topics. The users are named millrace-SERVICE.
 # The arguments go to kafka-acls.sh, for one: --bootstrap-server kafka:9092 --command-config admin.properties
 set -eu
 prefix=${MILLRACE_TOPIC_PREFIX:-millrace}
@@ -16,3 +16,4 @@ for pair in source-watcher:revisions reconciler:applies health-checker:readiness
     kafka-acls.sh "$@" $allow --operation All --resource-pattern-type prefixed --topic "$prefix.$service-"
   }
 done
+kafka-acls.sh "$@" --add --allow-principal User:millrace-health-checker --operation Write --topic "$prefix.status"

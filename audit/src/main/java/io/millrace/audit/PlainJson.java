@@ -25,28 +25,32 @@ public final class PlainJson {
     private static final DateTimeFormatter TIME =
             new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
 
-    private static final JsonMapper MAPPER = JsonMapper.builder()
-            .enable(EnumFeature.WRITE_ENUMS_USING_TO_STRING)
-            .addModule(new SimpleModule()
-                    .addSerializer(Instant.class, new ValueSerializer<Instant>() {
-                        @Override
-                        public void serialize(Instant time, JsonGenerator out, SerializationContext context) {
-                            out.writeString(time(time));
-                        }
-                    })
-                    .addSerializer(IndexedRecord.class, new ValueSerializer<IndexedRecord>() {
-                        @Override
-                        public void serialize(IndexedRecord record, JsonGenerator out, SerializationContext context) {
-                            context.writeTree(out, node(record));
-                        }
-                    }))
-            .build();
+    /** Apart, so that a command which only prints a time does not wait for it. */
+    private static final class Trees {
+        static final JsonMapper MAPPER = JsonMapper.builder()
+                .enable(EnumFeature.WRITE_ENUMS_USING_TO_STRING)
+                .addModule(new SimpleModule()
+                        .addSerializer(Instant.class, new ValueSerializer<Instant>() {
+                            @Override
+                            public void serialize(Instant time, JsonGenerator out, SerializationContext context) {
+                                out.writeString(time(time));
+                            }
+                        })
+                        .addSerializer(IndexedRecord.class, new ValueSerializer<IndexedRecord>() {
+                            @Override
+                            public void serialize(
+                                    IndexedRecord record, JsonGenerator out, SerializationContext context) {
+                                context.writeTree(out, node(record));
+                            }
+                        }))
+                .build();
+    }
 
     private PlainJson() {}
 
     /** A query's row, or a part of the dashboard, with its times written as in an event. */
     public static JsonNode tree(@Nullable Object value) {
-        return MAPPER.valueToTree(value);
+        return value instanceof JsonNode tree ? tree : Trees.MAPPER.valueToTree(value);
     }
 
     public static ObjectNode of(Event event) {

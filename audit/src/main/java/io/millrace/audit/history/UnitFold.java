@@ -20,12 +20,11 @@ import io.millrace.schemas.Event;
 import io.millrace.schemas.Topic;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.jspecify.annotations.Nullable;
@@ -73,7 +72,7 @@ final class UnitFold {
     /** The objects that keep it from being ready. */
     List<String> holdbacks = List.of();
 
-    private Map<String, UnitState.AppliedObject> objects = new HashMap<>();
+    private SortedMap<String, UnitState.AppliedObject> objects = new TreeMap<>();
     private String reason = "";
     private String message = "";
     private Instant since = Instant.EPOCH;
@@ -153,11 +152,7 @@ final class UnitFold {
     }
 
     UnitState state(String subject, boolean withObjects) {
-        List<UnitState.AppliedObject> held = withObjects
-                ? objects.values().stream()
-                        .sorted(Comparator.comparing(UnitState.AppliedObject::id))
-                        .toList()
-                : List.of();
+        List<UnitState.AppliedObject> held = withObjects ? List.copyOf(objects.values()) : List.of();
         return new UnitState(
                 subject,
                 health,

@@ -36,6 +36,12 @@ public record UnitState(
         List<String> images,
         List<AppliedObject> objects) {
 
+    public UnitState withoutObjects() {
+        return new UnitState(
+                subject, health, reason, message, since, changed, suspended, revision, attempted, deleting, cause,
+                waitsFor, sources, dependsOn, images, List.of());
+    }
+
     /** An object of the unit. {@code object} is {@code Kind/namespace/name}, or {@code Kind/name}. */
     public record AppliedObject(
             String object,

@@ -141,8 +141,23 @@ public final class AuditCommand {
                         "images");
             } else {
                 output.print(
-                        units, "subject", "health", "reason", "since", "suspended", "revision", "objects", "images");
+                        output.format() == OutputOptions.Format.TABLE
+                                ? units.stream().map(AtCommand::counted).toList()
+                                : units,
+                        "subject",
+                        "health",
+                        "reason",
+                        "since",
+                        "suspended",
+                        "revision",
+                        "objects",
+                        "images");
             }
+        }
+
+        private static JsonNode counted(UnitState unit) {
+            return ((ObjectNode) PlainJson.tree(unit.withoutObjects()))
+                    .put("objects", unit.objects().size());
         }
     }
 

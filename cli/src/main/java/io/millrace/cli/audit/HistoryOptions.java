@@ -1,7 +1,5 @@
 package io.millrace.cli.audit;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.millrace.audit.CausalOrder;
 import io.millrace.audit.History;
 import io.millrace.audit.PlainJson;
@@ -16,6 +14,8 @@ import io.millrace.audit.index.IndexException;
 import io.millrace.platform.service.LogOptions;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Texts;
+import io.millrace.platform.work.Threads;
+import io.millrace.sandbox.programs.ProgramCache;
 import io.millrace.schemas.LogSettings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,12 +23,15 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The flags that say where history is read from: an archive, or else Kafka. */
 public final class HistoryOptions {
+    private static final int WARM_UP_SUBJECTS = 300;
+
     @Option(names = "--archive", paramLabel = "FILE", description = "Read this archive, and not Kafka.")
     private @Nullable Path archive;
 
@@ -38,8 +41,7 @@ public final class HistoryOptions {
     @Option(
             names = "--index",
             paramLabel = "DIR|off",
-            description =
-                    "Where the local index of the log is kept (default: millrace/index in the user's cache folder).")
+            description = "Where the local index of the log is kept (default: index in MILLRACE_CACHE_DIR).")
     private @Nullable String index;
 
     @Mixin
@@ -76,11 +78,11 @@ public final class HistoryOptions {
         if (archive != null || publicKey != null || "off".equals(index)) {
             return Optional.empty();
         }
-        String cache = requireNonNullElse(System.getenv("XDG_CACHE_HOME"), "");
-        Path home = cache.isEmpty()
-                ? Path.of(System.getenv().getOrDefault("HOME", System.getProperty("user.home")), ".cache")
-                : Path.of(cache);
-        return Optional.of(Index.fileFor(index == null ? home.resolve("millrace/index") : Path.of(index), settings()));
+        return Optional.of(Index.fileFor(
+                index == null
+                        ? new ProgramCache(System.getenv(), line -> {}).folder().resolve("index")
+                        : Path.of(index),
+                settings()));
     }
 
     /** Replays the whole history in causal order, and then says what it lacks. */
@@ -100,8 +102,9 @@ public final class HistoryOptions {
     <R> R ask(Instant earliest, Question<R> question) throws IOException {
         Path file = indexFile().orElse(null);
         if (file != null) {
-            try (Index local = new Index(file);
-                    History history = open()) {
+            Threads.start("warm-up", () -> warmUp(file));
+            try (History history = open();
+                    Index local = new Index(file)) {
                 local.update(history, left -> tellOfIndexing(file, left));
                 return answer(local, earliest, question);
             } catch (IndexException e) {
@@ -114,6 +117,17 @@ public final class HistoryOptions {
         }
         try (Timelines replayed = new ReplayedTimelines(openAndTell())) {
             return answer(replayed, earliest, question);
+        }
+    }
+
+    /** Most of a question's time is the loading of code. This loads what reads the index, while the main thread loads Kafka's client. */
+    private static void warmUp(Path file) {
+        try (Index local = new Index(file)) {
+            AtomicInteger seen = new AtomicInteger();
+            PlainJson.tree(local.at(key -> seen.incrementAndGet() <= WARM_UP_SUBJECTS, Instant.MAX)
+                    .units());
+        } catch (IOException e) {
+            // The main thread meets the same fault, or has yet to make the tables.
         }
     }
 

@@ -91,7 +91,7 @@ final class Table implements AutoCloseable {
     }
 
     private String cell(String column, JsonNode value) {
-        String text = column.equals("objects") ? Integer.toString(value.size()) : text(value);
+        String text = text(value);
         if (text.isEmpty()) {
             return "-";
         }

@@ -139,8 +139,8 @@ final class WhyText {
 
     private String when(Instant time) {
         Duration age = Duration.between(time, now);
-        return PlainJson.time(time)
-                + (age.isNegative() ? "" : " (" + Durations.format(age.truncatedTo(ChronoUnit.SECONDS)) + " ago)");
+        String ago = age.toDays() > 1 ? age.toDays() + " days" : Durations.format(age.truncatedTo(ChronoUnit.SECONDS));
+        return PlainJson.time(time) + (age.isNegative() ? "" : " (" + ago + " ago)");
     }
 
     private void add(String label, List<String> values, int most) {

@@ -35,6 +35,11 @@ public final class ProgramCache {
         this.progress = progress;
     }
 
+    /** Other parts of Millrace keep what they can make again here too. */
+    public Path folder() {
+        return cache;
+    }
+
     /** The path of a program, which is installed first if need be. */
     public Path install(Program program) throws IOException, InterruptedException {
         return once(program.folderName(), prefix -> create(prefix, program.packages()))
