@@ -36,7 +36,7 @@ class EmbeddedStackTest {
                         List.of(
                                 "sh",
                                 "-c",
-                                "tar -xzf \"$(\"$0\")\" && exec millrace-*/bin/millrace demo $1",
+                                "tar -xzf \"$(\"$0\")\" && test -f millrace-*/schemas/status-1.avsc && exec millrace-*/bin/millrace demo $1",
                                 Launched.ROOT.resolve("packaging/release").toString(),
                                 port))
                 .output();

@@ -52,7 +52,7 @@ class StoredStackTest {
                 assertThat(fresh)
                         .as("each ledger is read: its run numbers go on, and the log needs no baseline")
                         .noneMatch(
-                                event -> event.payload() instanceof ObjectChanged || event.topic() == Topic.REVISIONS)
+                                event -> event.payload() instanceof ObjectChanged || event.payload() instanceof RevisionChanged)
                         .filteredOn(event -> event.payload() instanceof RunFinished)
                         .map(event -> event.key().name() + " " + ((RunFinished) event.payload()).getOutcome())
                         .containsOnly("app UNCHANGED", "chart UNCHANGED", "bad FAILED");
