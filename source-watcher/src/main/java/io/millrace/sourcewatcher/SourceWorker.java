@@ -125,7 +125,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
 
     private SourceStatusUpdate.Background background(T source, FetchResult fetched) throws InterruptedException {
         Optional<String> editor = Optional.ofNullable(edits.get(source.key())).flatMap(SpecEdit::manager);
-        boolean byAUnit = fetched instanceof FetchResult.Failed
+        boolean byAUnit = !(fetched instanceof FetchResult.Stored)
                 && SourceStatusUpdate.hasNewSpec(source)
                 && editor.filter(name -> name.endsWith("-controller")).isPresent();
         return new SourceStatusUpdate.Background(

@@ -15,6 +15,7 @@ import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.Polled;
 import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.Causes;
@@ -62,6 +63,7 @@ public final class SourceStatusUpdate {
     private final StatusEdit edit;
     private final List<Event> events = new ArrayList<>();
     private boolean suspended;
+    private boolean edited;
     private @Nullable Change newest;
     private @Nullable Change blamed;
     private Background background = Background.NONE;
@@ -78,9 +80,18 @@ public final class SourceStatusUpdate {
         this.blamed = ledger.blamed();
     }
 
-    /** Whether the source has yet to be fetched under its present spec. */
+    /** Whether the source is new, or has been edited since status was last written. */
     public static boolean hasNewSpec(Polled source) {
-        return ArtifactDetails.inStatus(source).isEmpty();
+        SourceLedger known = SourceLedger.of(source);
+        return known.spec().isEmpty()
+                ? source.condition(Conditions.READY).isEmpty()
+                : known.generation() != source.generation() && !known.spec().equals(digestOfSpec(source));
+    }
+
+    private static String digestOfSpec(Polled source) {
+        return Digests.brief(((ObjectNode) Json.tree(source.getSpec()))
+                .remove(List.of("suspend", "interval"))
+                .toString());
     }
 
     public SourceStatusUpdate against(Background known) {
@@ -97,12 +108,14 @@ public final class SourceStatusUpdate {
     public StatusEdit edit(FetchResult fetched, Optional<FetchResult.ArtifactFile> restored) {
         restored.ifPresent(archive -> source.artifact().ifPresent(old -> move(old, archive)));
         boolean newLog = !ledger.log().isEmpty() && !ledger.log().equals(logId);
+        if (hasNewSpec(source)) {
+            newSpec();
+        }
         if (source.suspended() != suspended || (suspended && newLog)) {
             suspended = source.suspended();
-            add(new SourceChanged(
-                    suspended ? UnitChange.SUSPENDED : UnitChange.RESUMED,
-                    source.generation(),
-                    background.editor().orElse(null)));
+            addChange(suspended ? UnitChange.SUSPENDED : UnitChange.RESUMED);
+        }
+        if (!events.isEmpty() || ledger.generation() != source.generation()) {
             // A source that is resumed must still restate its revision in a new log.
             edit.ledger(nextLedger(newLog && suspended ? "" : ledger.log(), ledger.failure()));
         }
@@ -123,6 +136,26 @@ public final class SourceStatusUpdate {
     /** The last event of a source. It needs no ledger, since nothing follows it. */
     public Event removal() {
         return add(new SourceRemoved("Deleted", source.key() + " was deleted"));
+    }
+
+    private void newSpec() {
+        edited = !ledger.spec().isEmpty();
+        String id = edited ? addChange(UnitChange.SPEC_EDITED).id() : source.uid();
+        Change change = background
+                .change()
+                .orElseGet(() -> Change.other((edited ? "an edit of " : "the creation of ")
+                                + source.key()
+                                + background.editor().map(name -> " by " + name).orElse(""))
+                        .named(id, now));
+        // One who edits a source in an outage has not caused that.
+        if (ledger.failure().isEmpty() || blamed != null) {
+            blamed = blamed == null ? change : change.and(blamed);
+        }
+    }
+
+    private Event addChange(UnitChange change) {
+        return add(new SourceChanged(
+                change, source.generation(), background.editor().orElse(null)));
     }
 
     private void stored(FetchResult.Stored stored) {
@@ -183,6 +216,7 @@ public final class SourceStatusUpdate {
         if (!ledger.failure().isEmpty()) {
             add(new SourceRecovered(Conditions.SUCCEEDED, message, revision));
         }
+        blamed = null;
         clearFailures(null);
     }
 
@@ -190,8 +224,7 @@ public final class SourceStatusUpdate {
         String reason = failed.reason().text();
         String message = Texts.cap(failed.message(), FAILURE_BYTES);
         String failure = logId + " " + reason;
-        if (!ledger.failure().equals(failure)) {
-            blamed = background.change().orElse(null);
+        if (edited || !ledger.failure().equals(failure)) {
             add(new SourceFailed(
                     reason, message, !message.equals(failed.message()), blamed == null ? null : blamed.toCause()));
         }
@@ -271,7 +304,9 @@ public final class SourceStatusUpdate {
                 events.stream().map(SourceStatusUpdate::stored).toList(),
                 suspended,
                 newest,
-                failure.isEmpty() ? null : blamed);
+                blamed,
+                source.generation(),
+                digestOfSpec(source));
     }
 
     /** What is published after a crash. Where there is no room, a revision loses its commits' paths, and then its oldest commits. */

@@ -14,6 +14,7 @@ import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Json;
+import io.millrace.schemas.Causes;
 import io.millrace.schemas.Event;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -31,6 +32,45 @@ class SourceStatusUpdateTest {
     private final GitRepository source = Json.parse("""
             {"metadata": {"namespace": "shop", "name": "app", "uid": "u", "generation": 1}, "spec": {"url": "http://git", "interval": "1m"}, "status": {}}
             """, GitRepository.class);
+
+    private String editor = "creator";
+
+    @Test
+    void aFailureIsBlamedOnTheEditsSinceTheLastFetchThatWorked() {
+        assertThat(find(FAILURE, "log"))
+                .map(SourceStatusUpdateTest::blamed)
+                .containsExactly("SourceFailed: the creation of GitRepository/shop/app by creator");
+        find(stored("A", "one"), "log");
+        edit("url", "http://typo", "ada");
+        assertThat(find(FAILURE, "log"))
+                .map(SourceStatusUpdateTest::blamed)
+                .containsExactly("SourceChanged", "SourceFailed: an edit of GitRepository/shop/app by ada");
+        edit("url", "http://other", "bob");
+        assertThat(blamed(find(FAILURE, "log").get(1))).contains("by ada", "by bob");
+        edit("url", "http://git", "cy");
+        assertThat(find(stored("A", "one"), "log"))
+                .map(Event::type)
+                .containsExactly("SourceChanged", "SourceRecovered");
+        edit("interval", "2m", "dan");
+        assertThat(find(FAILURE, "log")).map(SourceStatusUpdateTest::blamed).containsExactly("SourceFailed");
+        edit("timeout", "2m", "eve");
+        assertThat(find(FAILURE, "log"))
+                .map(SourceStatusUpdateTest::blamed)
+                .containsExactly("SourceChanged", "SourceFailed");
+    }
+
+    @Test
+    void anEditWhileSuspendedIsBlamedAndTheOneWhoResumesIsNot() {
+        find(stored("A", "one"), "log");
+        suspend(true);
+        edit("url", "http://typo", "ada");
+        find(new FetchResult.Suspended(), "log");
+        suspend(false);
+        edit("url", "http://typo", "bob");
+        assertThat(find(FAILURE, "log"))
+                .map(SourceStatusUpdateTest::blamed)
+                .containsExactly("SourceChanged", "SourceFailed: an edit of GitRepository/shop/app by ada");
+    }
 
     @Test
     void revisionsABAAreThreeEventsAndARepeatIsNone() {
@@ -110,7 +150,7 @@ class SourceStatusUpdateTest {
         suspend(true);
         assertThat(find(new FetchResult.Suspended(), "log"))
                 .map(Event::payload)
-                .containsExactly(new SourceChanged(UnitChange.SUSPENDED, 1L, null));
+                .containsExactly(new SourceChanged(UnitChange.SUSPENDED, 1L, "creator"));
         published();
         assertThat(find(new FetchResult.Suspended(), "log")).isEmpty();
         assertThat(find(new FetchResult.Suspended(), "new log"))
@@ -161,6 +201,18 @@ class SourceStatusUpdateTest {
                 GitRepository.Spec.class));
     }
 
+    private void edit(String field, String value, String by) {
+        source.setSpec(Json.parse(
+                ((ObjectNode) Json.tree(source.getSpec())).put(field, value).toString(), GitRepository.Spec.class));
+        source.getMetadata().setGeneration(source.generation() + 1);
+        editor = by;
+    }
+
+    private static String blamed(Event event) {
+        return event.type()
+                + Causes.of(event).map(cause -> ": " + Causes.describe(cause)).orElse("");
+    }
+
     private void published() {
         ObjectNode status = ((ObjectNode) Json.tree(source.getStatus()))
                 .setAll(new StatusEdit(source, 1, Instant.EPOCH)
@@ -173,6 +225,8 @@ class SourceStatusUpdateTest {
     private List<Event> find(FetchResult fetched, String log) {
         ObjectNode status = ((ObjectNode) Json.tree(source.getStatus()))
                 .setAll(new SourceStatusUpdate(source, log, "prod", Instant.EPOCH)
+                        .against(new SourceStatusUpdate.Background(
+                                Optional.of(editor), Optional.empty(), Optional.empty()))
                         .edit(fetched, Optional.empty())
                         .patch());
         source.setStatus(Json.parse(status.toString(), GitRepository.Status.class));

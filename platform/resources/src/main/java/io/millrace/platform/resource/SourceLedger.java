@@ -1,6 +1,7 @@
 package io.millrace.platform.resource;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param unpublished events that status already shows and Kafka may lack, each as a stored event
  * @param suspended whether the log was last told that the source is suspended
  * @param newest the newest commit of the artifact; null when there is none
- * @param blamed while the source fails under a new spec, the change that brought that spec; else null
+ * @param blamed the change that brought the spec, until a fetch under that has succeeded; else null
+ * @param generation the last one that was seen; 0 when none was
+ * @param spec the digest of its spec, less the fields that only say when to fetch
  */
 public record SourceLedger(
         long sequence,
@@ -24,13 +27,16 @@ public record SourceLedger(
         List<String> unpublished,
         boolean suspended,
         @Nullable Change newest,
-        @Nullable Change blamed) {
+        @Nullable Change blamed,
+        long generation,
+        String spec) {
 
-    public static final SourceLedger NONE = new SourceLedger(0, "", "", List.of(), false, null, null);
+    public static final SourceLedger NONE = new SourceLedger(0, "", "", List.of(), false, null, null, 0, "");
 
     public SourceLedger {
         requireNonNull(log);
         requireNonNull(failure);
+        spec = requireNonNullElse(spec, "");
         unpublished = Specs.orEmpty(unpublished);
     }
 
@@ -39,6 +45,6 @@ public record SourceLedger(
     }
 
     public SourceLedger published() {
-        return new SourceLedger(sequence, log, failure, List.of(), suspended, newest, blamed);
+        return new SourceLedger(sequence, log, failure, List.of(), suspended, newest, blamed, generation, spec);
     }
 }
