@@ -133,6 +133,13 @@ class PageTest {
                                             "kubectl get kustomization")));
             browser.screenshot(Launched.ROOT.resolve("e2e/target/page-problems.png"));
 
+            browser.enter("#filter", " nowhere");
+            eventually(() -> assertThat(browser.texts(".problem .subject b"))
+                    .contains("orphan")
+                    .doesNotContain("held"));
+            browser.run("location.hash = new URLSearchParams({filter: arguments[0]})", "/" + team.namespace + "/");
+            eventually(() -> assertThat(browser.texts(".problem")).hasSize(4));
+
             team.edit("GitRepository", "app", "tester", "{spec: {suspend: true}}");
             browser.enter("#filter", " suspended");
             eventually(() -> assertThat(browser.texts("tbody .subject b, aside .row .badge"))
@@ -166,6 +173,13 @@ class PageTest {
             eventually(() -> assertThat(browser.texts(".units tbody tr")).hasSize(4));
             assertThat(browser.run(fits).asBoolean()).isTrue();
             browser.screenshot(Launched.ROOT.resolve("e2e/target/page-phone.png"));
+
+            for (int i = 0; i < 7; i++) {
+                team.unit("orphan-" + i, "path: b, dependsOn: [{name: nowhere}]");
+            }
+            eventually(() -> assertThat(browser.texts("a.more")).hasSize(1));
+            browser.click("a.more");
+            eventually(() -> assertThat(browser.texts(".problem")).hasSizeGreaterThan(8));
             assertThat(browser.complaints()).isEmpty();
         });
         team.edit("Kustomization", "app", "tester", "{spec: {suspend: true}}");

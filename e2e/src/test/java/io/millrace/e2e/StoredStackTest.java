@@ -4,6 +4,7 @@ import static io.millrace.e2e.Launched.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.events.ObjectChanged;
+import io.millrace.events.RevisionChanged;
 import io.millrace.events.RunFinished;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.text.Json;
@@ -51,8 +52,8 @@ class StoredStackTest {
                         .toList();
                 assertThat(fresh)
                         .as("each ledger is read: its run numbers go on, and the log needs no baseline")
-                        .noneMatch(
-                                event -> event.payload() instanceof ObjectChanged || event.payload() instanceof RevisionChanged)
+                        .noneMatch(event ->
+                                event.payload() instanceof ObjectChanged || event.payload() instanceof RevisionChanged)
                         .filteredOn(event -> event.payload() instanceof RunFinished)
                         .map(event -> event.key().name() + " " + ((RunFinished) event.payload()).getOutcome())
                         .containsOnly("app UNCHANGED", "chart UNCHANGED", "bad FAILED");

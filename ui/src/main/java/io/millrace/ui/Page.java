@@ -91,7 +91,7 @@ public final class Page implements Handler<HttpServerRequest> {
         String version = Long.toString(boards.version());
         Instant now = Instant.now();
         Optional<Instant> at = Optional.ofNullable(request.getParam("at"))
-                .map(text -> Times.parse(text, now)
+                .map(text -> Times.parseEnd(text, now)
                         .orElseThrow(
                                 () -> new IllegalArgumentException("That is not a time. Try " + Times.EXAMPLES + "."))
                         .truncatedTo(ChronoUnit.MILLIS))

@@ -12,7 +12,7 @@ export function subjectView(board, subject) {
   const title = el('h1', {}, name, el('small', {}, [namespace, kind].filter(Boolean).join(' · ')),
     diagnosis ? badges(diagnosis) : entries.length > 0 && badge('deleted'));
   const history = section('Latest events, in UTC', entries.length ? story(entries) : empty('It does not exist at this time.'));
-  const card = diagnosis && (diagnosis.next.length > 0 || diagnosis.waitsFor.length > 0) && problem(diagnosis);
+  const card = diagnosis && (diagnosis.next.length > 0 || diagnosis.waitsFor.length > 0) && problem(diagnosis, Infinity);
   if (!unit) return el('div', {}, title, card, history);
   const linked = related(board.units, [subject]);
   return el('div', {}, title,
@@ -62,7 +62,7 @@ function timeline(rollouts) {
     el('div.track', {},
       el('div.bar', {}, STAGES.filter(stage => rollout[`${stage}Millis`] || stage === failedAt(rollout)).map(stage => {
         const millis = rollout[`${stage}Millis`];
-        return el(`span.${stage === failedAt(rollout) ? 'failed' : stage}`, { title: `${stage}: ${duration(millis)}`, style: { width: `${(100 * millis) / longest}%` } }, millis / longest > 0.08 && duration(millis));
+        return el(`span.${stage === failedAt(rollout) ? 'failed' : stage}`, { title: `${stage}: ${duration(millis)}`, style: { width: `${(100 * millis) / longest}%` } }, el('span', {}, duration(millis)));
       })),
       rollout.message && el('small', {}, rollout.message)),
     rollout.totalMillis === null ? '–' : duration(length(rollout)),

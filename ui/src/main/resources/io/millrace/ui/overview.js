@@ -4,17 +4,19 @@ import { age, badges, el, empty, href, images, named, revisionLink, route, secti
 import { problem } from './problem.js';
 
 const HEALTHS = ['failed', 'degraded', 'blocked', 'progressing', 'pending', 'ready'];
+const STATES = [...HEALTHS, 'suspended', 'deleting'];
 const MAX_ROWS = 300, MAX_PROBLEMS = 8, MAX_NODES = 150;
 
 export function overview(board) {
-  const { health, filter = '' } = route();
+  const { health, filter = '', problems: all } = route();
   const terms = filter.toLowerCase().replaceAll(/\b(state|health|is):/g, '').split(/[\s,]+/);
-  const states = [health, ...terms].filter(term => [...HEALTHS, 'suspended'].includes(term));
-  const words = terms.filter(term => !states.includes(term));
+  const stateOf = term => STATES.find(state => state === term) ?? (term?.startsWith('fail') && 'failing'.startsWith(term) ? 'failed' : undefined);
+  const states = [health, ...terms].map(stateOf).filter(Boolean);
+  const words = terms.filter(term => !stateOf(term));
   const matches = (...texts) => words.every(word => texts.join(' ').toLowerCase().includes(word));
-  const isInState = subject => !states.length || states.includes(subject.health) || (subject.suspended && states.includes('suspended'));
+  const isInState = subject => !states.length || states.some(state => subject.health === state || subject[state]);
   const units = board.units
-    .filter(unit => matches(unit.subject, unit.revision, unit.images) && isInState(unit))
+    .filter(unit => matches(unit.subject, unit.revision, unit.images, unit.waitsFor) && isInState(unit))
     .sort((a, b) => HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health));
   const used = new Set(units.flatMap(unit => unit.sources));
   const isShown = source => used.has(source) || matches(source);
@@ -26,8 +28,9 @@ export function overview(board) {
   return el('div.columns', {},
     el('div', {},
       tallies(board.units, health),
-      problems.slice(0, MAX_PROBLEMS).map(problem),
-      problems.length > MAX_PROBLEMS && empty(`And ${problems.length - MAX_PROBLEMS} more.`),
+      problems.slice(0, all ? MAX_ROWS : MAX_PROBLEMS).map(found => problem(found)),
+      all ? problems.length > MAX_ROWS && empty(`And ${problems.length - MAX_ROWS} more. Use the filter to find one.`)
+        : problems.length > MAX_PROBLEMS && el('p.empty', {}, el('a.more', { href: href({ health, problems: 'all' }) }, `Show ${problems.length - MAX_PROBLEMS} more`)),
       linked.length > 0 && section('Dependencies',
         linked.length > MAX_NODES ? empty(`${linked.length} units are linked. Filter them, or open one, to see the graph.`) : graph(board.units, linked)),
       section('Units', unitTable(units, board.units.length))),

@@ -3,14 +3,14 @@ import { age, count, el, named, subjectLink } from './parts.js';
 
 const MAX_NAMED = 8, MAX_COMMITS = 3;
 
-export function problem(found) {
+export function problem(found, most = MAX_NAMED) {
   const { cause, brokenBy, holdsBack, waitsFor } = found;
   const isSource = !/^(Kustomization|HelmRelease|Bundle)\//.test(found.subject);
-  const names = holdsBack.slice(0, MAX_NAMED).map(other => named(other).name).join(', ');
+  const names = holdsBack.slice(0, most).map(other => named(other).name).join(', ');
   const line = (name, ...content) => el(`p.${name}`, {}, ...content);
   return el(`article.problem.${found.health === 'ready' ? 'suspended' : found.health}`, { 'data-key': found.subject },
     el('div.row', {}, subjectLink(found.subject),
-      el('span', {}, el('b.reason', {}, found.deleting && found.reason === 'PruneHeld' ? 'Deletion held' : found.reason), ' for ', age(found.since))),
+      el('span', {}, el('b.reason', {}, found.deleting && found.reason === 'PruneHeld' ? 'Deletion held' : found.reason || 'Suspended'), ' for ', age(found.since))),
     found.deleting && line('deleting', 'It has been deleted, and has not let go of its objects yet.'),
     found.message && el('pre', {}, found.message),
     waitsFor.length > 0 && line('waits', `Waits for ${waitsFor.join(', which waits for ')}.`),
@@ -18,7 +18,7 @@ export function problem(found) {
       cause.via.length > 0 && `, through ${cause.via.map(other => named(other).name).join(' and ')}`, '.'),
     brokenBy && line('first', 'It first failed after ', describe(brokenBy), '.'),
     holdsBack.length > 0 && line('holds', `${isSource ? 'Affects' : 'Holds back'} `,
-      holdsBack.length > MAX_NAMED ? `${count(holdsBack.length, 'unit')}: ${names}, and others.` : `${names}.`),
+      holdsBack.length > most ? `${count(holdsBack.length, 'unit')}: ${names}, and others.` : `${names}.`),
     found.next.map(step => el('div.next', {}, el('small', {}, step.purpose), el('code', {}, step.command))));
 }
 

@@ -87,7 +87,7 @@ public final class Blame {
             return true;
         });
         if (mentions.isEmpty()) {
-            throw new IllegalArgumentException("history holds no " + object
+            throw new IllegalArgumentException("history holds no change of " + object
                     + "; name it as Kind/namespace/name, or Kind/name if it has no namespace");
         }
         mentions.removeIf(mention -> !filter.covers(mention.event()));

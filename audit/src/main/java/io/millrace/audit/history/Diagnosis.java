@@ -77,7 +77,22 @@ public record Diagnosis(
                 next);
     }
 
+    /** Of the units in a dependency cycle, the one that changed last. Empty if this one is in none. */
+    private static Optional<UnitState> closerOfCycle(Fleet fleet, UnitState unit) {
+        return !NextSteps.isInCycle(unit)
+                ? Optional.empty()
+                : Stream.concat(Stream.of(unit), unit.waitsFor().stream().flatMap(other -> fleet.unit(other).stream()))
+                        .filter(NextSteps::isInCycle)
+                        .max(Comparator.comparing((UnitState member) -> member.cause() == null
+                                        ? Instant.MIN
+                                        : member.cause().getTime())
+                                .thenComparing(UnitState::subject));
+    }
+
     private static boolean isProblem(Fleet fleet, UnitState unit) {
+        if (closerOfCycle(fleet, unit).filter(closer -> !closer.equals(unit)).isPresent()) {
+            return false;
+        }
         return unit.health().isFailure()
                 || (unit.health() == UnitHealth.PROGRESSING && unit.message().contains(" cannot start: "))
                 || (unit.health() == UnitHealth.BLOCKED
@@ -109,13 +124,14 @@ public record Diagnosis(
     private static Diagnosis of(Fleet fleet, UnitState unit) {
         List<String> chain = fleet.chainFrom(unit.subject());
         // What does not exist, or is merely behind, has no change of its own to answer for.
-        UnitState root = chain.stream()
+        UnitState last = chain.stream()
                 .flatMap(other -> fleet.unit(other).stream())
                 .filter(other -> other.health() != UnitHealth.READY)
                 .reduce(unit, (above, below) -> below);
+        UnitState root = closerOfCycle(fleet, last).orElse(last);
         UnitFold fold = fleet.fold(root.subject()).flatMap(SubjectFold::unit).orElseThrow();
         Optional<String> end =
-                chain.stream().reduce((above, below) -> below).filter(last -> !last.equals(root.subject()));
+                chain.stream().reduce((above, below) -> below).filter(below -> !below.equals(last.subject()));
         Optional<SourceState> source = end.flatMap(fleet::source);
         Cause cause = source.filter(found -> found.health() == UnitHealth.FAILED)
                 .map(SourceState::cause)

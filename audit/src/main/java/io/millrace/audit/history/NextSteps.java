@@ -71,6 +71,13 @@ public final class NextSteps {
                     millrace("approve-prune", unit.subject())));
         }
         List<Step> steps = new ArrayList<>();
+        if (isInCycle(unit)) {
+            SubjectKey key = SubjectKey.parse(unit.subject());
+            steps.add(new Step(
+                    "Take one dependsOn out of the cycle. See this unit's",
+                    "kubectl get " + word(key.kind().toLowerCase(Locale.ROOT) + "/" + key.name())
+                            + namespace(key.namespace()) + " -o yaml"));
+        }
         holdbacks.stream()
                 .findFirst()
                 .map(name -> name.split("/", -1))
@@ -85,6 +92,10 @@ public final class NextSteps {
             }
         }
         return steps;
+    }
+
+    static boolean isInCycle(UnitState unit) {
+        return unit.health() == UnitHealth.BLOCKED && unit.reason().equals("DependencyCycle");
     }
 
     private static Stream<Step> look(@Nullable Cause cause) {

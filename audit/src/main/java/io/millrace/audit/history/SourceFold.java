@@ -67,7 +67,8 @@ final class SourceFold {
             blamed = failed.getCause();
             become(UnitHealth.FAILED, failed.getReason(), failed.getMessage(), event);
         } else if (event.payload() instanceof SourceChanged changed) {
-            suspended = changed.getChange() == UnitChange.SUSPENDED;
+            suspended = changed.getChange() == UnitChange.SUSPENDED
+                    || (suspended && changed.getChange() != UnitChange.RESUMED);
         }
     }
 

@@ -30,7 +30,7 @@ import java.util.stream.Stream;
  */
 public record Why(Diagnosis diagnosis, List<Commit> commits, List<Entry> changes, int changeCount) {
     /**
-     * {@code name} is {@code Kind/namespace/name}, {@code Kind/name}, or a name that only one unit has.
+     * {@code name} is {@code Kind/namespace/name}, {@code Kind/name}, {@code namespace/name}, or a name that only one unit has.
      *
      * @throws IllegalArgumentException if it names no subject at that time, or several
      */
@@ -93,7 +93,7 @@ public record Why(Diagnosis diagnosis, List<Commit> commits, List<Entry> changes
     private static String resolve(Fleet fleet, EventFilter filter, String name) {
         String[] parts = name.split("/", -1);
         EventFilter named = new EventFilter(
-                List.of(parts.length == 2 ? parts[0] + "/*/" + parts[1] : name),
+                parts.length == 2 ? List.of(parts[0] + "/*/" + parts[1], "*/" + name) : List.of(name),
                 filter.namespaces(),
                 Instant.MIN,
                 Instant.MAX);
@@ -115,8 +115,9 @@ public record Why(Diagnosis diagnosis, List<Commit> commits, List<Entry> changes
             throw new IllegalArgumentException(
                     all.isEmpty()
                             ? "history holds no source or unit " + name
-                                    + (filter.until().equals(Instant.MAX) ? "" : " at that time")
-                                    + "; name it as Kind/namespace/name. For another object, use audit blame"
+                                    + (filter.until().equals(Instant.MAX)
+                                            ? "; name it as Kind/namespace/name. For another object, use audit blame"
+                                            : " at that time")
                             : all.get(0) + " has been deleted; see: millrace audit blame " + all.get(0));
         }
         return live.get(0);

@@ -7,9 +7,12 @@ import io.millrace.audit.EventFilter;
 import io.millrace.audit.Past;
 import io.millrace.audit.Summaries;
 import io.millrace.events.Action;
+import io.millrace.events.Blocker;
+import io.millrace.events.Cause;
 import io.millrace.events.Delivered;
 import io.millrace.events.Outcome;
 import io.millrace.events.Readiness;
+import io.millrace.events.RunBlocked;
 import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.schemas.SubjectKey;
@@ -83,7 +86,7 @@ class QueriesTest {
                         "an edit of " + APP + " by flux",
                         "eeeeeee Change e (Ada), or one of 2 before it");
         assertThatThrownBy(() -> Blame.of(past.timelines(), EventFilter.ALL, "Deployment/web"))
-                .hasMessageContaining("holds no Deployment/web");
+                .hasMessageContaining("holds no change of Deployment/web");
     }
 
     @Test
@@ -177,6 +180,43 @@ class QueriesTest {
                 .hasSize(30)
                 .allMatch(revision -> revision.states().equals(Map.of("ready", 1L)));
         assertThat(dashboard.subject(SubjectKey.parse(APP)).entries()).hasSize(60);
+    }
+
+    @Test
+    void aCycleIsOneProblemAndBelongsToTheEditThatClosedIt() throws IOException {
+        past.release("db", null, "1", Readiness.READY);
+        Cause edit = new Cause("c", past.now().plusSeconds(1), List.of(), false, List.of("an edit by ada"), List.of());
+        past.add(
+                "Kustomization",
+                "app",
+                new RunBlocked(
+                        Blocker.DEPENDENCY,
+                        List.of("Kustomization/shop/db", APP),
+                        2L,
+                        "DependencyCycle",
+                        "dependency cycle",
+                        edit));
+        past.add(
+                "Kustomization",
+                "db",
+                new RunBlocked(
+                        Blocker.DEPENDENCY,
+                        List.of(APP, "Kustomization/shop/db"),
+                        1L,
+                        "DependencyCycle",
+                        "dependency cycle",
+                        null));
+
+        assertThat(Diagnosis.problems(past.timelines().at(key -> true, Instant.MAX)))
+                .map(Diagnosis::subject)
+                .containsExactly(APP);
+        for (String name : List.of("app", "shop/db", "kustomization/db")) {
+            Diagnosis found = Why.of(past.timelines(), EventFilter.ALL, name).diagnosis();
+            assertThat(found.cause()).isEqualTo(edit);
+            assertThat(found.next())
+                    .map(NextSteps.Step::command)
+                    .containsExactly("kubectl get kustomization/app -n shop -o yaml");
+        }
     }
 
     private List<UnitState> at(Instant time) throws IOException {

@@ -120,8 +120,7 @@ public final class AuditCommand {
 
         @Override
         void run(EventFilter filter) throws IOException {
-            Instant time =
-                    filter.upTo(TimeConverter.parse(String.join(" ", words))).until();
+            Instant time = filter.upTo(TimeArguments.one(words)).until();
             OutputOptions.note("at " + PlainJson.time(time));
             List<UnitState> units =
                     history.ask(time, timelines -> timelines.at(filter::covers, time)).unitsWithObjects().stream()
@@ -166,16 +165,19 @@ public final class AuditCommand {
             footer = {TIMES, "%nExample:", "  millrace audit diff 2h now"},
             description = "Print what differs between two times.")
     static final class DiffCommand extends QueryCommand {
-        @Parameters(index = "0", paramLabel = "T1", converter = TimeConverter.class, description = "The earlier time.")
-        private Instant from = Instant.MIN;
-
-        @Parameters(index = "1", paramLabel = "T2", converter = TimeConverter.class, description = "The later time.")
-        private Instant to = Instant.MAX;
+        @Parameters(
+                paramLabel = "TIME",
+                arity = "2..*",
+                description = "The earlier time, and the later one. They need no quotes.")
+        private List<String> words = new ArrayList<>();
 
         @Override
         void run(EventFilter filter) throws IOException {
+            List<Instant> times = TimeArguments.two(words);
+            Instant from = times.get(0);
+            Instant to = times.get(1);
             if (from.isAfter(to)) {
-                throw new Refusal("T1 " + from + " is after T2 " + to + "; give the earlier time first");
+                throw new Refusal(from + " is after " + to + "; give the earlier time first");
             }
             OutputOptions.note("from " + PlainJson.time(from) + " to " + PlainJson.time(to));
             output.print(

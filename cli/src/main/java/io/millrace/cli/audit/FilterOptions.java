@@ -25,14 +25,14 @@ final class FilterOptions {
     @Option(
             names = "--since",
             paramLabel = "TIME",
-            converter = TimeConverter.class,
+            parameterConsumer = TimeArguments.Start.class,
             description = "Only from this time on, such as 2026-01-06, yesterday or 2h.")
     private Instant since = Instant.MIN;
 
     @Option(
             names = "--until",
             paramLabel = "TIME",
-            converter = TimeConverter.class,
+            parameterConsumer = TimeArguments.End.class,
             description = "Only up to this time.")
     private Instant until = Instant.MAX;
 

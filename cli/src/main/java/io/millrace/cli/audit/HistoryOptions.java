@@ -139,6 +139,9 @@ public final class HistoryOptions {
         } finally {
             Timelines.Extent extent = timelines.extent();
             extent.omissions().forEach(OutputOptions::note);
+            if (earliest.isBefore(Instant.MAX) && earliest.isAfter(Instant.now().plusSeconds(1))) {
+                OutputOptions.note(PlainJson.time(earliest) + " has not come yet; a time with no zone is in UTC");
+            }
             if (extent.first() != null && earliest.isBefore(extent.first())) {
                 OutputOptions.note("the log begins at " + PlainJson.time(extent.first()) + ", so nothing is known of "
                         + PlainJson.time(earliest));

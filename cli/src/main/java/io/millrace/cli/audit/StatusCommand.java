@@ -4,6 +4,7 @@ import io.millrace.audit.PlainJson;
 import io.millrace.events.SubjectStatus;
 import io.millrace.platform.service.LogOptions;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
 import io.millrace.schemas.Causes;
 import io.millrace.schemas.LogSettings;
 import io.millrace.schemas.StatusReader;
@@ -30,6 +31,9 @@ import tools.jackson.databind.node.ObjectNode;
         footer = {"%nExample:", "  millrace status --watch -o json"})
 public final class StatusCommand implements Callable<Integer> {
     private static final Duration CHECK_EVERY = Duration.ofSeconds(5);
+    private static final Duration COMPARE_EVERY = Duration.ofMinutes(1);
+
+    private final ShownStatuses shown = new ShownStatuses();
 
     @Option(
             names = {"-w", "--watch"},
@@ -68,6 +72,7 @@ public final class StatusCommand implements Callable<Integer> {
     /** Silence must not pass for good health, so an outage is told of. */
     private void follow(StatusReader reader, Table table, LogSettings settings) {
         boolean down = false;
+        Instant comparison = Instant.now().plus(COMPARE_EVERY);
         for (Instant check = Instant.now().plus(CHECK_EVERY); table.isOpen(); ) {
             reader.readNew().forEach((key, status) -> print(table, key, status));
             if (Instant.now().isAfter(check)) {
@@ -80,6 +85,18 @@ public final class StatusCommand implements Callable<Integer> {
                 }
                 check = Instant.now().plus(CHECK_EVERY);
             }
+            if (!down && Instant.now().isAfter(comparison)) {
+                compare(reader, table);
+                comparison = Instant.now().plus(COMPARE_EVERY);
+            }
+        }
+    }
+
+    private void compare(StatusReader reader, Table table) {
+        try {
+            shown.changesTo(reader.readAll()).forEach((key, status) -> print(table, key, status));
+        } catch (IOException | RetriableException e) {
+            OutputOptions.note("cannot read the status topic: " + Texts.describe(e));
         }
     }
 
@@ -93,7 +110,9 @@ public final class StatusCommand implements Callable<Integer> {
     }
 
     private void print(Table table, String key, Optional<SubjectStatus> status) {
-        if (!namespaces.isEmpty() && namespaces.stream().noneMatch(namespace -> key.contains("/" + namespace + "/"))) {
+        if (!shown.add(key, status)
+                || (!namespaces.isEmpty()
+                        && namespaces.stream().noneMatch(namespace -> key.contains("/" + namespace + "/")))) {
             return;
         }
         ObjectNode row = Json.object().put("key", key).put("state", "DELETED").put("failing", false);

@@ -1,5 +1,6 @@
 package io.millrace.cli.audit;
 
+import io.millrace.audit.index.Index;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.service.Address;
 import io.millrace.platform.service.Closer;
@@ -45,13 +46,28 @@ public final class UiCommand implements Callable<Integer> {
         try (Closer closer = new Closer()) {
             Vertx vertx = closer.own(new Reactor()).vertx();
             Address address = new Address(Ports.HOST, port);
-            Optional<Path> kept = history.indexFile();
+            Optional<Path> kept = history.indexFile().filter(UiCommand::isUsable);
             Boards boards = closer.own(new Boards(history::open, kept.isPresent() ? kept.get() : temporaryIndex()));
             closer.own(address.serve(vertx, "the page", new Page(vertx, boards)));
             System.out.println("the page is at http://" + address);
             new CountDownLatch(1).await();
         }
         return 0;
+    }
+
+    private static boolean isUsable(Path file) {
+        String fault = "it cannot be written";
+        try {
+            new Index(file).close();
+        } catch (IOException e) {
+            fault = Texts.describe(e);
+        }
+        // One that is only damaged is built anew.
+        if (Files.isWritable(file) && Files.isRegularFile(file)) {
+            return true;
+        }
+        OutputOptions.note("the index " + file + " cannot be used, so a temporary one is made: " + fault);
+        return false;
     }
 
     /** The page cannot do without an index, so one that is not to be kept lasts as long as the command. */

@@ -30,7 +30,7 @@ final class WhyCommand implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "SUBJECT",
-            description = "Kind/namespace/name, Kind/name, or a name that only one unit has.")
+            description = "Kind/namespace/name, Kind/name, namespace/name, or a name that only one unit has.")
     private String subject = "";
 
     @Option(
@@ -42,7 +42,7 @@ final class WhyCommand implements Callable<Integer> {
     @Option(
             names = {"--at", "--until"},
             paramLabel = "TIME",
-            converter = TimeConverter.class,
+            parameterConsumer = TimeArguments.End.class,
             description = "Answer for this time (default: now).")
     private Instant time = Instant.MAX;
 

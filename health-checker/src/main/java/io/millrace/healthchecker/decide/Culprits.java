@@ -9,6 +9,8 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.schemas.SubjectKey;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -36,6 +38,9 @@ public record Culprits(Function<SubjectKey, Optional<Unit>> units) {
 
     private Optional<Cause> descend(Unit unit, List<SubjectKey> awaited, Set<SubjectKey> seen) {
         seen.add(unit.key());
+        if (isInCycle(unit)) {
+            return newestInCycle(unit, new HashSet<>());
+        }
         Optional<Unit> next = awaited.stream()
                 .filter(key -> !seen.contains(key))
                 .flatMap(key -> units.apply(key).stream())
@@ -44,13 +49,34 @@ public record Culprits(Function<SubjectKey, Optional<Unit>> units) {
         return next.isPresent() ? descend(next.get(), awaited(next.get()), seen) : ChangeLedger.causeOf(unit);
     }
 
+    /** The last edit is the one that closed it. */
+    private Optional<Cause> newestInCycle(Unit unit, Set<SubjectKey> seen) {
+        List<Cause> found = new ArrayList<>();
+        if (isInCycle(unit) && seen.add(unit.key())) {
+            ChangeLedger.causeOf(unit).ifPresent(found::add);
+            unit.dependencies()
+                    .forEach(dependency -> units.apply(dependency.key())
+                            .flatMap(other -> newestInCycle(other, seen))
+                            .ifPresent(found::add));
+        }
+        return found.stream().max(Comparator.comparing(Cause::getTime));
+    }
+
+    private static boolean isInCycle(Unit unit) {
+        return hasReason(unit, Conditions.DEPENDENCY_CYCLE);
+    }
+
+    private static boolean hasReason(Unit unit, String reason) {
+        return unit.condition(unit.readyCondition())
+                .filter(ready -> ready.getReason().equals(reason))
+                .isPresent();
+    }
+
     private static List<SubjectKey> awaited(Unit unit) {
         if (UnitLedger.of(unit).run().phase().applied()) {
             return keys(unit, unit.healthTargets(unit.inventory()));
         }
-        return unit.condition(unit.readyCondition())
-                        .filter(ready -> ready.getReason().equals(Conditions.DEPENDENCY_NOT_READY))
-                        .isPresent()
+        return hasReason(unit, Conditions.DEPENDENCY_NOT_READY)
                 ? unit.dependencies().stream().map(Dependency::key).toList()
                 : List.of();
     }

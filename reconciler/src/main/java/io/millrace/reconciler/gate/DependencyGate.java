@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.millrace.events.Blocker;
 import io.millrace.platform.cel.Expression;
+import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Dependency;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
@@ -26,7 +27,6 @@ import java.util.stream.Stream;
 /** Holds a unit back until its dependencies are ready. */
 record DependencyGate(Peers peers) implements Gate {
     private static final String NOT_FOUND = "DependencyNotFound";
-    private static final String CYCLE = "DependencyCycle";
 
     /** @param behind the dependency is ready, and only has yet to take up the revision */
     private record Unmet(SubjectKey key, String message, boolean behind) {
@@ -49,8 +49,11 @@ record DependencyGate(Peers peers) implements Gate {
             String names = Stream.concat(cycle.stream(), Stream.of(unit.key()))
                     .map(SubjectKey::toString)
                     .collect(joining(" -> "));
-            return Optional.of(
-                    new Ruling.Block(Blocker.DEPENDENCY, CYCLE, Texts.message("dependency cycle: " + names), cycle));
+            return Optional.of(new Ruling.Block(
+                    Blocker.DEPENDENCY,
+                    Conditions.DEPENDENCY_CYCLE,
+                    Texts.message("dependency cycle: " + names),
+                    cycle));
         }
         List<Unmet> unmet = new ArrayList<>();
         try {

@@ -1,11 +1,13 @@
 package io.millrace.reconciler.unit;
 
+import io.millrace.events.Cause;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.fields.Unproven;
+import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Extensions;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
@@ -66,7 +68,12 @@ record Recorder<T extends Unit>(
                 unit.hasSource()
                         ? Backlog.of(unit, peers, now).broken(unit, peers, now).writeTo(blocked)
                         : blocked);
-        log.publish(List.of(new RunEvents(unit, attempt, attribution.cause(), log.cluster(), clock).blocked(block)));
+        // An edit of one unit closes a cycle, and blocks the others too.
+        Optional<Cause> cause = attribution
+                .cause()
+                .filter(own -> !block.reason().equals(Conditions.DEPENDENCY_CYCLE)
+                        || own.getId().equals(attempt.id(unit)));
+        log.publish(List.of(new RunEvents(unit, attempt, cause, log.cluster(), clock).blocked(block)));
         kubeEvents.blocked(after, block);
         LOG.info("Blocked: {}", block.message());
     }

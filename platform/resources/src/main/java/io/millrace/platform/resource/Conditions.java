@@ -23,6 +23,7 @@ public final class Conditions {
     public static final String PROGRESSING_WITH_RETRY = "ProgressingWithRetry";
     public static final String RECONCILIATION_SUCCEEDED = "ReconciliationSucceeded";
     public static final String HEALTH_CHECK_FAILED = "HealthCheckFailed";
+    public static final String DEPENDENCY_CYCLE = "DependencyCycle";
     public static final String DEPENDENCY_NOT_READY = "DependencyNotReady";
     public static final String UNSUPPORTED = "Unsupported";
     public static final String SOURCE_NOT_FOUND = "SourceNotFound";

@@ -21,8 +21,9 @@ public final class Times {
             "2026-01-06 14:00, 2026-01-06T14:00:00+01:00, 14:00, yesterday, 2h ago or now";
 
     private static final Pattern CLOCK = Pattern.compile(
-            "(?i)(?<day>[0-9]{4}-[0-9]{2}-[0-9]{2}|today|yesterday)?(?:(?:^|T|,? (?:at )?)(?<hour>[0-9]{1,2})(?<rest>:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]{1,9})?)?)(?: ?(?<half>[ap])m)?)?"
+            "(?i)(?<day>[0-9]{4}-[0-9]{2}-[0-9]{2}|today|yesterday)?(?:(?:^|T|,? (?:at )?)(?<hour>[0-9]{1,2})(?<rest>:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]{1,9})?)?|(?= ?[ap]m))(?: ?(?<half>[ap])m)?)?"
                     + "(?: ?(?<zone>Z|(?:UTC|GMT)?[+-][0-9:]{1,5}(?: UTC)?|UTC|GMT|(?<= )[A-Z]+/[\\w/+-]+))?");
+    private static final Pattern AS_ON_THE_PAGE = Pattern.compile("\\h*[0-9-]{10}\\h+[0-9:]{8}(\\h+UTC)?\\h*");
     private static final Pattern AMOUNT = Pattern.compile("\\G ?([0-9]{1,6}(?:\\.[0-9]{1,6})?|an?(?= )) ?([a-z]+)");
     private static final Map<String, Duration> UNITS = Map.of(
             "ms", Duration.ofMillis(1),
@@ -46,6 +47,11 @@ public final class Times {
         } catch (DateTimeException e) {
             return Optional.empty();
         }
+    }
+
+    /** As {@link #parse}, for a time up to which to look. One in the page's form, which cuts it to the second, covers all of that second. */
+    public static Optional<Instant> parseEnd(String written, Instant now) {
+        return parse(written, now).map(time -> AS_ON_THE_PAGE.matcher(written).matches() ? time.plusMillis(999) : time);
     }
 
     private static Optional<Duration> ago(String text) {
@@ -76,7 +82,12 @@ public final class Times {
         }
         String named = requireNonNullElse(parts.group("zone"), "Z");
         ZoneId zone = ZoneId.of(
-                named.contains("/") ? named : named.toUpperCase(Locale.ROOT).replace(" UTC", ""));
+                named.contains("/")
+                        ? ZoneId.getAvailableZoneIds().stream()
+                                .filter(named::equalsIgnoreCase)
+                                .findFirst()
+                                .orElse(named)
+                        : named.toUpperCase(Locale.ROOT).replace(" UTC", ""));
         LocalDate today = LocalDate.ofInstant(now, zone);
         String day = requireNonNullElse(parts.group("day"), "today").toLowerCase(Locale.ROOT);
         LocalDate date =
@@ -90,7 +101,11 @@ public final class Times {
     private static LocalTime timeOfDay(Matcher parts) {
         int hour = Integer.parseInt(parts.group("hour"));
         String half = parts.group("half");
-        return LocalTime.parse("00" + parts.group("rest").replace(',', '.'))
+        if (hour > 12 && "a".equalsIgnoreCase(half)) {
+            throw new DateTimeException(hour + " is no hour of the morning");
+        }
+        String rest = parts.group("rest");
+        return LocalTime.parse("00" + (rest.isEmpty() ? ":00" : rest.replace(',', '.')))
                 .withHour(half == null || hour > 12 ? hour : hour % 12 + (half.equalsIgnoreCase("p") ? 12 : 0));
     }
 }

@@ -24,6 +24,10 @@ class TimesTest {
         "2026-01-06 14:00 UTC+2, 2026-01-06T12:00:00Z",
         "2026-07-06 14:00 Europe/Berlin, 2026-07-06T12:00:00Z",
         "2026-01-06 2:00 PM, 2026-01-06T14:00:00Z",
+        "2026-01-06 2pm, 2026-01-06T14:00:00Z",
+        "12 am, 2026-01-10T00:00:00Z",
+        "13:00 am,",
+        "2026-07-06 14:00 europe/berlin, 2026-07-06T12:00:00Z",
         "11:30, 2026-01-10T11:30:00Z",
         "14:00, 2026-01-09T14:00:00Z",
         "Yesterday, 2026-01-09T00:00:00Z",
@@ -44,5 +48,16 @@ class TimesTest {
     })
     void aTimeIsExactOrIsRefused(String text, Instant time) {
         assertThat(Times.parse(text, Instant.parse("2026-01-10T12:00:00Z"))).isEqualTo(Optional.ofNullable(time));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "2026-01-06 14:00:05, 14:00:05.999",
+        "2026-01-06 14:00:05 UTC, 14:00:05.999",
+        "2026-01-06T14:00:05Z, 14:00:05",
+        "2026-01-06 14:00, 14:00:00"
+    })
+    void aTimeCopiedFromThePageCoversItsSecond(String text, String time) {
+        assertThat(Times.parseEnd(text, Instant.EPOCH)).contains(Instant.parse("2026-01-06T" + time + "Z"));
     }
 }
