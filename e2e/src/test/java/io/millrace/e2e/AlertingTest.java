@@ -80,6 +80,11 @@ class AlertingTest {
                                 first,
                                 "cluster_example_com_env",
                                 "prod")));
+                assertThat(first)
+                        .endsWith(receiver.received()
+                                .get(0)
+                                .at("/alerts/0/annotations/causeCommit")
+                                .asString("none"));
                 second = team.git.write("a.yaml", "\n\nb: {").commit("Break it another way");
                 eventually(() -> assertThat(firing(api)).containsExactly(second));
             }
