@@ -345,4 +345,28 @@ class CulpritTest {
     private Timelines timelines() {
         return new ListedHistory(harness.log.events()).timelines();
     }
+
+    @Test
+    void aCommitThatChangesNothingInTheRenderTakesNoFailureOver() throws IOException {
+        values.put("a" + Way.FILE, "broken");
+        values.put("b" + Way.SYNTAX, "broken");
+        List.of("a", "b").forEach(this::write);
+        String broke = commit("breaker");
+        fetch();
+        files.put("a/map.yaml", files.get("a/map.yaml") + "\n# A comment\n");
+        files.put("b/map.yaml", files.get("b/map.yaml") + "\n# A comment\n");
+        commit("commenter");
+        fetch();
+        for (String leaf : List.of("a", "b")) {
+            assertThat(why(leaf).cause().getCommits()).map(CommitRef::getId).containsExactly(broke);
+        }
+
+        values.clear();
+        List.of("a", "b").forEach(this::write);
+        String mended = commit("mender");
+        fetch();
+        for (String leaf : List.of("a", "b")) {
+            assertThat(why(leaf).cause().getCommits()).map(CommitRef::getId).startsWith(mended);
+        }
+    }
 }

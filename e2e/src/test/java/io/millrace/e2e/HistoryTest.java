@@ -7,6 +7,7 @@ import io.millrace.events.CommitRef;
 import io.millrace.events.Outcome;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
+import io.millrace.events.RunBlocked;
 import io.millrace.events.RunFinished;
 import io.millrace.events.SourceChanged;
 import io.millrace.events.SourceFailed;
@@ -15,6 +16,7 @@ import io.millrace.events.SubjectStatus;
 import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.platform.text.Json;
+import io.millrace.schemas.Causes;
 import io.millrace.schemas.StatusReader;
 import java.io.IOException;
 import java.util.List;
@@ -153,6 +155,72 @@ class HistoryTest {
     }
 
     @Test
+    @Slow
+    void aParentNamesAllItsFailedChildrenAndProseOrAForcePushChangesNothing(Rig rig, Team team) throws Exception {
+        team.chart("one", Team.configMap("one", "1")).write("root/one.yaml", team.childRelease("one", ""));
+        team.chart("two", Team.configMap("two", "1")).write("root/two.yaml", team.childRelease("two", ""));
+        team.deploy("path: root, wait: true, timeout: 5s");
+        team.edit("GitRepository", "app", "tester", "{spec: {suspend: true}}");
+        eventually(() -> assertThat(team.events(SourceChanged.class)).hasSize(1));
+        team.chart("one", "{{ fail \"no\" }}");
+        commitAs(team, "Ada", "Break one");
+        team.chart("two", "{{ fail \"no\" }}");
+        commitAs(team, "Bob", "Break two");
+        team.edit("GitRepository", "app", "tester", "{spec: {suspend: false}}");
+        eventually(() -> assertThat(team.events(RunFinished.class))
+                .filteredOn(run -> run.getOutcome() == Outcome.FAILED)
+                .hasSizeGreaterThan(1));
+
+        team.git.write("one/README.md", "Later");
+        commitAs(team, "Bystander", "Explain it");
+        team.git.write("README.md", "Later");
+        String pushed = commitAs(team, "Bystander", "Explain more");
+        eventually(() -> assertThat(team.text("HelmRelease", "one", "/status/lastAttemptedRevision"))
+                .contains(pushed.substring(0, 12)));
+        team.git.run("reset", "--soft", "HEAD^");
+        String forced = commitAs(team, "Bystander", "Say it better");
+        for (String release : List.of("one", "two")) {
+            eventually(() -> assertThat(team.text("HelmRelease", release, "/status/lastAttemptedRevision"))
+                    .contains(forced.substring(0, 12)));
+        }
+
+        eventually(() -> assertThat(authors(rig, team, "Kustomization")).containsExactlyInAnyOrder("Ada", "Bob"));
+        eventually(() -> assertThat(millrace(rig, "audit", "why", team.key("Kustomization")))
+                .contains("Ada", "Bob")
+                .doesNotContain("Bystander"));
+        team.edit("Kustomization", "app", "tester", "{spec: {suspend: true}}");
+    }
+
+    @Test
+    @Slow
+    void aSwitchOfBranchAndADependencyCycleNameTheirEditors(Rig rig, Team team) throws Exception {
+        team.git.write("app/a.yaml", Team.configMap("a", "1")).write("b/a.yaml", Team.configMap("b", "1"));
+        team.deploy("path: app");
+        team.git.run("checkout", "-b", "bad");
+        team.git.write("app/a.yaml", "a: [");
+        commitAs(team, "Breaker", "Try something");
+        team.edit("GitRepository", "app", "brancher", "{spec: {ref: {branch: bad}}}");
+        eventually(() -> assertThat(millrace(rig, "audit", "why", team.key("Kustomization")))
+                .contains("BuildFailed", "Breaker", "by brancher"));
+
+        team.unit("b", "path: b, dependsOn: [{name: app}]");
+        eventually(() -> assertThat(team.events(RunBlocked.class))
+                .map(RunBlocked::getReason)
+                .contains("DependencyNotReady"));
+        team.edit("Kustomization", "app", "closer", "{spec: {dependsOn: [{name: b}]}}");
+        team.git.write("README.md", "Later").commit("Explain it");
+        eventually(() -> {
+            try (StatusReader reader = new StatusReader(rig.sandbox.logSettings())) {
+                assertThat(Causes.describe(reader.readAll()
+                                .get("Kustomization/" + team.namespace + "/b")
+                                .getCause()))
+                        .endsWith("by closer");
+            }
+        });
+        assertThat(millrace(rig, "audit", "why", team.namespace + "/b")).contains("by closer");
+    }
+
+    @Test
     void statusFollowsAFailedBuildAndADeletion(Rig rig, Team team) throws Exception {
         team.git.write("a.yaml", Team.configMap("a", "1"));
         team.deploy("");
@@ -203,6 +271,13 @@ class HistoryTest {
                     .map(Map.Entry::getValue)
                     .findFirst();
         }
+    }
+
+    private static List<String> authors(Rig rig, Team team, String kind) throws IOException {
+        return status(rig, team, kind).map(SubjectStatus::getCause).stream()
+                .flatMap(cause -> cause.getCommits().stream())
+                .map(CommitRef::getAuthor)
+                .toList();
     }
 
     private static String millrace(Rig rig, String... arguments) throws Exception {

@@ -1,6 +1,7 @@
 package io.millrace.healthchecker;
 
 import io.millrace.events.Cause;
+import io.millrace.events.State;
 import io.millrace.events.SubjectStatus;
 import io.millrace.healthchecker.decide.SubjectStatuses;
 import io.millrace.platform.cluster.ResourceCache;
@@ -123,7 +124,21 @@ final class StatusPublisher implements AutoCloseable {
             }
         }
         store.write(changes);
+        if (changes.entrySet().stream()
+                .anyMatch(change -> !blameOf(change.getValue())
+                        .equals(blameOf(Optional.ofNullable(published.get(change.getKey())))))) {
+            // A unit that waits for another has that one's cause.
+            published.forEach((key, status) -> {
+                if (status.getState() != State.READY) {
+                    due.add(key);
+                }
+            });
+        }
         changes.forEach((key, status) -> published.compute(key, (same, last) -> status.orElse(null)));
+    }
+
+    private static Optional<Cause> blameOf(Optional<SubjectStatus> status) {
+        return status.filter(SubjectStatus::getFailing).map(SubjectStatus::getCause);
     }
 
     @Override

@@ -127,7 +127,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
         Optional<String> editor = Optional.ofNullable(edits.get(source.key())).flatMap(SpecEdit::manager);
         boolean byAUnit = !(fetched instanceof FetchResult.Stored)
                 && SourceStatusUpdate.hasNewSpec(source)
-                && editor.filter(name -> name.endsWith("-controller")).isPresent();
+                && editor.filter(SourceStatusUpdate.Background::isAUnit).isPresent();
         return new SourceStatusUpdate.Background(
                 editor,
                 byAUnit ? Owners.changeOf(source, home) : Optional.empty(),

@@ -3,6 +3,7 @@ package io.millrace.audit.history;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.events.Cause;
+import io.millrace.schemas.Causes;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -135,6 +136,10 @@ public record Diagnosis(
         Optional<SourceState> source = end.flatMap(fleet::source);
         Cause cause = source.filter(found -> found.health() == UnitHealth.FAILED)
                 .map(SourceState::cause)
+                .or(() -> Causes.merge(fleet.failuresBelow(unit).stream()
+                        .map(UnitState::cause)
+                        .filter(Objects::nonNull)
+                        .toList()))
                 .orElse(root.cause());
         Cause own = fold.rollouts.cause();
         boolean wasHealthy = root.health() != UnitHealth.READY

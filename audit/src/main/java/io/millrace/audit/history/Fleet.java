@@ -112,6 +112,24 @@ public final class Fleet {
         return chain.subList(1, chain.size());
     }
 
+    /** The failed units that a unit waits for, directly or not, and that wait for no other. */
+    List<UnitState> failuresBelow(UnitState top) {
+        List<UnitState> found = new ArrayList<>();
+        Set<String> seen = new HashSet<>(Set.of(top.subject()));
+        Deque<UnitState> open = new ArrayDeque<>(List.of(top));
+        for (UnitState next = open.poll(); next != null; next = open.poll()) {
+            List<UnitState> below = next.waitsFor().stream()
+                    .flatMap(other -> unit(other).stream())
+                    .filter(other -> other.health() != UnitHealth.READY)
+                    .toList();
+            below.stream().filter(other -> seen.add(other.subject())).forEach(open::add);
+            if (below.isEmpty() && next.health().isFailure() && !next.equals(top)) {
+                found.add(next);
+            }
+        }
+        return found;
+    }
+
     boolean exists(String subject) {
         return units.containsKey(subject) || sources.containsKey(subject);
     }

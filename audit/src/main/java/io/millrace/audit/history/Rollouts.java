@@ -60,7 +60,12 @@ final class Rollouts {
         } else if (payload instanceof RunStarted run && run.getChunk() == 0) {
             started(event, run, applied);
         } else if (payload instanceof RunBlocked blocked) {
-            Causes.of(event).filter(this::isNew).ifPresent(cause -> open(cause, event));
+            // In a dependency cycle, the cause may be another unit's change.
+            Causes.of(event)
+                    .filter(cause -> !blocked.getReason().equals("DependencyCycle")
+                            || cause.getId().startsWith(event.subject().getUid()))
+                    .filter(this::isNew)
+                    .ifPresent(cause -> open(cause, event));
             if (current != null) {
                 current.blocked(blocked);
             }

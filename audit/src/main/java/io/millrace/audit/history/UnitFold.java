@@ -248,7 +248,7 @@ final class UnitFold {
         dependsOn = dependency ? union(dependsOn, blocked.getWaitingFor()) : dependsOn;
         if (blocked.getBlocker() == Blocker.HELD_PRUNE || !stillFails()) {
             become(UnitHealth.BLOCKED, blocked.getReason(), blocked.getMessage());
-            waitsFor = List.copyOf(blocked.getWaitingFor());
+            waitsFor = blocked.getBlocker() == Blocker.HELD_PRUNE ? List.of() : List.copyOf(blocked.getWaitingFor());
         }
     }
 

@@ -185,7 +185,8 @@ class QueriesTest {
     @Test
     void aCycleIsOneProblemAndBelongsToTheEditThatClosedIt() throws IOException {
         past.release("db", null, "1", Readiness.READY);
-        Cause edit = new Cause("c", past.now().plusSeconds(1), List.of(), false, List.of("an edit by ada"), List.of());
+        Cause edit =
+                new Cause("app.2", past.now().plusSeconds(1), List.of(), false, List.of("an edit by ada"), List.of());
         past.add(
                 "Kustomization",
                 "app",
@@ -205,7 +206,7 @@ class QueriesTest {
                         1L,
                         "DependencyCycle",
                         "dependency cycle",
-                        null));
+                        edit));
 
         assertThat(Diagnosis.problems(past.timelines().at(key -> true, Instant.MAX)))
                 .map(Diagnosis::subject)

@@ -106,6 +106,8 @@ final class WhyText {
         said.addAll(cause.getOthers());
         if (cause.getTruncated() && !cause.getCommits().isEmpty()) {
             said.add("Other commits may be behind it too: the log does not list all, or history was rewritten.");
+        } else if (Causes.lacksCommits(cause)) {
+            said.add("No commit is known for it: history was rewritten, or the log lacks its commits.");
         }
         if (wasHealthy) {
             said.add("It was healthy after this change, so the cause may lie elsewhere.");

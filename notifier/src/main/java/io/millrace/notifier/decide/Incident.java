@@ -30,6 +30,7 @@ public record Incident(String key, Instant since, Notice opening, List<String> c
                 since,
                 opening,
                 Stream.concat(Stream.of(cause), causes.stream())
+                        .distinct()
                         .limit(MAX_CAUSES)
                         .toList());
     }

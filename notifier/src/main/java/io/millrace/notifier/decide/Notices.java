@@ -117,6 +117,14 @@ public final class Notices {
         return payload instanceof SourceFailed failed ? fingerprint(event, failed.getReason(), 0) : Optional.empty();
     }
 
+    /** As a fingerprint, with the change behind the failure in place of the generation and the revisions. */
+    static Optional<String> fingerprintOfChange(Event event) {
+        return Causes.of(event)
+                .flatMap(cause -> fingerprint(event)
+                        .map(whole -> whole.split(" ", 3))
+                        .map(parts -> String.join(" ", parts[0], parts[1], "after", cause.getId(), "only")));
+    }
+
     /** The revisions that a run used, as a fingerprint ends with them. */
     static String revisions(Event event) {
         return sources(event).stream().map(SourceRevision::getRevision).collect(joining(","));

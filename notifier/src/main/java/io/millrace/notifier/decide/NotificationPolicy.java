@@ -85,6 +85,7 @@ public record NotificationPolicy(Routing routing) {
                         category == EventCategory.FAILURE
                                 ? incident.orElseGet(() -> Incident.openedBy(event, notice))
                                         .and(cause)
+                                        .and(Notices.fingerprintOfChange(event).orElse(cause))
                                 : null));
     }
 
@@ -93,13 +94,18 @@ public record NotificationPolicy(Routing routing) {
         return subscription.mayBe(type -> category == EventCategory.REMOVAL ? type.isPager() : !type.isWebhook());
     }
 
-    /** A unit that is still unhealthy after a commit that left it alone has nothing new to tell a person. */
+    /** A unit that still fails after a commit that left it alone has nothing new to tell a person. */
     private static boolean isAlreadyReported(
             Event event, Subscription subscription, Incident open, LastNotified lastNotified) {
         return subscription.is(ProviderType::isForPeople)
-                && event.payload() instanceof ReadinessChanged verdict
-                && !verdict.getRunId().equals(lastNotified.changedBy())
-                && open.causes().stream().anyMatch(cause -> cause.contains(" FAILED ") || cause.contains(" DEGRADED "));
+                && (Notices.fingerprintOfChange(event)
+                                .filter(open.causes()::contains)
+                                .isPresent()
+                        || (event.payload() instanceof ReadinessChanged verdict
+                                && !verdict.getRunId().equals(lastNotified.changedBy())
+                                && open.causes().stream()
+                                        .anyMatch(
+                                                cause -> cause.contains(" FAILED ") || cause.contains(" DEGRADED "))));
     }
 
     /** People hear of a passed health check only if its run changed something. */

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.events.Action;
 import io.millrace.events.Blocker;
+import io.millrace.events.Cause;
 import io.millrace.events.Counts;
 import io.millrace.events.DeliveryRetried;
 import io.millrace.events.ObjectChanged;
@@ -34,6 +35,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class NotificationPolicyTest {
@@ -218,6 +220,23 @@ class NotificationPolicyTest {
                                 0L,
                                 null)));
         assertThat(messages()).containsExactly("approve A", "approve B");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"SLACK, broken; broken anew", "GENERIC, broken; at a README; broken anew"})
+    void aPersonHearsOfAFailedBuildOnceForEachChange(ProviderType type, String heard) {
+        listen(type, "eventSeverity: error");
+        happen(
+                after("one", failed(1, 1, "broken")),
+                after("one", failed(2, 2, "at a README")),
+                after("two", failed(3, 3, "broken anew")));
+        assertThat(messages()).containsExactly(heard.split("; ", -1));
+    }
+
+    private static Event after(String change, Event failure) {
+        ((RunFinished) failure.payload())
+                .put("cause", new Cause(change, NOW, List.of(), false, List.of("an edit"), List.of()));
+        return failure;
     }
 
     private static Event unhealthy(int run, int revision) {

@@ -94,7 +94,7 @@ class StoredFormatsTest {
         assertThat(Json.parse(
                         "{\"sequence\":4,\"log\":\"L\",\"failure\":\"L R\",\"unpublished\":[\"e\"]}",
                         SourceLedger.class))
-                .isEqualTo(new SourceLedger(4, "L", "L R", List.of("e"), false, null, null, 0, ""));
+                .isEqualTo(new SourceLedger(4, "L", "L R", List.of("e"), false, null, null, null, 0, ""));
     }
 
     @Test

@@ -40,15 +40,16 @@ public record Attributor(Peers peers, ObjectReader home, RevisionHistory revisio
             boolean writes) {}
 
     public Attribution ofRun(Unit unit, Finding finding) throws InterruptedException {
-        Comparison comparison = new Comparison(this, unit, finding);
+
         Source source = peers.source(unit.sourceKey()).orElse(null);
         if (source instanceof HelmChart chart && finding.artifact().isPresent()) {
             addFilesOf(chart, finding.reads().files());
         }
-        return comparison.of(
-                source == null || finding.artifact().isEmpty()
-                        ? List.of()
-                        : Origin.of(source, finding.artifact().get(), peers));
+        return new Comparison(this, unit, finding)
+                .of(
+                        source == null || finding.artifact().isEmpty()
+                                ? List.of()
+                                : Origin.of(source, finding.artifact().get(), peers));
     }
 
     /** For a unit that cannot run. Of its files, it looks only at those of a chart that cannot be packaged. */

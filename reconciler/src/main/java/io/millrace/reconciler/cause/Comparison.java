@@ -9,6 +9,7 @@ import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.PassedOn;
 import io.millrace.platform.resource.Source;
+import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Digests;
@@ -189,12 +190,17 @@ final class Comparison {
                 && !found.hasParts()
                 && UnitLedger.of(unit).run().phase().applied();
         boolean moved = false;
+        Change byHand = Change.NONE;
         for (Origin origin : origins) {
             Position from = positions.get(origin.name());
             if (from != null && from.revision().equals(origin.revision())) {
                 continue;
             }
             moved = true;
+            Change edit = SourceLedger.of(origin.source()).retargeted();
+            if (from != null && edit != null && edit.time().isAfter(from.time())) {
+                byHand = byHand.and(edit);
+            }
             if (from != null && (!same || (unseen && read.isOpen()))) {
                 if (origin.hasCommits()) {
                     commits.add(origin, attributor.revisions().between(origin.source(), from, origin.revision()));
@@ -209,9 +215,13 @@ final class Comparison {
         if (!origins.isEmpty()) {
             positions.keySet().retainAll(origins.stream().map(Origin::name).toList());
         }
-        files = !read.digest().isEmpty() ? read.digest() : commits.mark().isEmpty() ? files : commits.mark();
-        Change own = files.equals(before.files()) ? Change.NONE : commits.change(finding.failure());
-        Change retargeted = moved ? compareSources() : Change.NONE;
+        String current =
+                !read.digest().isEmpty() ? read.digest() : commits.mark().isEmpty() ? files : commits.mark();
+        // A comment or a rename changes nothing, and must not take a failure over from the commit that caused it.
+        boolean idle = render.equals(before.render());
+        files = idle && finding.failure().isPresent() ? files : current;
+        Change own = idle || files.equals(before.files()) ? Change.NONE : commits.change(finding.failure());
+        Change retargeted = moved ? compareSources().and(byHand) : Change.NONE;
         if (unseen) {
             found = read.isOpen() && commits.anyCommit().hasParts()
                     ? commits.anyCommit()

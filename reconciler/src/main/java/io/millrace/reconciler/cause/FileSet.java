@@ -23,6 +23,9 @@ import tools.jackson.databind.JsonNode;
 
 /** The files of an artifact that a render reads, or looks for. Paths are relative to the artifact's root. */
 public final class FileSet {
+    private static final Pattern PROSE =
+            Pattern.compile("(?s)(?!.*(templates|files)/)(.*/)?(README|CHANGELOG|LICENSE)(\\.md)?");
+
     private final NavigableSet<String> files = new TreeSet<>();
     private final Set<String> trees = new HashSet<>();
     private final Set<String> missing = new HashSet<>();
@@ -58,6 +61,11 @@ public final class FileSet {
         unscanned.add(normal(folder));
     }
 
+    /** Whether a file in a chart is only there for people. */
+    public static boolean isProse(String path) {
+        return PROSE.matcher(path).matches();
+    }
+
     /** The file concerns only the objects that stand in it. */
     public void describes(String path, ObjectId object) {
         manifests.computeIfAbsent(path, unused -> new ArrayList<>()).add(object);
@@ -87,6 +95,11 @@ public final class FileSet {
                 : "";
     }
 
+    /** Takes a digest that stands for all of the files. */
+    public void sealAs(String whole) {
+        digest = Digests.brief(whole);
+    }
+
     /** False if the render ended before it came to any file. */
     boolean isKnown() {
         return Stream.of(files, trees, missing, scanned).anyMatch(paths -> !paths.isEmpty());
@@ -109,7 +122,7 @@ public final class FileSet {
     boolean isTouchedBy(String path) {
         return files.contains(path)
                 || String.valueOf(files.ceiling(path + "/")).startsWith(path + "/")
-                || isWithin(path, trees)
+                || (isWithin(path, trees) && !isProse(path))
                 || isWithin(path, missing)
                 || path.matches("(?s)(.*/)?\\.sourceignore")
                 // A manifest that is there has been read, so this one was deleted. Hidden ones are mostly ignored.

@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.files.GuardedInputStream;
+import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
+import io.millrace.reconciler.cause.FileSet;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
 import java.io.ByteArrayInputStream;
@@ -16,6 +18,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -81,6 +84,25 @@ public final class Chart {
                 .filter(place -> place.startsWith("file://"))
                 .map(place -> place.substring("file://".length()))
                 .toList();
+    }
+
+    /** A digest of what can change a release. It leaves out the build that packaging adds to the version. */
+    String contentDigest() throws RunFailure, IOException {
+        Map<String, byte[]> files = withSubcharts();
+        files.put(
+                METADATA,
+                Json.write(((ObjectNode) metadata)
+                                .deepCopy()
+                                .put("version", version().replaceFirst("\\+.*", "")))
+                        .getBytes(UTF_8));
+        MessageDigest digest = Digests.sha256();
+        files.forEach((name, content) -> {
+            if (!FileSet.isProse(name) && !name.endsWith("Chart.lock")) {
+                digest.update((name + " " + content.length + "\n").getBytes(UTF_8));
+                digest.update(content);
+            }
+        });
+        return Digests.finish(digest);
     }
 
     /** Packs the chart, with another version if that is asked for. */

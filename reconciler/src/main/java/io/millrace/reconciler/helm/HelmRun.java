@@ -123,6 +123,9 @@ final class HelmRun implements Run<HelmRelease> {
         if (peers.source(unit.sourceKey()).orElse(null) instanceof HelmChart packaged) {
             chart.localDependencies()
                     .forEach(path -> reads.files().addTree(packaged.getSpec().chart() + "/" + path));
+            if (!packaged.sourceKey().kind().equals("HelmRepository")) {
+                reads.files().sealAs(chart.contentDigest());
+            }
         } else {
             reads.files().addTree("");
         }

@@ -53,6 +53,11 @@ public final class SourceStatusUpdate {
      */
     public record Background(Optional<String> editor, Optional<Change> change, Optional<String> upstreamEvent) {
         public static final Background NONE = new Background(Optional.empty(), Optional.empty(), Optional.empty());
+
+        /** Whether a field manager is that of a Kustomization or a HelmRelease. */
+        public static boolean isAUnit(String manager) {
+            return manager.endsWith("-controller");
+        }
     }
 
     private final Polled source;
@@ -66,6 +71,7 @@ public final class SourceStatusUpdate {
     private boolean edited;
     private @Nullable Change newest;
     private @Nullable Change blamed;
+    private @Nullable Change retargeted;
     private Background background = Background.NONE;
 
     public SourceStatusUpdate(Polled source, String logId, String cluster, Instant now) {
@@ -78,6 +84,7 @@ public final class SourceStatusUpdate {
         this.suspended = ledger.suspended();
         this.newest = ledger.newest();
         this.blamed = ledger.blamed();
+        this.retargeted = ledger.retargeted();
     }
 
     /** Whether the source is new, or has been edited since status was last written. */
@@ -162,6 +169,13 @@ public final class SourceStatusUpdate {
         FetchResult.ArtifactFile archive = stored.archive();
         ArtifactDetails details = stored.details();
         Optional<Artifact> old = source.artifact();
+        if (blamed != null
+                && blamed.commits().isEmpty()
+                && background.editor().filter(Background::isAUnit).isEmpty()
+                && old.filter(artifact -> !artifact.revision().equals(stored.revision()))
+                        .isPresent()) {
+            retargeted = blamed.named(blamed.id(), now);
+        }
         recover(details.message(), stored.revision());
         boolean same = old.filter(artifact -> artifact.revision().equals(stored.revision())
                         && artifact.digest().equals(archive.digest()))
@@ -305,6 +319,7 @@ public final class SourceStatusUpdate {
                 suspended,
                 newest,
                 blamed,
+                retargeted,
                 source.generation(),
                 digestOfSpec(source));
     }

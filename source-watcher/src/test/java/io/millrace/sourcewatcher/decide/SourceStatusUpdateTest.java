@@ -241,4 +241,19 @@ class SourceStatusUpdateTest {
                 new FetchResult.ArtifactFile("path", url, "digest of " + revision, 1),
                 ArtifactDetails.saying("stored"));
     }
+
+    @Test
+    void anEditByHandThatBringsAnotherRevisionIsKeptForTheUnits() {
+        find(stored("A", "one"), "log");
+        edit("timeout", "2m", "ada");
+        find(stored("A", "one"), "log");
+        find(stored("B", "one"), "log");
+        edit("url", "http://fork", "kustomize-controller");
+        find(stored("C", "one"), "log");
+        assertThat(SourceLedger.of(source).retargeted()).isNull();
+        edit("url", "http://other", "bob");
+        find(stored("D", "one"), "log");
+        assertThat(SourceLedger.of(source).retargeted().others())
+                .containsExactly("an edit of GitRepository/shop/app by bob");
+    }
 }

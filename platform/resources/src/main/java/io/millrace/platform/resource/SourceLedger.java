@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param suspended whether the log was last told that the source is suspended
  * @param newest the newest commit of the artifact; null when there is none
  * @param blamed the change that brought the spec, until a fetch under that has succeeded; else null
+ * @param retargeted the last edit by hand that brought another revision, at the time when it did; null when none has
  * @param generation the last one that was seen; 0 when none was
  * @param spec the digest of its spec, less the fields that only say when to fetch
  */
@@ -28,10 +29,11 @@ public record SourceLedger(
         boolean suspended,
         @Nullable Change newest,
         @Nullable Change blamed,
+        @Nullable Change retargeted,
         long generation,
         String spec) {
 
-    public static final SourceLedger NONE = new SourceLedger(0, "", "", List.of(), false, null, null, 0, "");
+    public static final SourceLedger NONE = new SourceLedger(0, "", "", List.of(), false, null, null, null, 0, "");
 
     public SourceLedger {
         requireNonNull(log);
@@ -45,6 +47,7 @@ public record SourceLedger(
     }
 
     public SourceLedger published() {
-        return new SourceLedger(sequence, log, failure, List.of(), suspended, newest, blamed, generation, spec);
+        return new SourceLedger(
+                sequence, log, failure, List.of(), suspended, newest, blamed, retargeted, generation, spec);
     }
 }
