@@ -19,6 +19,7 @@ final class TimeArguments {
     /** A flag with a time up to which to look. */
     static class End implements CommandLine.IParameterConsumer {
         @Override
+        @SuppressWarnings("JdkObsolete") // The Stack is picocli's.
         public void consumeParameters(
                 Stack<String> rest, CommandLine.Model.ArgSpec flag, CommandLine.Model.CommandSpec command) {
             List<String> words = Stream.iterate(rest.size() - 1, at -> at >= 0, at -> at - 1)
