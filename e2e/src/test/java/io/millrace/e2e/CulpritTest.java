@@ -28,6 +28,7 @@ import io.millrace.reconciler.memory.MemoryApi;
 import io.millrace.reconciler.render.KustomizeRenderer;
 import io.millrace.reconciler.tool.Tool;
 import io.millrace.sandbox.programs.Program;
+import io.millrace.schemas.Causes;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
@@ -284,8 +285,9 @@ class CulpritTest {
                         .setAuthor(author)
                         .setTime(harness.clock.instant())
                         .setSubject("Change")
-                        .setPaths(files.keySet().stream()
-                                .filter(path -> !files.get(path).equals(committed.get(path)))
+                        .setPaths(Stream.concat(files.keySet().stream(), committed.keySet().stream())
+                                .distinct()
+                                .filter(path -> !Objects.equals(files.get(path), committed.get(path)))
                                 .toList())
                         .build());
         committed = Map.copyOf(files);
@@ -294,7 +296,10 @@ class CulpritTest {
 
     /** Does what the source-watcher does, and lets every unit's interval pass. */
     private void fetch() {
-        String next = "main@sha1:" + unfetched.get(0).getId();
+        fetch("main@sha1:" + unfetched.get(0).getId(), false);
+    }
+
+    private void fetch(String next, boolean rewritten) {
         Event event = Event.of(
                 "git." + commits,
                 harness.clock.instant(),
@@ -302,7 +307,7 @@ class CulpritTest {
                 new Subject("v1", "GitRepository", "apps", "git", "git", Map.of(), Map.of(), false),
                 null,
                 new RevisionChanged(
-                        revision, next, "", harness.clock.instant(), List.copyOf(unfetched), false, null, false));
+                        revision, next, "", harness.clock.instant(), List.copyOf(unfetched), false, null, rewritten));
         revision = next;
         unfetched.clear();
         harness.log.add(event);
@@ -354,7 +359,7 @@ class CulpritTest {
         String broke = commit("breaker");
         fetch();
         files.put("a/map.yaml", files.get("a/map.yaml") + "\n# A comment\n");
-        files.put("b/map.yaml", files.get("b/map.yaml") + "\n# A comment\n");
+        files.put("b/more.yaml", "# A comment\n" + files.get("b/more.yaml"));
         commit("commenter");
         fetch();
         for (String leaf : List.of("a", "b")) {
@@ -368,5 +373,49 @@ class CulpritTest {
         for (String leaf : List.of("a", "b")) {
             assertThat(why(leaf).cause().getCommits()).map(CommitRef::getId).startsWith(mended);
         }
+    }
+
+    @Test
+    void aRenameDoesNotLoseTheCommitThatBrokeAUnit() throws IOException {
+        values.put("a" + Way.FILE, "broken");
+        values.put("b" + Way.SYNTAX, "broken");
+        List.of("a", "b").forEach(this::write);
+        String broke = commit("breaker");
+        fetch();
+        files.put("a/z.yaml", files.remove("a/map.yaml"));
+        files.put("b/z.yaml", files.remove("b/more.yaml"));
+        String renamed = commit("renamer");
+        fetch();
+
+        assertThat(why("a").cause().getCommits()).map(CommitRef::getId).containsExactly(broke);
+        assertThat(why("b").cause().getCommits()).map(CommitRef::getId).containsExactly(renamed, broke);
+    }
+
+    @Test
+    void theCommitsThatAResetTookBackAreNotNamed() throws IOException {
+        Map<String, String> good = Map.copyOf(files);
+        String goodRevision = revision;
+        files.put("a/more.yaml", "a: [");
+        String first = commit("first");
+        fetch();
+        Map<String, String> broken = Map.copyOf(files);
+        files.put("a/more.yaml", "a: b: c");
+        commit("second");
+        fetch();
+
+        reset("main@sha1:" + first, broken);
+        assertThat(why("a").cause().getCommits()).map(CommitRef::getId).containsExactly(first);
+        reset(goodRevision, good);
+        assertThat(Causes.describe(why("a").cause()))
+                .contains(goodRevision, "rewritten")
+                .doesNotContain("first");
+    }
+
+    private void reset(String to, Map<String, String> content) {
+        files.clear();
+        files.putAll(content);
+        committed = content;
+        commits++;
+        fetch(to, true);
     }
 }

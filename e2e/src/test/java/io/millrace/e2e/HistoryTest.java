@@ -103,6 +103,13 @@ class HistoryTest {
                 .map(SourceChanged::getChange)
                 .containsExactly(UnitChange.SUSPENDED, UnitChange.RESUMED);
 
+        team.chart("web", Team.configMap("a", "1") + "\n{{ .Files.Get \"README.md\" }}");
+        commitAs(team, "Mender", "Read the README");
+        team.awaitRelease("web", team.git.run("rev-parse", "HEAD"));
+        team.git.write("web/README.md", "a: [");
+        commitAs(team, "Writer", "Explain the chart");
+        eventually(() -> assertThat(authors(rig, team, "HelmRelease")).containsExactly("Writer"));
+
         team.git.write("root/web.yaml", team.childRelease("web", "").replace("chart: web,", "chart: missing,"));
         String typo = commitAs(team, "Typist", "Rename the chart");
         eventually(() -> assertThat(team.events(SourceFailed.class))

@@ -248,7 +248,9 @@ final class UnitFold {
         dependsOn = dependency ? union(dependsOn, blocked.getWaitingFor()) : dependsOn;
         if (blocked.getBlocker() == Blocker.HELD_PRUNE || !stillFails()) {
             become(UnitHealth.BLOCKED, blocked.getReason(), blocked.getMessage());
-            waitsFor = blocked.getBlocker() == Blocker.HELD_PRUNE ? List.of() : List.copyOf(blocked.getWaitingFor());
+            waitsFor = dependency || blocked.getBlocker() == Blocker.SOURCE
+                    ? List.copyOf(blocked.getWaitingFor())
+                    : List.of();
         }
     }
 
@@ -280,6 +282,7 @@ final class UnitFold {
                             .toList()
                     : List.of();
             below = units ? verdict.cause() : null;
+            brokenBy = below != null && changed.equals(failingSince) ? below : brokenBy;
         }
         rollouts.judged(verdict.state(), verdict.message(), verdict.id(), verdict.time());
     }

@@ -13,6 +13,7 @@ import io.millrace.schemas.Causes;
 import io.millrace.schemas.SubjectKey;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -47,7 +48,7 @@ public record Culprits(Function<SubjectKey, Optional<Unit>> units) {
                 roots.stream().filter(root -> FAILURES.contains(phase(root))).toList();
         return Causes.merge((failed.isEmpty() ? roots.stream().limit(1) : failed.stream())
                 .flatMap(root -> (hasReason(root, Conditions.DEPENDENCY_CYCLE)
-                                ? ChangeLedger.closerOf(cycleOf(root))
+                                ? closerOfCycle(root)
                                 : ChangeLedger.causeOf(root))
                         .stream())
                 .toList());
@@ -73,10 +74,16 @@ public record Culprits(Function<SubjectKey, Optional<Unit>> units) {
         }
     }
 
-    private List<Unit> cycleOf(Unit unit) {
-        return needs(unit).values().stream()
+    /** The last change among the units of a dependency cycle. Empty while one has yet to record its present spec. */
+    private Optional<Cause> closerOfCycle(Unit unit) {
+        List<Unit> cycle = needs(unit).values().stream()
                 .filter(other -> needs(other).containsKey(unit.key()))
                 .toList();
+        return cycle.stream().allMatch(ChangeLedger::isCurrent)
+                ? cycle.stream()
+                        .flatMap(member -> ChangeLedger.causeOf(member).stream())
+                        .max(Comparator.comparing(Cause::getTime))
+                : Optional.empty();
     }
 
     /** The units that this one depends on, directly or not. */

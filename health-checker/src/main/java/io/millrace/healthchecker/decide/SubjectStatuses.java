@@ -17,6 +17,7 @@ import io.millrace.platform.resource.UnitLedger.Phase;
 import io.millrace.platform.text.Texts;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -91,7 +92,10 @@ public final class SubjectStatuses {
         if (bad) {
             return UnitLedger.of(unit).run().phase() == Phase.OPEN && last.getState() != State.READY;
         }
-        return (last.getState() == State.FAILED || last.getState() == State.DEGRADED)
+        boolean heldAgain = last.getReason().equals("PruneHeld")
+                && List.of(Phase.OPEN, Phase.WAITING)
+                        .contains(UnitLedger.of(unit).run().phase());
+        return (last.getState() == State.FAILED || last.getState() == State.DEGRADED || heldAgain)
                 && state != State.READY
                 && ChangeLedger.causeOf(unit)
                         .filter(change -> change.getTime().isAfter(last.getTime()))

@@ -48,6 +48,17 @@ class SubjectStatusesTest {
     }
 
     @Test
+    void aPruneStaysHeldWhileALaterCommitIsLookedAt() {
+        SubjectStatus held = see(Phase.HELD, "False", "PruneHeld");
+        assertThat(List.of(
+                        see(Phase.OPEN, "Unknown", "Progressing"),
+                        see(Phase.WAITING, "Unknown", "Progressing"),
+                        see(Phase.HELD, "False", "PruneHeld")))
+                .containsOnly(held);
+        assertThat(see(Phase.CHECKING, "Unknown", "Progressing").getState()).isEqualTo(State.PROGRESSING);
+    }
+
+    @Test
     void aFixIsProgressingAndStillFailingUntilItIsReady() {
         see(Phase.UNHEALTHY, "False", "HealthCheckFailed");
         change = Change.other("fix").named("2", now.plusMillis(1));

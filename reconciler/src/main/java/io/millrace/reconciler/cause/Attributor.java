@@ -1,5 +1,6 @@
 package io.millrace.reconciler.cause;
 
+import io.millrace.events.Cause;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.fields.Owners;
 import io.millrace.platform.resource.Artifact;
@@ -8,11 +9,13 @@ import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.PassedOn;
 import io.millrace.platform.resource.Source;
+import io.millrace.platform.resource.SpecEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.schemas.SubjectKey;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -71,6 +74,28 @@ public record Attributor(Peers peers, ObjectReader home, RevisionHistory revisio
                         unit,
                         new Finding(id, now, editor, Optional.empty(), reads, "", Optional.of(message), false))
                 .of(origins);
+    }
+
+    /** The change that closed a dependency cycle, which is the last among its units. One of them may have yet to record it. */
+    public Optional<Cause> closerOf(Unit unit, Attribution own, List<SubjectKey> cycle, Instant now)
+            throws InterruptedException {
+        List<Cause> causes = new ArrayList<>(own.cause().stream().toList());
+        for (SubjectKey key : cycle) {
+            Unit other = key.equals(unit.key()) ? null : peers.find(key).orElse(null);
+            if (other != null) {
+                (ChangeLedger.isCurrent(other)
+                                ? ChangeLedger.causeOf(other)
+                                : ofBlock(
+                                                other,
+                                                other.uid() + ".g" + other.generation(),
+                                                SpecEdit.of(other, null, now).manager(),
+                                                "",
+                                                now)
+                                        .cause())
+                        .ifPresent(causes::add);
+            }
+        }
+        return causes.stream().max(Comparator.comparing(Cause::getTime));
     }
 
     /** The run in which another unit gave this one its present spec, or deleted it. */

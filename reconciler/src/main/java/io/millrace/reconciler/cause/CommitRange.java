@@ -14,12 +14,24 @@ import java.util.List;
 public record CommitRange(List<Commit> commits, boolean reached, boolean whole) {
     /** {@code revisions} are the source's, oldest first. */
     static CommitRange in(List<RevisionChanged> revisions, String from, String to) {
+        // A reset to a revision that came after the first takes back the commits in between.
+        CommitRange direct = walk(revisions, from, to, true);
+        return direct.reached() ? direct : walk(revisions, from, to, false);
+    }
+
+    private static CommitRange walk(List<RevisionChanged> revisions, String from, String to, boolean skipResets) {
         List<Commit> commits = new ArrayList<>();
         boolean whole = true;
         String wanted = to;
         for (int i = revisions.size() - 1; i >= 0 && !wanted.equals(from); i--) {
             RevisionChanged step = revisions.get(i);
-            if (step.getRevision().equals(wanted) && step.getPreviousRevision() != null) {
+            if (step.getRevision().equals(wanted)
+                    && step.getPreviousRevision() != null
+                    && !(skipResets
+                            && step.getRewritten()
+                            && revisions.subList(0, i).stream()
+                                    .map(RevisionChanged::getRevision)
+                                    .anyMatch(wanted::equals))) {
                 commits.addAll(step.getCommits());
                 whole &= !step.getTruncated() && !step.getRewritten();
                 wanted = step.getPreviousRevision();

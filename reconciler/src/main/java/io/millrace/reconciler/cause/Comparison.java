@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -33,6 +34,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class Comparison {
     private static final List<String> ONLY_WHEN = List.of("suspend", "interval", "retryInterval");
     private static final int MAX_REFERENCES = 100;
+    private static final Pattern POSITION = Pattern.compile("(line|column) [0-9]+");
     private static final Seen UNSEEN = new Seen("", "");
 
     private final Attributor attributor;
@@ -65,7 +67,10 @@ final class Comparison {
                 || !finding.reads().references().isEmpty()
                 || !unit.hasSource();
         this.render = read
-                ? Digests.brief(finding.render().isEmpty() ? finding.failure().orElse("") : finding.render())
+                ? Digests.brief(
+                        finding.render().isEmpty()
+                                ? POSITION.matcher(finding.failure().orElse("")).replaceAll("")
+                                : finding.reads().content().orElse(finding.render()))
                 : before.render();
     }
 
@@ -220,6 +225,13 @@ final class Comparison {
         // A comment or a rename changes nothing, and must not take a failure over from the commit that caused it.
         boolean idle = render.equals(before.render());
         files = idle && finding.failure().isPresent() ? files : current;
+        if (!moved
+                && !found.hasParts()
+                && !before.files().isEmpty()
+                && UnitLedger.of(unit).run().phase() == UnitLedger.Phase.FAILED) {
+            // A failed render leaves the position behind, and the branch may since have been reset to it.
+            origins.stream().filter(Origin::hasCommits).findFirst().ifPresent(commits::addUnexplained);
+        }
         Change own = idle || files.equals(before.files()) ? Change.NONE : commits.change(finding.failure());
         Change retargeted = moved ? compareSources().and(byHand) : Change.NONE;
         if (unseen) {

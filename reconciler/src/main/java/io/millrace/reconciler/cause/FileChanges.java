@@ -7,10 +7,12 @@ import io.millrace.platform.resource.Change;
 import io.millrace.platform.text.Digests;
 import io.millrace.schemas.Causes;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** The commits that have touched a unit's files since it could last be rendered. */
@@ -61,12 +63,24 @@ final class FileChanges {
 
     /** A failure that names a file is laid to the commits that touched that file. */
     Change change(Optional<String> failure) {
-        List<Change.Commit> accused = failure.map(
-                        message -> among(List.copyOf(touching.keySet()), path -> files.isAccused(path, message)))
-                .orElse(List.of());
+        List<Change.Commit> accused = failure.map(this::accusedBy).orElse(List.of());
         List<Change.Commit> commits = accused.isEmpty() ? List.copyOf(touching.keySet()) : accused;
         Change found = Change.by(commits, !unexplained.isEmpty());
         return commits.isEmpty() ? unexplained.stream().map(Change::other).reduce(found, Change::and) : found;
+    }
+
+    /** A commit that also removed a file may only have renamed it, so that file's commits count too. */
+    private List<Change.Commit> accusedBy(String message) {
+        Set<String> formerNames = new HashSet<>();
+        List<Change.Commit> accused = new ArrayList<>();
+        touching.forEach((commit, paths) -> {
+            if (paths.isEmpty()
+                    || paths.stream().anyMatch(path -> formerNames.contains(path) || files.isAccused(path, message))) {
+                accused.add(commit);
+                paths.stream().filter(path -> !files.has(path)).forEach(formerNames::add);
+            }
+        });
+        return accused;
     }
 
     /** Every commit, for a render that may read any file. */

@@ -33,6 +33,7 @@ public final class FileSet {
     private final Set<String> unscanned = new HashSet<>();
     private final Map<String, List<ObjectId>> manifests = new HashMap<>();
     private final Map<String, List<String>> generated = new HashMap<>();
+    private boolean withoutProse;
     private boolean open;
     private boolean remote;
     private String digest = "";
@@ -59,6 +60,11 @@ public final class FileSet {
     /** A folder within a scanned one, whose own kustomization file says what counts. */
     public void addUnscanned(String folder) {
         unscanned.add(normal(folder));
+    }
+
+    /** The render cannot read a README or the like. */
+    public void ignoreProse() {
+        withoutProse = true;
     }
 
     /** Whether a file in a chart is only there for people. */
@@ -105,6 +111,10 @@ public final class FileSet {
         return Stream.of(files, trees, missing, scanned).anyMatch(paths -> !paths.isEmpty());
     }
 
+    boolean has(String path) {
+        return files.contains(path);
+    }
+
     boolean isOpen() {
         return open;
     }
@@ -122,7 +132,7 @@ public final class FileSet {
     boolean isTouchedBy(String path) {
         return files.contains(path)
                 || String.valueOf(files.ceiling(path + "/")).startsWith(path + "/")
-                || (isWithin(path, trees) && !isProse(path))
+                || (isWithin(path, trees) && !(withoutProse && isProse(path)))
                 || isWithin(path, missing)
                 || path.matches("(?s)(.*/)?\\.sourceignore")
                 // A manifest that is there has been read, so this one was deleted. Hidden ones are mostly ignored.

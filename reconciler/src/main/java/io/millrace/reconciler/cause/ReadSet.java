@@ -14,6 +14,7 @@ public final class ReadSet {
     private final Map<ObjectId, Optional<JsonNode>> references = new LinkedHashMap<>();
     private final Map<ObjectId, JsonNode> rendered = new HashMap<>();
     private FileSet files = new FileSet();
+    private Optional<String> content = Optional.empty();
 
     public FileSet files() {
         return files;
@@ -29,8 +30,14 @@ public final class ReadSet {
         references.put(id, live.map(object -> object.path("metadata")));
     }
 
-    public void rendered(List<? extends JsonNode> objects) {
+    public void rendered(List<? extends JsonNode> objects, String digest) {
+        content = Optional.of(digest);
         objects.forEach(object -> rendered.put(ObjectId.of(object), object));
+    }
+
+    /** A digest of the rendered objects that does not depend on their order, where there is one. */
+    Optional<String> content() {
+        return content;
     }
 
     Map<ObjectId, Optional<JsonNode>> references() {

@@ -86,9 +86,15 @@ public final class Chart {
                 .toList();
     }
 
-    /** A digest of what can change a release. It leaves out the build that packaging adds to the version. */
-    String contentDigest() throws RunFailure, IOException {
+    /** Tells a set of the files that can change a release. Their digest leaves out the build that packaging adds to the version. */
+    void seal(FileSet read) throws RunFailure, IOException {
         Map<String, byte[]> files = withSubcharts();
+        if (files.entrySet().stream()
+                .noneMatch(file -> file.getKey().matches(IN_ANY_CHART + "templates/.*")
+                        && new String(file.getValue(), UTF_8).contains(".Files"))) {
+            files.keySet().removeIf(FileSet::isProse);
+            read.ignoreProse();
+        }
         files.put(
                 METADATA,
                 Json.write(((ObjectNode) metadata)
@@ -97,12 +103,12 @@ public final class Chart {
                         .getBytes(UTF_8));
         MessageDigest digest = Digests.sha256();
         files.forEach((name, content) -> {
-            if (!FileSet.isProse(name) && !name.endsWith("Chart.lock")) {
+            if (!name.endsWith("Chart.lock")) {
                 digest.update((name + " " + content.length + "\n").getBytes(UTF_8));
                 digest.update(content);
             }
         });
-        return Digests.finish(digest);
+        read.sealAs(Digests.finish(digest));
     }
 
     /** Packs the chart, with another version if that is asked for. */

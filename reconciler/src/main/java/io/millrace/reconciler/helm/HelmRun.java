@@ -124,7 +124,7 @@ final class HelmRun implements Run<HelmRelease> {
             chart.localDependencies()
                     .forEach(path -> reads.files().addTree(packaged.getSpec().chart() + "/" + path));
             if (!packaged.sourceKey().kind().equals("HelmRepository")) {
-                reads.files().sealAs(chart.contentDigest());
+                chart.seal(reads.files());
             }
         } else {
             reads.files().addTree("");

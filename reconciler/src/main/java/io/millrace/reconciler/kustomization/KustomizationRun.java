@@ -126,7 +126,7 @@ final class KustomizationRun implements Run<Kustomization> {
         if (render == null) {
             return false;
         }
-        reads.rendered(render.objects());
+        reads.rendered(render.objects(), render.contentDigest());
         rendered = new Rendered(
                 render.digest(),
                 artifact.origin(),

@@ -33,9 +33,15 @@ public final class Renders<T extends Unit> {
      * The objects of a unit.
      *
      * @param digest names them, and gives away no secret
+     * @param contentDigest the same, whatever their order
      * @param formerDigest what they were named by under the artifact before
      */
-    public record Render(List<ObjectNode> objects, String digest, String formerDigest, Set<String> privateFields) {
+    public record Render(
+            List<ObjectNode> objects,
+            String digest,
+            String contentDigest,
+            String formerDigest,
+            Set<String> privateFields) {
         public boolean is(String name) {
             return name.equals(digest) || name.equals(formerDigest);
         }
@@ -51,6 +57,7 @@ public final class Renders<T extends Unit> {
             String inputs,
             List<String> objects,
             String open,
+            String unordered,
             boolean complete,
             Mask secrets,
             Set<String> privateFields) {}
@@ -178,6 +185,7 @@ public final class Renders<T extends Unit> {
                 texts,
                 Digests.of(
                         digests.stream().map(digest -> digest.orElse("secret")).collect(joining("\n"))),
+                Digests.of(digests.stream().flatMap(Optional::stream).sorted().collect(joining("\n"))),
                 digests.stream().allMatch(Optional::isPresent),
                 secrets,
                 build.privateFields());
@@ -190,6 +198,7 @@ public final class Renders<T extends Unit> {
                         .map(json -> (ObjectNode) Json.parse(json))
                         .toList(),
                 render.digest(),
+                render.built().complete() ? render.built().unordered() : render.digest(),
                 formerDigest,
                 render.built().privateFields());
     }

@@ -7,7 +7,6 @@ import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.fields.Unproven;
-import io.millrace.platform.resource.ChangeLedger;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Extensions;
 import io.millrace.platform.resource.StatusEdit;
@@ -30,7 +29,6 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -71,13 +69,7 @@ record Recorder<T extends Unit>(
                         ? Backlog.of(unit, peers, now).broken(unit, peers, now).writeTo(blocked)
                         : blocked);
         Optional<Cause> cause = block.reason().equals(Conditions.DEPENDENCY_CYCLE)
-                ? ChangeLedger.closerOf(Stream.<Unit>concat(
-                                        Stream.of(after),
-                                        block.waitingFor().stream()
-                                                .filter(key -> !key.equals(unit.key()))
-                                                .flatMap(key -> peers.find(key).stream()))
-                                .toList())
-                        .or(() -> attribution.cause().filter(own -> attribution.isNew()))
+                ? attributor.closerOf(unit, attribution, block.waitingFor(), now)
                 : attribution.cause();
         log.publish(List.of(new RunEvents(unit, attempt, cause, log.cluster(), clock).blocked(block)));
         kubeEvents.blocked(after, block);

@@ -3,8 +3,6 @@ package io.millrace.platform.resource;
 import io.millrace.events.Cause;
 import io.millrace.platform.text.Json;
 import java.time.Instant;
-import java.util.Comparator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -52,14 +50,8 @@ public record ChangeLedger(
         return of(unit).map(ChangeLedger::last).map(Change::toCause);
     }
 
-    /** The change that closed a dependency cycle, which is the last among its units. Empty while one has yet to record its present spec. */
-    public static Optional<Cause> closerOf(List<? extends Unit> cycle) {
-        return cycle.stream().allMatch(ChangeLedger::isCurrent)
-                ? cycle.stream().flatMap(unit -> causeOf(unit).stream()).max(Comparator.comparing(Cause::getTime))
-                : Optional.empty();
-    }
-
-    private static boolean isCurrent(Unit unit) {
+    /** Whether the unit's present spec has been taken into account. */
+    public static boolean isCurrent(Unit unit) {
         return of(unit).map(ledger -> ledger.objects().get(PassedOn.nameOf(unit.key())))
                 .filter(seen -> seen.version().equals(Long.toString(unit.generation())))
                 .isPresent();
