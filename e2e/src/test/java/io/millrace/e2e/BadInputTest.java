@@ -34,7 +34,8 @@ class BadInputTest {
         team.source();
         eventually(() -> assertThat(team.events().stream().filter(event -> event.topic() == Topic.REVISIONS))
                 .map(Event::type)
-                .containsExactly("RevisionChanged", "SourceFailed", "SourceRecovered"));
+                .containsExactly(
+                        "RevisionChanged", "SourceChanged", "SourceFailed", "SourceChanged", "SourceRecovered"));
     }
 
     @Test
