@@ -359,7 +359,7 @@ class CulpritTest {
         String broke = commit("breaker");
         fetch();
         files.put("a/map.yaml", files.get("a/map.yaml") + "\n# A comment\n");
-        files.put("b/more.yaml", "# A comment\n" + files.get("b/more.yaml"));
+        files.put("b/map.yaml", files.get("b/map.yaml") + "\n# A comment\n");
         commit("commenter");
         fetch();
         for (String leaf : List.of("a", "b")) {

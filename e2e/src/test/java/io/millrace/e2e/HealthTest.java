@@ -56,7 +56,10 @@ class HealthTest {
         for (int i = 0; i < 50; i++) {
             team.unit("broken-" + i, "path: broken, wait: true, nameSuffix: '-" + i + "'");
         }
-        eventually(() -> assertThat(team.events(ReadinessChanged.class)).hasSize(50));
+        eventually(() -> assertThat(team.events(ReadinessChanged.class).stream()
+                        .map(ReadinessChanged::getRunId)
+                        .distinct())
+                .hasSize(50));
         team.deploy("path: good, wait: true");
         assertThat(team.ready("Kustomization", "broken-0")).startsWith("Unknown Progressing");
         // Otherwise they would be polled for an hour, at the cost of other tests.

@@ -142,7 +142,7 @@ final class HealthInspector {
         }
         try {
             return reader.list(ObjectId.of("v1", "Pod", id.namespace(), ""), selector).stream()
-                    .filter(pod -> !pod.path("metadata").has("deletionTimestamp"))
+                    .filter(pod -> !pod.path("metadata").has("deletionTimestamp") && belongsTo(pod, id))
                     .flatMap(pod -> Stream.concat(
                                     pod.path("status").findValues("waiting").stream(),
                                     pod.at("/status/conditions").valueStream())
@@ -159,5 +159,15 @@ final class HealthInspector {
         } catch (ApiException e) {
             return Optional.empty();
         }
+    }
+
+    /** Selectors may overlap. A Deployment names its ReplicaSets after itself and the hash of their template. */
+    private static boolean belongsTo(JsonNode pod, ObjectId workload) {
+        String replicaSet = workload.name() + "-" + Json.text(pod, "/metadata/labels/pod-template-hash");
+        return pod.at("/metadata/ownerReferences")
+                .valueStream()
+                .map(owner -> Json.text(owner, "/kind") + "/" + Json.text(owner, "/name"))
+                .anyMatch(owner -> owner.equals(workload.kind() + "/" + workload.name())
+                        || owner.equals("ReplicaSet/" + replicaSet));
     }
 }

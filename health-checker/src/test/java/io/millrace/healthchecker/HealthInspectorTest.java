@@ -43,10 +43,13 @@ class HealthInspectorTest implements ObjectReader {
     @Test
     void aPodThatCannotStartIsNamed() throws Exception {
         put(WEB, "", SELECTOR);
-        put(
-                ObjectId.of("v1", "Pod", "shop", "web-1"),
-                "",
-                "'status': {'containerStatuses': [{'state': {'waiting': {'reason': 'ImagePullBackOff'}}}]}");
+        String stuck = "'status': {'containerStatuses': [{'state': {'waiting': {'reason': 'ImagePullBackOff'}}}]}";
+        String owned =
+                ", 'labels': {'pod-template-hash': 'abc'}, 'ownerReferences': [{'kind': 'ReplicaSet', 'name': '%s-abc'}]";
+        put(ObjectId.of("v1", "Pod", "shop", "web-0"), owned.formatted("web-canary"), stuck);
+        assertThat(inspect(WEB).stuck()).isFalse();
+
+        put(ObjectId.of("v1", "Pod", "shop", "web-1"), owned.formatted("web"), stuck);
         assertThat(inspect(WEB).stuck()).isTrue();
         assertThat(inspect(WEB).health().message()).startsWith("pod web-1 cannot start: ImagePullBackOff (");
     }

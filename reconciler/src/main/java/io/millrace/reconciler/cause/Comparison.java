@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -34,7 +33,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class Comparison {
     private static final List<String> ONLY_WHEN = List.of("suspend", "interval", "retryInterval");
     private static final int MAX_REFERENCES = 100;
-    private static final Pattern POSITION = Pattern.compile("(line|column) [0-9]+");
+
     private static final Seen UNSEEN = new Seen("", "");
 
     private final Attributor attributor;
@@ -69,7 +68,7 @@ final class Comparison {
         this.render = read
                 ? Digests.brief(
                         finding.render().isEmpty()
-                                ? POSITION.matcher(finding.failure().orElse("")).replaceAll("")
+                                ? finding.failure().orElse("")
                                 : finding.reads().content().orElse(finding.render()))
                 : before.render();
     }
