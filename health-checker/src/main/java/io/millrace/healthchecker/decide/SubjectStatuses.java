@@ -44,6 +44,12 @@ public final class SubjectStatuses {
         String reason = ready.map(Condition::getReason).orElse("");
         String message = Texts.message(ready.map(Condition::getMessage).orElse(""));
         State state = state(resource, ready.map(Condition::getStatus).orElse(""));
+        if (phase(resource) == Phase.WAITING && state == State.PROGRESSING) {
+            // A prune waits for other units. Ready says only that the run is not over.
+            state = State.BLOCKED;
+            reason = Conditions.DEPENDENCY_NOT_READY;
+            message = progress(resource);
+        }
         boolean bad = state == State.FAILED
                 || state == State.DEGRADED
                 || (state == State.BLOCKED && !ORDINARY_WAITS.contains(reason));
@@ -90,11 +96,13 @@ public final class SubjectStatuses {
             return false;
         }
         if (bad) {
-            return UnitLedger.of(unit).run().phase() == Phase.OPEN && last.getState() != State.READY;
+            return phase(unit) == Phase.OPEN && last.getState() != State.READY;
         }
-        boolean heldAgain = last.getReason().equals("PruneHeld")
-                && List.of(Phase.OPEN, Phase.WAITING)
-                        .contains(UnitLedger.of(unit).run().phase());
+        boolean heldAgain = (last.getReason().equals("PruneHeld")
+                        && List.of(Phase.OPEN, Phase.WAITING).contains(phase(unit)))
+                || (last.getState() == State.BLOCKED
+                        && phase(unit) == Phase.OPEN
+                        && last.getMessage().equals(progress(unit)));
         return (last.getState() == State.FAILED || last.getState() == State.DEGRADED || heldAgain)
                 && state != State.READY
                 && ChangeLedger.causeOf(unit)
@@ -102,8 +110,18 @@ public final class SubjectStatuses {
                         .isEmpty();
     }
 
+    private static Phase phase(Managed resource) {
+        return resource instanceof Unit unit ? UnitLedger.of(unit).run().phase() : Phase.NONE;
+    }
+
+    private static String progress(Managed resource) {
+        return Texts.message(resource.condition(Conditions.RECONCILING)
+                .map(Condition::getMessage)
+                .orElse(""));
+    }
+
     private static State state(Managed resource, String ready) {
-        Phase phase = resource instanceof Unit unit ? UnitLedger.of(unit).run().phase() : Phase.NONE;
+        Phase phase = phase(resource);
         return switch (ready) {
             case "" -> State.PENDING;
             case "True" -> State.READY;

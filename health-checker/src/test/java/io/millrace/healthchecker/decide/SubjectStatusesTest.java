@@ -59,6 +59,20 @@ class SubjectStatusesTest {
     }
 
     @Test
+    void aPruneThatWaitsIsBlockedThroughItsRetriesAndSaysForWhat() {
+        SubjectStatus waiting = see(Phase.WAITING, "Unknown", "Progressing");
+
+        assertThat(waiting)
+                .returns(State.BLOCKED, SubjectStatus::getState)
+                .returns("DependencyNotReady", SubjectStatus::getReason)
+                .returns("what it does", SubjectStatus::getMessage)
+                .returns(false, SubjectStatus::getFailing);
+        assertThat(List.of(see(Phase.OPEN, "Unknown", "Progressing"), see(Phase.WAITING, "Unknown", "Progressing")))
+                .containsOnly(waiting);
+        assertThat(see(Phase.CHECKING, "Unknown", "Progressing").getState()).isEqualTo(State.PROGRESSING);
+    }
+
+    @Test
     void aFixIsProgressingAndStillFailingUntilItIsReady() {
         see(Phase.UNHEALTHY, "False", "HealthCheckFailed");
         change = Change.other("fix").named("2", now.plusMillis(1));
@@ -92,6 +106,7 @@ class SubjectStatusesTest {
                 Kustomization.class);
         StatusEdit edit = new StatusEdit(unit, 1, now)
                 .set("Ready", ready, reason, "why")
+                .set("Reconciling", "True", "Progressing", "what it does")
                 .ledger(UnitLedger.NONE.having(UnitLedger.NONE.run().in(phase)));
         unit.setStatus(Json.parse(
                 new ChangeLedger(change, false, "", "", "", Map.of(), Map.of())
