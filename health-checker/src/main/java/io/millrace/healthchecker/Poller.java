@@ -2,7 +2,6 @@ package io.millrace.healthchecker;
 
 import io.millrace.events.Cause;
 import io.millrace.events.ObjectChanged;
-import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.RunFinished;
 import io.millrace.healthchecker.decide.Culprits;
@@ -20,6 +19,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -121,16 +121,16 @@ final class Poller implements Shard.Worker {
 
     private PollState poll(Unit unit, Optional<ReadinessChanged> previous, PollState pollState, boolean finishedInLog)
             throws IOException, InterruptedException {
-        HealthSnapshot snapshot = workloads.observe(unit, pollState.isSlow(clock.instant()), finishedInLog);
+        boolean failing = List.of(UnitLedger.Phase.UNHEALTHY, UnitLedger.Phase.DEGRADED)
+                .contains(UnitLedger.of(unit).run().phase());
+        HealthSnapshot snapshot = workloads.observe(unit, failing || pollState.isSlow(clock.instant()), finishedInLog);
 
         Instant now = clock.instant();
         PollState seen = pollState.observing(snapshot, now);
         ReadinessChanged verdict =
                 Verdicts.blaming(Verdicts.judge(unit, previous, snapshot, seen, now), unit, new Culprits(units));
-        // A pod that crashes again and again is told of once.
-        boolean changed = previous.filter(known -> known.getState() == verdict.getState()
-                        && (known.getStuck() || !verdict.getStuck() || verdict.getState() != Readiness.PROGRESSING))
-                .isEmpty();
+        boolean changed =
+                previous.map(known -> Verdicts.outdates(verdict, known)).orElse(true);
         if (changed) {
             publish(Verdicts.event(
                     unit.subject(), log.cluster(), UnitLedger.of(unit).run().finishedId(unit), verdict, now));

@@ -59,6 +59,8 @@ class PollerTest implements Workloads, VerdictLog {
     private Instant now = START;
     private String status = "Current";
     private String why = "why";
+    private ObjectRef held = WEB;
+    private boolean explained;
     private boolean hinted;
     private boolean logIsDown;
     private int polls;
@@ -117,6 +119,32 @@ class PollerTest implements Workloads, VerdictLog {
 
         handleAt(60);
         assertThat(states()).containsExactly(Readiness.PROGRESSING, Readiness.FAILED);
+    }
+
+    @Test
+    void aFailureIsToldAgainWhenAnObjectThatItNamedIsWell() throws Exception {
+        status = "InProgress";
+        finish(1);
+        handleAt(60);
+        why = "other words";
+        handleAt(70);
+        assertThat(states()).containsExactly(Readiness.FAILED);
+
+        held = new ObjectRef("apps", "v1", "Deployment", "shop", "api");
+        handleAt(80);
+        assertThat(states()).containsExactly(Readiness.FAILED, Readiness.FAILED);
+        assertThat(Verdicts.payload(published.get(1)).getMessage())
+                .contains("shop/api")
+                .doesNotContain("shop/web");
+    }
+
+    @Test
+    void aLaterRunOfAFailingUnitLooksAtItsPodsAtOnce() throws Exception {
+        unit = Optional.of(unit(2, UnitLedger.Phase.UNHEALTHY));
+        status = "InProgress";
+        finish(2);
+        handleAt(0);
+        assertThat(explained).isTrue();
     }
 
     @Test
@@ -256,8 +284,9 @@ class PollerTest implements Workloads, VerdictLog {
     @Override
     public HealthSnapshot observe(Unit observed, boolean explain, boolean finishedInLog) {
         polls++;
+        explained = explain;
         hinted = false;
-        List<Holdback> holdbacks = status.equals("Current") ? List.of() : List.of(new Holdback(WEB, status, why));
+        List<Holdback> holdbacks = status.equals("Current") ? List.of() : List.of(new Holdback(held, status, why));
         return new HealthSnapshot(1, holdbacks, Map.of(ObjectId.of(WEB), "1"), false, true);
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.events.Holdback;
+import io.millrace.events.ObjectRef;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.Subject;
@@ -116,6 +117,18 @@ public final class Verdicts {
                 unit.interval().toMillis(),
                 shown.stream().anyMatch(holdback -> holdback.getMessage().contains(CANNOT_START)),
                 null);
+    }
+
+    /** Whether a verdict is worth an event after the last one. A pod that crashes again and again is told of once. */
+    public static boolean outdates(ReadinessChanged verdict, ReadinessChanged last) {
+        return verdict.getState() != last.getState()
+                || (verdict.getStuck() && !last.getStuck())
+                || (verdict.getState() != Readiness.PROGRESSING
+                        && !objectsIn(verdict).containsAll(objectsIn(last)));
+    }
+
+    private static List<ObjectRef> objectsIn(ReadinessChanged verdict) {
+        return verdict.getHoldbacks().stream().map(Holdback::getObject).toList();
     }
 
     /** A failure, with the change behind it. */

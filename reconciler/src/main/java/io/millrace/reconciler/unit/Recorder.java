@@ -82,6 +82,11 @@ record Recorder<T extends Unit>(
             units.writeStatus(unit, Statuses.stuck(unit, verdict, now));
             return;
         }
+        if (Statuses.phaseAfter(verdict).orElseThrow()
+                == UnitLedger.of(unit).run().phase()) {
+            units.writeStatus(unit, Statuses.stillUnhealthy(unit, verdict, now));
+            return;
+        }
         StatusEdit judged = driver.judged(
                 Statuses.judged(unit, Statuses.phaseAfter(verdict).orElseThrow(), now), unit, verdict, now);
         kubeEvents.judged(

@@ -26,6 +26,7 @@ import io.millrace.reconciler.unit.decide.SourceState;
 import io.millrace.reconciler.unit.decide.Statuses;
 import io.millrace.reconciler.unit.decide.Step;
 import io.millrace.reconciler.unit.decide.UnitMemory;
+import io.millrace.schemas.AvroCodec;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -73,6 +74,25 @@ class DecisionsTest {
         assertThat(next()).isInstanceOf(Step.Wait.class);
         verdict = verdict("u.2", 1, Readiness.READY);
         assertThat(next()).isInstanceOf(Step.RecordVerdict.class);
+    }
+
+    @Test
+    void aFailureInOtherWordsIsWrittenOnce() {
+        run(new Result.Done(OBJECTS, List.of(), true));
+        judge(Readiness.FAILED);
+        AvroCodec.trustEventClasses();
+        ReadinessChanged narrower = ReadinessChanged.newBuilder(verdict.orElseThrow())
+                .setSequence(2)
+                .setMessage("only one is left")
+                .build();
+        verdict = Optional.of(narrower);
+
+        assertThat(next()).isEqualTo(new Step.RecordVerdict(narrower));
+        write(Statuses.stillUnhealthy(unit, narrower, now));
+        assertThat(List.of("Ready", "Healthy"))
+                .map(type -> unit.condition(type).orElseThrow().getMessage())
+                .containsOnly("only one is left");
+        assertThat(next()).isInstanceOf(Step.Wait.class);
     }
 
     @Test

@@ -89,7 +89,17 @@ public final class Decisions {
         }
         return counts(verdict, unit)
                 && phase.applied()
-                && Statuses.phaseAfter(verdict).filter(next -> next != phase).isPresent();
+                && Statuses.phaseAfter(verdict)
+                        .filter(next -> next != phase || hasOtherWords(verdict, unit))
+                        .isPresent();
+    }
+
+    private static boolean hasOtherWords(ReadinessChanged verdict, Unit unit) {
+        return verdict.getState() != Readiness.READY
+                && unit.condition(Conditions.READY)
+                        .filter(ready -> Conditions.HEALTH_CHECK_FAILED.equals(ready.getReason())
+                                && !Texts.message(verdict.getMessage()).equals(ready.getMessage()))
+                        .isPresent();
     }
 
     /** A verdict counts only for the current run and generation. */

@@ -176,6 +176,15 @@ public final class Statuses {
                 .set(Conditions.READY, "Unknown", Conditions.PROGRESSING, verdict.getMessage());
     }
 
+    /** The same failure, with the objects that cause it now. */
+    public static StatusEdit stillUnhealthy(Unit unit, ReadinessChanged verdict, Instant now) {
+        StatusEdit edit = new StatusEdit(unit, unit.generation(), now)
+                .set(Conditions.READY, "False", Conditions.HEALTH_CHECK_FAILED, verdict.getMessage());
+        return unit.condition(Conditions.HEALTHY).isPresent()
+                ? edit.set(Conditions.HEALTHY, "False", Conditions.HEALTH_CHECK_FAILED, verdict.getMessage())
+                : edit;
+    }
+
     /** The log may have missed some of the run's writes, so the next run owes it a baseline. */
     public static StatusEdit interrupted(Unit unit, Instant now) {
         UnitLedger ledger = UnitLedger.of(unit);
