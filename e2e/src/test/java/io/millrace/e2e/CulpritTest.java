@@ -296,10 +296,10 @@ class CulpritTest {
 
     /** Does what the source-watcher does, and lets every unit's interval pass. */
     private void fetch() {
-        fetch("main@sha1:" + unfetched.get(0).getId(), false);
+        fetch("main@sha1:" + unfetched.get(0).getId(), List.of());
     }
 
-    private void fetch(String next, boolean rewritten) {
+    private void fetch(String next, List<String> removed) {
         Event event = Event.of(
                 "git." + commits,
                 harness.clock.instant(),
@@ -307,7 +307,15 @@ class CulpritTest {
                 new Subject("v1", "GitRepository", "apps", "git", "git", Map.of(), Map.of(), false),
                 null,
                 new RevisionChanged(
-                        revision, next, "", harness.clock.instant(), List.copyOf(unfetched), false, null, rewritten));
+                        revision,
+                        next,
+                        "",
+                        harness.clock.instant(),
+                        List.copyOf(unfetched),
+                        false,
+                        null,
+                        !removed.isEmpty(),
+                        removed));
         revision = next;
         unfetched.clear();
         harness.log.add(event);
@@ -400,22 +408,56 @@ class CulpritTest {
         fetch();
         Map<String, String> broken = Map.copyOf(files);
         files.put("a/more.yaml", "a: b: c");
-        commit("second");
+        String second = commit("second");
         fetch();
 
-        reset("main@sha1:" + first, broken);
+        reset(broken);
+        fetch("main@sha1:" + first, List.of(second));
         assertThat(why("a").cause().getCommits()).map(CommitRef::getId).containsExactly(first);
-        reset(goodRevision, good);
+        reset(good);
+        fetch(goodRevision, List.of(first));
         assertThat(Causes.describe(why("a").cause()))
                 .contains(goodRevision, "rewritten")
                 .doesNotContain("first");
     }
 
-    private void reset(String to, Map<String, String> content) {
+    @ParameterizedTest
+    @ValueSource(strings = {"a: b: c", "url: see: here", "a: ["})
+    void aCommitThatAForcePushReplacedIsNotNamed(String replacement) throws IOException {
+        Map<String, String> good = Map.copyOf(files);
+        files.put("a/more.yaml", "a: b: c");
+        String gone = commit("first");
+        fetch();
+
+        reset(good);
+        files.put("a/more.yaml", replacement);
+        String present = commit("second");
+        fetch("main@sha1:" + present, List.of(gone));
+
+        assertThat(why("a").cause().getCommits()).map(CommitRef::getId).containsExactly(present);
+        assertThat(why("a").cause().getTruncated()).isFalse();
+    }
+
+    @Test
+    void aForcePushThatKeepsTheBreakerNamesItAlone() throws IOException {
+        files.put("a/more.yaml", "a: b: c");
+        String broke = commit("breaker");
+        fetch();
+        Map<String, String> broken = Map.copyOf(files);
+        files.put("a/more.yaml", "# A comment\na: b: c");
+        String gone = commit("commenter");
+        fetch();
+
+        reset(broken);
+        fetch("main@sha1:" + bystander("README.md"), List.of(gone));
+
+        assertThat(why("a").cause().getCommits()).map(CommitRef::getId).containsExactly(broke);
+    }
+
+    private void reset(Map<String, String> content) {
         files.clear();
         files.putAll(content);
         committed = content;
         commits++;
-        fetch(to, true);
     }
 }

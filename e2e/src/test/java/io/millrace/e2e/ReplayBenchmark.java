@@ -163,7 +163,8 @@ class ReplayBenchmark {
                         List.of(commit),
                         false,
                         null,
-                        false));
+                        false,
+                        List.of()));
         List<Event> all = new ArrayList<>(List.of(fetched));
         for (int app = 0; app < UNITS; app++) {
             all.addAll(run(fetched, commit, number, app));

@@ -77,7 +77,8 @@ class AvroCodecTest {
     void aListThatWasReadEqualsAnyOtherWithTheSameItems() {
         List<Commit> commits = List.of(new Commit("c", "a", Instant.EPOCH, "s", "", "", "", false, List.of(), null));
         Subject subject = new Subject("v1", "GitRepository", "shop", "app", "u", Map.of(), Map.of(), false);
-        RevisionChanged changed = new RevisionChanged(null, "r", "d", Instant.EPOCH, commits, false, null, false);
+        RevisionChanged changed =
+                new RevisionChanged(null, "r", "d", Instant.EPOCH, commits, false, null, false, List.of());
         byte[] bytes = AvroCodec.encode(
                 Event.of("u.1", Instant.EPOCH, "prod", subject, null, changed).value());
 

@@ -165,7 +165,8 @@ class EventReaderTest {
                         List.of(new Commit("c", "a", EVENT.time(), "s", "", "", "", false, List.of(), null)),
                         false,
                         null,
-                        false));
+                        false,
+                        List.of()));
         byte[] whole = AvroCodec.encode(listing.value());
         var threads = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
         for (int at = 0; at < whole.length; at++) {

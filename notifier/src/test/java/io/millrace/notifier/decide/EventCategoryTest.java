@@ -53,11 +53,13 @@ class EventCategoryTest {
 
     @Test
     void aRevisionThatANewLogIsToldOfIsNoChange() {
-        assertThat(categoryOf(new RevisionChanged(null, "a", "d", NOW.minusSeconds(1), List.of(), false, null, false)))
+        assertThat(categoryOf(new RevisionChanged(
+                        null, "a", "d", NOW.minusSeconds(1), List.of(), false, null, false, List.of())))
                 .isEqualTo(EventCategory.NONE);
-        assertThat(categoryOf(new RevisionChanged(null, "a", "d", NOW, List.of(), false, null, false)))
+        assertThat(categoryOf(new RevisionChanged(null, "a", "d", NOW, List.of(), false, null, false, List.of())))
                 .isEqualTo(EventCategory.CHANGE);
-        assertThat(categoryOf(new RevisionChanged("a", "b", "d", NOW.minusSeconds(1), List.of(), false, null, false)))
+        assertThat(categoryOf(new RevisionChanged(
+                        "a", "b", "d", NOW.minusSeconds(1), List.of(), false, null, false, List.of())))
                 .isEqualTo(EventCategory.CHANGE);
     }
 

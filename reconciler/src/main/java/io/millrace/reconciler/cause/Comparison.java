@@ -114,7 +114,7 @@ final class Comparison {
                         && found.commits().equals(last.commits()));
         if (changed) {
             // Nobody can tell which of two changes is at fault, if the second came before the first was judged.
-            last = (last == null || judged || unit.isMarkedForDeletion() ? found : found.and(last))
+            last = (last == null || judged || unit.isMarkedForDeletion() ? found : found.and(commits.leftOf(last)))
                     .named(finding.id(), finding.now());
         }
         // What an earlier change brought has been written, unless its run was blocked or cut short.
@@ -205,7 +205,7 @@ final class Comparison {
             if (from != null && edit != null && edit.time().isAfter(from.time())) {
                 byHand = byHand.and(edit);
             }
-            if (from != null && (!same || (unseen && read.isOpen()))) {
+            if (from != null && (!same || finding.failure().isPresent() || (unseen && read.isOpen()))) {
                 if (origin.hasCommits()) {
                     commits.add(origin, attributor.revisions().between(origin.source(), from, origin.revision()));
                 } else {
@@ -231,7 +231,14 @@ final class Comparison {
             // A failed render leaves the position behind, and the branch may since have been reset to it.
             origins.stream().filter(Origin::hasCommits).findFirst().ifPresent(commits::addUnexplained);
         }
-        Change own = idle || files.equals(before.files()) ? Change.NONE : commits.change(finding.failure());
+        Change touched = commits.change(finding.failure());
+        // A force push may put another commit with the same fault in the place of the one that is blamed.
+        Change last = before.last();
+        boolean replaced = finding.failure().isPresent()
+                && last != null
+                && !commits.leftOf(last).equals(last)
+                && !touched.commits().isEmpty();
+        Change own = replaced || !(idle || files.equals(before.files())) ? touched : Change.NONE;
         Change retargeted = moved ? compareSources().and(byHand) : Change.NONE;
         if (unseen) {
             found = read.isOpen() && commits.anyCommit().hasParts()

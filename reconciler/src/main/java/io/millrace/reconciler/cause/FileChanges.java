@@ -25,6 +25,7 @@ final class FileChanges {
     /** The revisions that no list of commits accounts for. */
     private final List<String> unexplained = new ArrayList<>();
 
+    private final Set<String> removed = new HashSet<>();
     private final FileSet files;
 
     FileChanges(FileSet files) {
@@ -42,6 +43,7 @@ final class FileChanges {
                 touching.putIfAbsent(named, paths);
             }
         }
+        removed.addAll(range.removed());
         if (!range.whole()) {
             addUnexplained(origin);
         }
@@ -49,6 +51,13 @@ final class FileChanges {
 
     void addUnexplained(Origin origin) {
         unexplained.add(Causes.revision(origin.name(), origin.revision()));
+    }
+
+    /** An earlier change, less the commits that have since left the branch. */
+    Change leftOf(Change earlier) {
+        return earlier.only(earlier.commits().stream()
+                .filter(commit -> !removed.contains(commit.id()))
+                .toList());
     }
 
     /** Changes with each further commit or revision that may have touched the files; empty while none has. */

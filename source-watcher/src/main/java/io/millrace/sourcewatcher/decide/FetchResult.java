@@ -12,10 +12,10 @@ public sealed interface FetchResult {
      * The commits after the revision in status, newest first.
      *
      * @param truncated whether there may be more
-     * @param rewritten whether commits of that revision are gone
+     * @param removed the hashes of that revision's commits that are gone
      */
-    record Commits(List<Commit> list, boolean truncated, boolean rewritten) {
-        static final Commits NONE = new Commits(List.of(), false, false);
+    record Commits(List<Commit> list, boolean truncated, List<String> removed) {
+        static final Commits NONE = new Commits(List.of(), false, List.of());
     }
 
     /** The store holds the origin's current revision. */

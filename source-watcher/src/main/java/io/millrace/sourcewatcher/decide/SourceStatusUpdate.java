@@ -194,7 +194,8 @@ public final class SourceStatusUpdate {
                             stored.commits().list(),
                             stored.commits().truncated(),
                             origin == null ? null : Texts.cap(origin, 512),
-                            stored.commits().rewritten()),
+                            !stored.commits().removed().isEmpty(),
+                            stored.commits().removed()),
                     background.upstreamEvent().orElse(null));
             if (!same) {
                 newest = stored.commits().list().stream()

@@ -12,6 +12,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.eclipse.jgit.errors.MissingObjectException;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.PersonIdent;
@@ -47,7 +48,7 @@ final class CommitLog {
         try (RevWalk walk = new RevWalk(repository)) {
             RevCommit newest = walk.parseCommit(tip);
             if (previous.isEmpty()) {
-                return new FetchResult.Commits(List.of(describe(newest, null)), !deep, false);
+                return new FetchResult.Commits(List.of(describe(newest, null)), !deep, List.of());
             }
             walk.markStart(newest);
             // The previous commit is missing after a force-push or a long gap, if the cache is new.
@@ -60,16 +61,28 @@ final class CommitLog {
             boolean follows = tip.equals(previous.get());
             for (RevCommit commit : walk) {
                 if (commits.size() == MAX_COMMITS) {
-                    return new FetchResult.Commits(commits, true, false);
+                    return new FetchResult.Commits(commits, true, List.of());
                 }
                 follows |= Stream.of(commit.getParents()).anyMatch(previous.get()::equals);
                 commits.add(describe(commit, paths(commit, walk)));
             }
+            List<String> removed = known && deep && !follows ? removed(previous.get(), tip) : List.of();
             // A branch that was set back brings no commit, and its tip still says where it now stands.
             return new FetchResult.Commits(
                     commits.isEmpty() ? List.of(describe(newest, List.of())) : commits,
-                    !known || !deep,
-                    known && deep && !follows);
+                    !known || !deep || removed.size() == MAX_COMMITS,
+                    removed);
+        }
+    }
+
+    private List<String> removed(ObjectId previous, ObjectId tip) throws IOException {
+        try (RevWalk walk = new RevWalk(repository)) {
+            walk.markStart(walk.parseCommit(previous));
+            walk.markUninteresting(walk.parseCommit(tip));
+            return StreamSupport.stream(walk.spliterator(), false)
+                    .limit(MAX_COMMITS)
+                    .map(RevCommit::name)
+                    .toList();
         }
     }
 

@@ -179,7 +179,7 @@ class SourceStatusUpdateTest {
                 "A",
                 new FetchResult.ArtifactFile("path", "url", "digest", 1),
                 ArtifactDetails.saying("stored"),
-                new FetchResult.Commits(commits, false, false));
+                new FetchResult.Commits(commits, false, List.of()));
         SourceStatusUpdate update = new SourceStatusUpdate(source, "log", "prod", Instant.EPOCH);
         update.edit(fetched, Optional.empty());
 

@@ -198,21 +198,21 @@ class GitRefsTest extends WithGit {
                 .returns("Millrace", Commit::getCommitter)
                 .returns(false, Commit::getVerified)
                 .returns(List.of("Approved-by: Grace <grace@example.com>"), Commit::getTrailers);
-        assertThat(commits.rewritten()).isFalse();
+        assertThat(commits.removed()).isEmpty();
     }
 
     @Test
     void aBranchThatIsSetBackBlamesNoCommit() throws Exception {
         origin.commit("First");
         origin.write("a.yaml", "a: 2").commit("Second");
-        origin.write("a.yaml", "a: 3").commit("Third");
+        String third = origin.write("a.yaml", "a: 3").commit("Third");
         GitRepository source = source("");
         fixture.stored(source);
         origin.run("reset", "--hard", "HEAD^");
 
         FetchResult.Commits commits = fixture.stored(source).commits();
 
-        assertThat(commits.rewritten()).isTrue();
+        assertThat(commits.removed()).map(hash -> "main@sha1:" + hash).containsExactly(third);
         assertThat(commits.list())
                 .map(commit -> commit.getSubject() + " " + commit.getPaths())
                 .containsExactly("Second []");
