@@ -439,6 +439,22 @@ class CulpritTest {
     }
 
     @Test
+    void aFailureAfterTheApplyPassesToTheCommitThatReplacedItsCause() throws IOException {
+        Map<String, String> good = Map.copyOf(files);
+        values.put("a" + Way.FILE, "broken");
+        write("a");
+        String gone = commit("first");
+        fetch();
+
+        reset(good);
+        write("a");
+        String present = commit("second");
+        fetch("main@sha1:" + present, List.of(gone));
+
+        assertThat(why("a").cause().getCommits()).map(CommitRef::getId).containsExactly(present);
+    }
+
+    @Test
     void aForcePushThatKeepsTheBreakerNamesItAlone() throws IOException {
         files.put("a/more.yaml", "a: b: c");
         String broke = commit("breaker");

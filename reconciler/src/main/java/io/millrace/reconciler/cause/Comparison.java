@@ -193,6 +193,9 @@ final class Comparison {
                 && finding.writes()
                 && !found.hasParts()
                 && UnitLedger.of(unit).run().phase().applied();
+        boolean failing = finding.failure().isPresent()
+                || List.of(UnitLedger.Phase.FAILED, UnitLedger.Phase.UNHEALTHY, UnitLedger.Phase.DEGRADED)
+                        .contains(UnitLedger.of(unit).run().phase());
         boolean moved = false;
         Change byHand = Change.NONE;
         for (Origin origin : origins) {
@@ -205,7 +208,7 @@ final class Comparison {
             if (from != null && edit != null && edit.time().isAfter(from.time())) {
                 byHand = byHand.and(edit);
             }
-            if (from != null && (!same || finding.failure().isPresent() || (unseen && read.isOpen()))) {
+            if (from != null && (!same || failing || (unseen && read.isOpen()))) {
                 if (origin.hasCommits()) {
                     commits.add(origin, attributor.revisions().between(origin.source(), from, origin.revision()));
                 } else {
@@ -234,7 +237,7 @@ final class Comparison {
         Change touched = commits.change(finding.failure());
         // A force push may put another commit with the same fault in the place of the one that is blamed.
         Change last = before.last();
-        boolean replaced = finding.failure().isPresent()
+        boolean replaced = failing
                 && last != null
                 && !commits.leftOf(last).equals(last)
                 && !touched.commits().isEmpty();
