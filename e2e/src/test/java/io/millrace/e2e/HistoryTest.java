@@ -58,6 +58,7 @@ class HistoryTest {
 
         eventually(() -> assertThat(status(rig, team, "HelmRelease")).hasValueSatisfying(status -> {
             assertThat(status.getRevision()).contains(later.substring(0, 12));
+            assertThat(status.getMessage()).contains("upgrade failed", " cannot start: ");
             assertThat(status).returns(State.FAILED, SubjectStatus::getState).returns(true, SubjectStatus::getFailing);
             assertThat(status.getCause().getCommits()).map(CommitRef::getId).containsExactly(broke);
         }));

@@ -1,12 +1,10 @@
 package io.millrace.healthchecker;
 
-import static java.util.stream.Collectors.joining;
-
 import io.millrace.events.Holdback;
-import io.millrace.healthchecker.decide.Verdicts;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
+import io.millrace.platform.cluster.StuckPod;
 import io.millrace.platform.fields.QuotedValues;
 import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.Controls;
@@ -19,28 +17,12 @@ import io.millrace.platform.text.Texts;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Judges a unit's workloads one by one, under the unit's identity. */
 final class HealthInspector {
     private static final int MESSAGE_BYTES = 512;
-    /** Their objects have pods. */
-    private static final List<String> WORKLOAD_GROUPS = List.of("apps", "batch");
-
-    private static final List<String> STUCK = List.of(
-            "ImagePullBackOff",
-            "ErrImagePull",
-            "InvalidImageName",
-            "CrashLoopBackOff",
-            "CreateContainerConfigError",
-            "CreateContainerError",
-            "RunContainerError",
-            "ErrImageNeverPull");
-
-    /** A node may be on its way, so such a pod gets the whole timeout. */
-    private static final String UNSCHEDULABLE = "Unschedulable";
 
     /**
      * What was found of one object.
@@ -112,17 +94,17 @@ final class HealthInspector {
                 Health ended = rules.judge(live, clock.instant());
                 health = ended.status() == Health.Status.FAILED ? ended : health;
             }
-            Optional<String> pod =
-                    explain && health.status() != Health.Status.CURRENT ? stuckPod(id, live) : Optional.empty();
+            Optional<StuckPod> pod = explain && health.status() != Health.Status.CURRENT
+                    ? StuckPod.of(reader, id, live)
+                    : Optional.empty();
             // A unit is asked to change by a new revision too, which leaves its generation as it was.
             return new ObjectHealth(
                     id,
                     new Health(
-                            health.status(),
-                            pod.isPresent() ? pod.get() + " (" + health.message() + ")" : health.message()),
+                            health.status(), pod.isPresent() ? pod.get().explain(health.message()) : health.message()),
                     Optional.of(
                             Json.text(live, "/metadata/generation") + Json.text(live, "/status/lastAttemptedRevision")),
-                    pod.filter(why -> STUCK.stream().anyMatch(why::endsWith)).isPresent());
+                    pod.filter(StuckPod::isBroken).isPresent());
         } catch (ApiException e) {
             // A 5xx may be one kind's alone, as when its conversion webhook is down, and must run into the timeout.
             if (e.status() == 0 || e.status() == 429) {
@@ -130,44 +112,5 @@ final class HealthInspector {
             }
             return ObjectHealth.unknown(id, Texts.describe(e));
         }
-    }
-
-    private Optional<String> stuckPod(ObjectId id, JsonNode workload) throws InterruptedException {
-        String selector = workload.at("/spec/selector/matchLabels")
-                .propertyStream()
-                .map(label -> label.getKey() + "=" + Json.text(label.getValue(), ""))
-                .collect(joining(","));
-        if (selector.isEmpty() || !WORKLOAD_GROUPS.contains(id.group())) {
-            return Optional.empty();
-        }
-        try {
-            return reader.list(ObjectId.of("v1", "Pod", id.namespace(), ""), selector).stream()
-                    .filter(pod -> !pod.path("metadata").has("deletionTimestamp") && belongsTo(pod, id))
-                    .flatMap(pod -> Stream.concat(
-                                    pod.path("status").findValues("waiting").stream(),
-                                    pod.at("/status/conditions").valueStream())
-                            .map(waiting -> Json.text(waiting, "/reason"))
-                            .filter(reason -> STUCK.contains(reason) || reason.equals(UNSCHEDULABLE))
-                            .map(reason -> "pod " + Json.text(pod, "/metadata/name") + Verdicts.CANNOT_START + reason))
-                    .findFirst()
-                    .or(() -> workload.at("/status/conditions")
-                            .valueStream()
-                            .filter(condition -> Json.text(condition, "/type").equals("ReplicaFailure")
-                                    && Json.text(condition, "/status").equals("True"))
-                            .map(condition -> "a pod" + Verdicts.CANNOT_START + Json.text(condition, "/reason"))
-                            .findFirst());
-        } catch (ApiException e) {
-            return Optional.empty();
-        }
-    }
-
-    /** Selectors may overlap. A Deployment names its ReplicaSets after itself and the hash of their template. */
-    private static boolean belongsTo(JsonNode pod, ObjectId workload) {
-        String replicaSet = workload.name() + "-" + Json.text(pod, "/metadata/labels/pod-template-hash");
-        return pod.at("/metadata/ownerReferences")
-                .valueStream()
-                .map(owner -> Json.text(owner, "/kind") + "/" + Json.text(owner, "/name"))
-                .anyMatch(owner -> owner.equals(workload.kind() + "/" + workload.name())
-                        || owner.equals("ReplicaSet/" + replicaSet));
     }
 }

@@ -19,6 +19,7 @@ import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.healthchecker.decide.HealthSnapshot;
 import io.millrace.healthchecker.decide.Verdicts;
+import io.millrace.platform.cluster.StuckPod;
 import io.millrace.platform.log.FoldTopology;
 import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.ObjectId;
@@ -152,7 +153,7 @@ class PollerTest implements Workloads, VerdictLog {
         status = "InProgress";
         finish(1);
         handleAt(0);
-        why = "pod web-1" + Verdicts.CANNOT_START + "ImagePullBackOff";
+        why = "pod web-1" + StuckPod.CANNOT_START + "ImagePullBackOff";
         handleAt(2);
         why = "Pending termination: 1";
         handleAt(4);

@@ -8,6 +8,7 @@ import io.millrace.events.ObjectRef;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.Subject;
+import io.millrace.platform.cluster.StuckPod;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
@@ -28,8 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns what was seen of a run's workloads into a verdict, in Flux's words. */
 public final class Verdicts {
-    /** Stands in a holdback's message between a pod and its reason. */
-    public static final String CANNOT_START = " cannot start: ";
 
     private static final int MAX_HOLDBACKS = 50;
 
@@ -65,7 +64,7 @@ public final class Verdicts {
                 degraded || before == Readiness.READY || run.phase() == Phase.READY || run.phase() == Phase.DEGRADED;
         List<Holdback> shown = holdbacks.stream()
                 .sorted(Comparator.comparing((Holdback holdback) -> !hasFailed(holdback))
-                        .thenComparing(holdback -> !holdback.getMessage().contains(CANNOT_START)))
+                        .thenComparing(holdback -> !holdback.getMessage().contains(StuckPod.CANNOT_START)))
                 .limit(MAX_HOLDBACKS)
                 .toList();
         String list = shown.stream().map(Verdicts::describe).collect(joining(", ", "[", "]"));
@@ -115,7 +114,7 @@ public final class Verdicts {
                 holdbacks.size() > shown.size(),
                 elapsed,
                 unit.interval().toMillis(),
-                shown.stream().anyMatch(holdback -> holdback.getMessage().contains(CANNOT_START)),
+                shown.stream().anyMatch(holdback -> holdback.getMessage().contains(StuckPod.CANNOT_START)),
                 null);
     }
 

@@ -2,6 +2,7 @@ package io.millrace.reconciler.helm;
 
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.cluster.StuckPod;
 import io.millrace.platform.fields.QuotedValues;
 import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.HelmRelease;
@@ -76,7 +77,9 @@ final class ConfirmFailure implements ReleaseAction {
                             : new Health(Health.Status.NOT_FOUND, "Resource not found");
             stalled |= health.status() == Health.Status.FAILED;
             if (health.status() != Health.Status.CURRENT) {
-                unhealthy.add(id + " status: '" + health.status().word() + "': " + health.message());
+                Optional<StuckPod> pod = live == null ? Optional.empty() : StuckPod.of(api, ObjectId.of(live), live);
+                unhealthy.add(id + " status: '" + health.status().word() + "': "
+                        + pod.map(stuck -> stuck.explain(health.message())).orElse(health.message()));
             }
         }
         if (!unhealthy.isEmpty()
