@@ -7,6 +7,7 @@ import io.millrace.events.Commit;
 import io.millrace.events.Delivered;
 import io.millrace.events.DeliveryAbandoned;
 import io.millrace.events.DeliveryRetried;
+import io.millrace.events.EventReceived;
 import io.millrace.events.FieldChange;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.ObjectRef;
@@ -71,6 +72,8 @@ public final class Summaries {
             return blocked.getMessage();
         } else if (payload instanceof UnitWarned warned) {
             return warned.getReason() + ": " + warned.getMessage();
+        } else if (payload instanceof EventReceived received) {
+            return received.getReason() + ": " + received.getMessage();
         } else if (payload instanceof DeliveryRetried retried) {
             return "Alert " + retried.getAlert() + ": " + retried.getEventId();
         } else if (payload instanceof RunStarted started) {

@@ -159,7 +159,8 @@ public final class Past implements History {
         return add(
                 "Kustomization",
                 unit,
-                new ReadinessChanged(run, 1, 1L, sources(), state, "", "", 1, List.of(), false, 0L, 0L, false, null));
+                new ReadinessChanged(
+                        run, 1, 1L, sources(), state, "", "", 1, List.of(), false, 0L, 0L, false, null, null));
     }
 
     /** A whole run that sets the image of {@code web}. */

@@ -13,6 +13,7 @@ import io.millrace.cli.install.MigrateCommand;
 import io.millrace.cli.local.BuildCommand;
 import io.millrace.cli.local.DiffCommand;
 import io.millrace.cli.local.HealthCommand;
+import io.millrace.cli.resources.ApproveCommand;
 import io.millrace.cli.resources.ChangeCommands;
 import io.millrace.cli.resources.Console;
 import io.millrace.cli.resources.ExportCommand;
@@ -65,6 +66,7 @@ public final class Millrace {
             ChangeCommands.Suspend.class,
             ChangeCommands.Resume.class,
             ChangeCommands.Delete.class,
+            ApproveCommand.class,
             ChangeCommands.ApprovePrune.class,
             ExportCommand.class,
             TreeCommand.class,

@@ -10,10 +10,12 @@ kind: ClusterRole
 metadata: {name: millrace-source-watcher}
 rules:
 - {apiGroups: [source.toolkit.fluxcd.io], resources: ["*"], verbs: [get, list, watch, patch]}
+- {apiGroups: [source.toolkit.fluxcd.io], resources: [externalartifacts], verbs: [create, delete]}
+- {apiGroups: [source.extensions.fluxcd.io], resources: [artifactgenerators, artifactgenerators/status], verbs: [get, list, watch, patch]}
 - {apiGroups: [notification.toolkit.fluxcd.io], resources: [receivers, receivers/status], verbs: [get, list, watch, patch]}
 # A Receiver asks these for a run.
-- apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io, image.toolkit.fluxcd.io]
-  resources: [kustomizations, helmreleases, imagerepositories, imagepolicies, imageupdateautomations]
+- apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io, image.toolkit.fluxcd.io, fluxcd.controlplane.io]
+  resources: [kustomizations, helmreleases, imagerepositories, imagepolicies, imageupdateautomations, fluxinstances, resourcesets, resourcesetinputproviders]
   verbs: [get, list, patch]
 - {apiGroups: [""], resources: [secrets, serviceaccounts], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [create]}
@@ -53,6 +55,17 @@ rules:
 - {apiGroups: [notification.toolkit.fluxcd.io], resources: [alerts, providers], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [secrets], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [create]}
+# The labels of those that other controllers post events about.
+- {apiGroups: [image.toolkit.fluxcd.io, fluxcd.controlplane.io], resources: ["*"], verbs: [get]}
+# Flux's fences.
+- {apiGroups: [apps], resources: [deployments], verbs: [list]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: notifier, namespace: NAMESPACE}
+spec:
+  selector: {app.kubernetes.io/name: notifier}
+  ports: [{name: http, port: 80, targetPort: 9090}]
 ---
 apiVersion: v1
 kind: Service
@@ -61,7 +74,7 @@ spec:
   selector: {app.kubernetes.io/name: source-watcher}
   ports: [{name: http, port: 80, targetPort: 9292}]
 ---
-# Nothing comes in but probes and scrapes, unless the next policy lets it.
+# Nothing comes in but probes and scrapes, unless a later policy lets it.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: endpoints, namespace: NAMESPACE}
@@ -80,4 +93,15 @@ spec:
   - ports: [{port: 9292}]
   # Artifacts have no authentication.
   - from: [{podSelector: {matchExpressions: [{key: app.kubernetes.io/name, operator: In, values: [reconciler, source-watcher]}]}}]
+    ports: [{port: 9090}]
+---
+# Events have no authentication. The install command names the namespace that Flux runs in.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: notifier, namespace: NAMESPACE}
+spec:
+  podSelector: {matchLabels: {app.kubernetes.io/name: notifier}}
+  policyTypes: [Ingress]
+  ingress:
+  - from: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: flux-system}}}]
     ports: [{port: 9090}]

@@ -103,7 +103,7 @@ class CommandsTest {
                 .contains(
                         "✗ all.yaml: Kustomization/cloud: Millrace does not implement spec.kubeConfig.configMapRef",
                         "⚠ all.yaml holds Flux's own controllers",
-                        "ImagePolicy/p: Millrace does not implement this kind",
+                        "Millrace does not implement ImagePolicy",
                         "Kustomization/good builds 1 objects",
                         "problems: 1");
     }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.UnitDefaults;
 import io.millrace.schemas.Event;
 import java.io.IOException;
 import java.util.Comparator;
@@ -48,7 +49,7 @@ class DependsOnTest {
         String renders = renders(rig);
         JsonNode live = team.get("ConfigMap", "link-5");
         Set<String> states = ConcurrentHashMap.newKeySet();
-        try (ResourceCache<Kustomization> units = rig.sandbox.cluster().watch(Kustomization.class)) {
+        try (ResourceCache<Kustomization> units = rig.sandbox.cluster().watch(Kustomization.class, UnitDefaults.NONE)) {
             units.onChange(unit -> {
                 if (unit.key().namespace().equals(team.namespace)) {
                     states.add(unit.condition("Ready").orElseThrow().getStatus());

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.UnitDefaults;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.work.Threads;
 import io.millrace.sandbox.stack.Sandbox;
@@ -82,7 +83,8 @@ class HandoverTest {
         team.unit("quiet", "path: quiet, wait: true");
         team.awaitReady("quiet", team.push("Start"));
         Set<String> states = ConcurrentHashMap.newKeySet();
-        try (ResourceCache<Kustomization> units = replicas.rig.sandbox.cluster().watch(Kustomization.class)) {
+        try (ResourceCache<Kustomization> units =
+                replicas.rig.sandbox.cluster().watch(Kustomization.class, UnitDefaults.NONE)) {
             units.onChange(unit -> {
                 if (unit.key().namespace().equals(team.namespace)) {
                     states.add(unit.key().name() + " "

@@ -249,6 +249,7 @@ class ReplayBenchmark {
                     500L,
                     600_000L,
                     false,
+                    null,
                     null));
         }
         boolean broken = causes[app].getId().hashCode() % 23 == 0;
@@ -266,7 +267,8 @@ class ReplayBenchmark {
                 9_000L,
                 600_000L,
                 false,
-                broken ? causes[app] : null));
+                broken ? causes[app] : null,
+                null));
         if (writes > 0) {
             payloads.add(new Delivered(
                     run + "." + (payloads.size() - 1),

@@ -151,6 +151,8 @@ final class Rig implements AutoCloseable {
                                         ports.address(Ports.Use.ARTIFACTS).toString(),
                                         "MILLRACE_WEBHOOK_ADDRESS",
                                         ports.address(Ports.Use.WEBHOOKS).toString(),
+                                        "MILLRACE_EVENTS_ADDRESS",
+                                        ports.address(Ports.Use.EVENTS).toString(),
                                         "MILLRACE_KUSTOMIZE",
                                         Launched.install(Program.KUSTOMIZE).toString(),
                                         "MILLRACE_HELM",
@@ -165,6 +167,8 @@ final class Rig implements AutoCloseable {
     Map<String, String> asInstalled(String service, Map<String, String> local)
             throws IOException, InterruptedException {
         Map<String, String> variables = Installed.environment(sandbox, folder, service);
+        // Every pod has this port to itself, and here only one process can.
+        variables.remove("MILLRACE_EVENTS_ADDRESS");
         variables.putAll(local);
         return variables;
     }

@@ -4,7 +4,10 @@ import static io.millrace.e2e.Launched.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.events.Readiness;
+import io.millrace.events.ReadinessChanged;
 import io.millrace.platform.cluster.Cluster;
+import io.millrace.platform.cluster.FluxControllers;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Inventory;
 import io.millrace.platform.resource.ObjectId;
@@ -34,11 +37,21 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** A cluster of its own, with all that {@code flux install} puts in one, and a Kafka that wants SASL over TLS. */
 @OwnStack
 class TakeoverTest {
+    private static final List<String> FLAGS = List.of(
+            "--default-service-account=default",
+            "--no-cross-namespace-refs=true",
+            "--no-remote-bases=true",
+            "--watch-label-selector=!shard",
+            "--watch-configs-label-selector=owner!=helm",
+            "--sops-age-secret=age",
+            "--feature-gates=DisableChartDigestTracking=true,DefaultToRetryOnFailure=true,UseHelm3Defaults=true,AdditiveCELDependencyCheck=true,DisableFailFastBehavior=true");
+
     @TempDir
     Path folder;
 
@@ -65,6 +78,11 @@ class TakeoverTest {
                         "kustomize-controller");
         Team team = new Team(rig, "moved");
         String revision = leaveAsFluxWould(team);
+        Team charts = new Team(rig, "charts");
+        team.apply(
+                "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: tenants}, roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: Group, name: 'system:serviceaccounts:moved'}, {kind: Group, name: 'system:serviceaccounts:charts'}, {kind: Group, name: 'system:serviceaccounts:new'}]}");
+        FluxReleases releases = closer.own(new FluxReleases(rig, charts));
+        Map<String, String> released = releases.fingerprint();
         ObjectNode built = (ObjectNode) team.get("ConfigMap", "a");
         built.withObjectProperty("metadata").retain("name", "namespace", "labels");
         team.edit("ConfigMap", "a", "person", "{data: {key: edited}}");
@@ -78,7 +96,10 @@ class TakeoverTest {
                 .contains(
                         "Flux's controllers are running",
                         "Kustomization/moved/app holds Flux's CRDs",
-                        "Kustomization/moved/app: a takeover writes nothing");
+                        "Kustomization/moved/app: a takeover writes nothing",
+                        "carries over --default-service-account=default",
+                        "HelmRelease/charts/askew: a takeover would write:\n► Helm would upgrade the release: its values differ",
+                        "planned 7 of 7 units, and 1 would write");
 
         rig.startAll();
         for (String service : List.of("source-watcher", "reconciler")) {
@@ -87,11 +108,18 @@ class TakeoverTest {
         }
         assertThat(team.get("Kustomization", "app").toString()).doesNotContain("millrace.io/Ledger");
         scaleFlux(0);
+        rig.start("reconciler", "--no-remote-bases=false");
+        eventually(() -> assertThat(rig.get("reconciler", "/readyz"))
+                .contains(
+                        "--no-remote-bases=true in Deployment/flux-system/", "--allow-weaker-fences=no-remote-bases"));
+        rig.start("reconciler");
         rig.awaitReady();
         eventually(() -> assertThat(team.changes()).hasSize(4).allMatch(change -> change.startsWith("ADOPTED")));
         team.awaitReady("app", revision);
         assertThat(team.get("ConfigMap", "a")).isEqualTo(map);
         assertThat(team.text("Deployment", "web", "/metadata/generation")).isEqualTo("1");
+
+        assertThatReleasesAreAdopted(charts, releases, released);
 
         team.awaitReady("app", team.git.delete("flux.yaml").commit("Remove Flux"));
         eventually(() ->
@@ -100,12 +128,68 @@ class TakeoverTest {
 
         scaleFlux(1);
         eventually(() -> assertThat(rig.get("reconciler", "/readyz")).contains("Flux's controllers are running"));
+
+        for (JsonNode deployment : FluxControllers.in(team.api)) {
+            team.api.deleteAsItIs(deployment);
+        }
+        rig.install(rig.ports.address(Ports.Use.API_SERVER));
+        assertThat(rig.asInstalled("reconciler", Map.of()))
+                .as("the fences outlast Flux")
+                .containsEntry("MILLRACE_DEFAULT_SERVICE_ACCOUNT", "default");
+    }
+
+    private void assertThatReleasesAreAdopted(Team team, FluxReleases releases, Map<String, String> before)
+            throws Exception {
+        eventually(() -> assertThat(team.events())
+                .filteredOn(event -> event.payload() instanceof ReadinessChanged verdict
+                        && verdict.getState() == Readiness.READY
+                        && verdict.getChecked() == 2)
+                .map(event -> event.key().name())
+                .containsAll(FluxReleases.SOUND));
+        eventually(() -> assertThat(releases.charts.condition(FluxReleases.ASKEW, "Held"))
+                .contains("its values differ", "Deployment/charts/askew would be written"));
+        assertThat(team.ready("HelmRelease", FluxReleases.ASKEW)).startsWith("True");
+        assertThat(releases.fingerprint()).isEqualTo(before);
+        assertThat(Json.text(
+                        team.api
+                                .get(ObjectId.of(
+                                        "source.toolkit.fluxcd.io/v1", "ExternalArtifact", team.namespace, "web"))
+                                .orElseThrow(),
+                        "/status/artifact/revision"))
+                .isEqualTo("latest@" + Digests.of("by Flux"));
+        assertThat(millrace("get", "all", "-A", "--status-selector=held=true", "--no-header")
+                        .lines())
+                .singleElement()
+                .asString()
+                .contains("helmrelease/askew", "The takeover is held");
+
+        team.edit("ConfigMap", "no-renderers", "person", "{data: {key: edited}}");
+        eventually(() -> assertThat(team.value("no-renderers")).isEqualTo("default"));
+        millrace("approve", "helmrelease", "-A");
+        releases.charts.awaitReady(FluxReleases.ASKEW, "UpgradeSucceeded", ".v2 ");
+    }
+
+    private String millrace(String... arguments) throws Exception {
+        return Launched.millrace(folder, rig.sandbox.environment(), arguments).output();
     }
 
     private void startWithFlux() throws Exception {
         ControlPlane plane = closer.own(new ControlPlane(
                 closer.own(new DataFolder(folder.resolve("cluster"))), PortRanges.take(), Launched.TOOLBOX));
-        flux = documents(fluxCommand(folder, "install", "--export"));
+        flux = documents(fluxCommand(folder, "install", "--export", "--components-extra=source-watcher"));
+        for (JsonNode object : flux) {
+            String name = ObjectId.of(object).name();
+            if (object.at("/spec/template/spec/containers/0/args") instanceof ArrayNode arguments
+                    && name.matches("(kustomize|helm)-controller")) {
+                FLAGS.forEach(arguments::add);
+            }
+            if (name.startsWith("helmreleases.")
+                    && object.at("/spec/versions/0/schema/openAPIV3Schema/properties/status/properties")
+                            instanceof ObjectNode fields) {
+                // As before Flux 2.8.
+                assertThat(fields.remove("inventory")).isNotNull();
+            }
+        }
         Path kubeconfig = plane.awaitReady();
         Cluster cluster = closer.own(
                 Cluster.fromKubeconfig(kubeconfig, closer.own(new Reactor()).vertx()));
@@ -169,9 +253,11 @@ class TakeoverTest {
             exchange.close();
         }));
         String time = "2026-01-06T10:00:00Z";
-        leave(
+        FluxReleases.leave(
+                rig,
                 team,
                 "GitRepository",
+                "app",
                 "Succeeded",
                 Map.of(
                         "artifact",
@@ -183,9 +269,11 @@ class TakeoverTest {
                                 time,
                                 Files.size(archive),
                                 Map.of())));
-        leave(
+        FluxReleases.leave(
+                rig,
                 team,
                 "Kustomization",
+                "app",
                 "ReconciliationSucceeded",
                 Map.of(
                         "inventory",
@@ -195,34 +283,6 @@ class TakeoverTest {
                         "lastAttemptedRevision",
                         revision));
         return revision;
-    }
-
-    private void leave(Team team, String kind, String reason, Map<String, Object> fields) throws Exception {
-        team.edit(kind, "app", "gotk", "{metadata: {finalizers: [finalizers.fluxcd.io]}}");
-        ObjectNode status = ((ObjectNode) Json.tree(fields)).put("observedGeneration", 1);
-        status.putArray("conditions")
-                .addObject()
-                .put("type", "Ready")
-                .put("status", "True")
-                .put("reason", reason)
-                .put("message", "by Flux")
-                .put("observedGeneration", 1)
-                .put("lastTransitionTime", "2026-01-06T10:00:00Z");
-        new Launched(
-                        folder,
-                        Map.of("KUBECONFIG", rig.sandbox.kubeconfig().toString(), "HOME", folder.toString()),
-                        List.of(
-                                Launched.install(Program.KUBECTL).toString(),
-                                "-n",
-                                "moved",
-                                "patch",
-                                kind,
-                                "app",
-                                "--subresource=status",
-                                "--type=merge",
-                                "-p",
-                                Json.write(Map.of("status", status))))
-                .output();
     }
 
     private void scaleFlux(int replicas) throws Exception {

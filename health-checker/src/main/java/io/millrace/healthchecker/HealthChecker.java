@@ -1,5 +1,6 @@
 package io.millrace.healthchecker;
 
+import io.millrace.platform.cluster.FluxFlag;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Shard;
@@ -12,6 +13,9 @@ import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.SourceKinds;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitDefaults;
+import io.millrace.platform.resource.WatchScope;
+import io.millrace.platform.service.FluxGuard;
 import io.millrace.platform.service.Service;
 import io.millrace.platform.service.ServiceMain;
 import io.millrace.platform.service.ServiceOptions;
@@ -24,6 +28,8 @@ import java.io.IOException;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -60,6 +66,9 @@ public final class HealthChecker implements Service {
 
     @Override
     public void start(Session session) throws IOException, InterruptedException {
+        WatchScope scope = options.flux().scope();
+        session.use(new UnitDefaults(tenancy.gates(), Optional.empty()));
+        FluxGuard.keepFences(session, this, Map.of(FluxFlag.SERVICE_ACCOUNT, tenancy.defaultServiceAccount()));
         List<ResourceCache<? extends Unit>> kinds = new ArrayList<>(List.of(session.watch(Kustomization.class)));
         session.watchIfServed(HelmRelease.class).ifPresent(kinds::add);
         session.watchIfServed(Bundle.class).ifPresent(kinds::add);
@@ -67,6 +76,7 @@ public final class HealthChecker implements Service {
         Poller poller = new Poller(
                 key -> kinds.stream()
                         .<Unit>flatMap(units -> units.get(key).stream())
+                        .filter(scope::covers)
                         .findFirst(),
                 workloads,
                 VerdictLog.on(session.log(), session.publisher(Topic.READINESS)),
@@ -88,6 +98,7 @@ public final class HealthChecker implements Service {
         StatusPublisher status = session.own(new StatusPublisher(
                 session.own(new StatusStore(session.log(), session.clusterName())),
                 subjects,
+                scope,
                 ownership,
                 poller::causeOf,
                 session.clusterName(),

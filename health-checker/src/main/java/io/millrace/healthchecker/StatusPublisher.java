@@ -9,6 +9,7 @@ import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.StatusStore;
 import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.WatchScope;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.Threads;
@@ -41,6 +42,7 @@ final class StatusPublisher implements AutoCloseable {
 
     private final StatusStore store;
     private final List<ResourceCache<? extends Managed>> kinds;
+    private final WatchScope scope;
     private final Ownership ownership;
     private final Function<Unit, Optional<Cause>> causes;
     private final String cluster;
@@ -53,12 +55,14 @@ final class StatusPublisher implements AutoCloseable {
     StatusPublisher(
             StatusStore store,
             List<ResourceCache<? extends Managed>> kinds,
+            WatchScope scope,
             Ownership ownership,
             Function<Unit, Optional<Cause>> causes,
             String cluster,
             InstantSource clock) {
         this.store = store;
         this.kinds = kinds;
+        this.scope = scope;
         this.ownership = ownership;
         this.causes = causes;
         this.cluster = cluster;
@@ -111,6 +115,7 @@ final class StatusPublisher implements AutoCloseable {
                 Optional<SubjectStatus> last = Optional.ofNullable(published.get(key));
                 Optional<SubjectStatus> next = kinds.stream()
                         .<Managed>flatMap(kind -> kind.get(key).stream())
+                        .filter(scope::covers)
                         .findFirst()
                         .map(resource -> SubjectStatuses.of(
                                 resource,

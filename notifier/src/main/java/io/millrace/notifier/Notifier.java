@@ -9,6 +9,7 @@ import io.millrace.notifier.deliver.Dispatcher;
 import io.millrace.notifier.deliver.ProviderSender;
 import io.millrace.notifier.http.ProviderClient;
 import io.millrace.notifier.providers.ProviderFormats;
+import io.millrace.platform.cluster.FluxFlag;
 import io.millrace.platform.http.AddressGuard;
 import io.millrace.platform.http.LinkLocal;
 import io.millrace.platform.http.Network;
@@ -18,6 +19,9 @@ import io.millrace.platform.log.StreamsApp;
 import io.millrace.platform.log.UnreadEvents;
 import io.millrace.platform.resource.Alert;
 import io.millrace.platform.resource.Provider;
+import io.millrace.platform.resource.WatchScope;
+import io.millrace.platform.service.Address;
+import io.millrace.platform.service.FluxGuard;
 import io.millrace.platform.service.Service;
 import io.millrace.platform.service.ServiceMain;
 import io.millrace.platform.service.ServiceOptions;
@@ -29,7 +33,9 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -65,6 +71,14 @@ public final class Notifier implements Service {
             description = "Let a Provider name a link-local address, or that of a cloud's metadata service.")
     private boolean allowLinkLocal;
 
+    @Option(
+            names = "--events-address",
+            paramLabel = "HOST:PORT",
+            converter = Address.Converter.class,
+            description =
+                    "Where Flux's other controllers post their events, with no authentication (default: nowhere).")
+    private @Nullable Address eventsAddress;
+
     @Mixin
     private ServiceOptions options = new ServiceOptions();
 
@@ -85,6 +99,8 @@ public final class Notifier implements Service {
     @Override
     public void start(Session session) throws IOException, InterruptedException {
         Clock clock = Clock.systemUTC();
+        WatchScope scope = options.flux().scope();
+        FluxGuard.keepFences(session, this, Map.of(FluxFlag.NO_CROSS_NAMESPACE, String.valueOf(noCrossNamespaceRefs)));
         Routing routing = new Routing(maxAge, trustNamespace, !noCrossNamespaceRefs);
         AlertCatalog catalog = new AlertCatalog(
                 session.watch(Alert.class),
@@ -93,7 +109,7 @@ public final class Notifier implements Service {
                 clock);
         catalog.inspect(routing);
         ProviderClient client = new ProviderClient(
-                session.own(new Network()),
+                session.own(new Network(System.getenv())),
                 new AddressGuard(address -> !allowLinkLocal && LinkLocal.covers(address)),
                 clock);
         ProviderFormats formats =
@@ -119,8 +135,22 @@ public final class Notifier implements Service {
                 name(),
                 Outbox.STORE,
                 List.of(Topic.values()),
-                () -> new Outbox(routing, catalog::subscriptions, dispatcher, settled, clock),
+                () -> new Outbox(
+                        routing,
+                        () -> catalog.subscriptions().stream()
+                                .filter(one -> scope.covers(one.alert()))
+                                .toList(),
+                        dispatcher,
+                        settled,
+                        clock),
                 dispatcher);
         session.check(session.own(new StreamsApp(session.log(), new Ownership(session.log()), design))::problem);
+        if (eventsAddress != null) {
+            session.own(eventsAddress.serve(
+                    session.vertx(),
+                    "--events-address",
+                    session.own(new EventsEndpoint(
+                            session.vertx(), publisher, session.cluster().asMillrace(), clock))));
+        }
     }
 }

@@ -84,6 +84,7 @@ public final class Samples {
                         0L,
                         0L,
                         false,
+                        null,
                         null));
     }
 

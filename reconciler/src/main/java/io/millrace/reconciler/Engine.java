@@ -3,7 +3,9 @@ package io.millrace.reconciler;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.Bundle;
+import io.millrace.platform.resource.ExternalArtifact;
 import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
@@ -63,10 +65,10 @@ public final class Engine implements AutoCloseable {
         HelmClient.Factory helm = outside.helm();
         artifacts = outside.artifacts();
         sources = watchSources(outside);
-        peers = new CachedPeers(sources);
+        peers = new CachedPeers(sources, policy.scope());
         revisions = new RevisionHistory(outside.revisions());
         renders = new Renders<>(outside.kustomize(), digestKey, outside.meters());
-        Tracker tracker = closer.own(new Tracker());
+        Tracker tracker = closer.own(new Tracker(policy.watchedConfigs()));
         ResourceManager.Factory managers =
                 (unit, mask) -> new ResourceManager(unit, identities.as(unit), mask, tracker, peers, policy, clock);
         Deletions deletions = new Deletions(identities, home, clock);
@@ -120,7 +122,9 @@ public final class Engine implements AutoCloseable {
                     if (sources.get(source.key()).isEmpty()) {
                         artifacts.forget(source.key());
                     }
-                    if (source instanceof HelmChart) {
+                    if (source instanceof HelmChart
+                            || source instanceof ArtifactGenerator
+                            || source instanceof ExternalArtifact) {
                         peers.holding().forEach(unitChanged);
                     }
                     // While its event is on the way, that event does the waking, so that a cause precedes its runs in
@@ -148,6 +152,7 @@ public final class Engine implements AutoCloseable {
             outside.watch(kind).ifPresent(caches::add);
         }
         outside.watch(HelmChart.class).ifPresent(caches::add);
+        outside.watch(ArtifactGenerator.class).ifPresent(caches::add);
         return new Sources(caches);
     }
 

@@ -1,34 +1,49 @@
 package io.millrace.reconciler;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.millrace.events.ObjectChanged;
+import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.files.SearchPath;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.Unit;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Durations;
+import io.millrace.platform.work.SidePool;
+import io.millrace.platform.yaml.YamlReader;
+import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.artifact.ArtifactCache;
 import io.millrace.reconciler.artifact.Artifacts;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
+import io.millrace.reconciler.helm.HelmPreview;
+import io.millrace.reconciler.helm.HelmProcess;
 import io.millrace.reconciler.kustomization.Preview;
 import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.remote.RemoteBases;
 import io.millrace.reconciler.render.KustomizeRenderer;
 import io.millrace.reconciler.render.Renderer;
 import io.millrace.reconciler.tool.Tool;
+import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import tools.jackson.databind.JsonNode;
 
-/** The command line's way into the reconciler: it builds and compares Kustomizations with the code of a run, and writes nothing. */
+/** The command line's way into the reconciler: it builds and compares units with the code of a run, and writes nothing. */
 public final class LocalBuilds implements AutoCloseable {
     /** Finds a program on this machine, or installs it. */
     public interface Programs {
@@ -72,11 +87,56 @@ public final class LocalBuilds implements AutoCloseable {
                 : Optional.empty();
     }
 
-    /** What the unit builds from the files under {@code root}, as YAML with nothing decrypted. */
-    public String print(Kustomization unit, Path root) throws IOException, InterruptedException {
+    /** What a unit builds, as YAML with nothing decrypted, and the files that this was read from. */
+    public record Printed(String yaml, Set<String> files) {}
+
+    public Printed print(Kustomization unit, Path root) throws IOException, InterruptedException {
         Mask mask = Mask.ofKnownSecrets();
+        ReadSet reads = new ReadSet();
         try {
-            return renderer(Optional.empty()).print(unit, root, unit.path(), exclusions.under(root, unit), mask);
+            return new Printed(
+                    renderer(Optional.empty())
+                            .print(unit, root, unit.path(), exclusions.under(root, unit), reads, mask),
+                    reads.files().files());
+        } catch (RunFailure e) {
+            throw refusal(unit, e, mask);
+        }
+    }
+
+    /** What Go templates give, each of which sees these values. helm renders them, confined and with no cluster. */
+    public String template(List<String> templates, JsonNode values) throws IOException, InterruptedException {
+        Path chart = Files.createTempDirectory(scratch, "chart-");
+        Files.writeString(chart.resolve("Chart.yaml"), "{apiVersion: v2, name: chart, version: 1.0.0}");
+        Files.writeString(chart.resolve("values.yaml"), YamlWriter.write(values));
+        Path folder = Files.createDirectory(chart.resolve("templates"));
+        for (int at = 0; at < templates.size(); at++) {
+            Files.writeString(folder.resolve(at + ".yaml"), templates.get(at));
+        }
+        Tool.Result result = tool("helm")
+                .orElseThrow()
+                .run(List.of("template", "."), chart, Duration.ofMinutes(1), YamlReader.MAX_BYTES);
+        if (result.exitCode() != 0) {
+            throw new Refusal(result.error()
+                    .replaceAll("Error: |(at )?\\(?chart/templates/[0-9]+\\.yaml[:0-9]*\\)?:? ?|Use --debug.*", "")
+                    .strip());
+        }
+        return new String(result.output(), UTF_8);
+    }
+
+    /** A line for each write of a release's first run; none if the release would be adopted as it is. */
+    public List<String> preview(HelmRelease unit, Artifact artifact, ObjectApi home, Identities identities, Vertx vertx)
+            throws IOException, InterruptedException {
+        Mask mask = new Mask();
+        HelmProcess.Launcher helm = new HelmProcess.Launcher(
+                tool("helm"),
+                tool("kustomize").orElseThrow(),
+                vertx,
+                new SidePool(1),
+                scratch,
+                new SimpleMeterRegistry().counter("helm"));
+        // A download that fails is no fault of the release.
+        try (Artifacts.Lease unused = artifacts.lease(unit.sourceKey(), artifact)) {
+            return new HelmPreview(home, identities, artifacts, helm).of(unit, artifact, mask);
         } catch (RunFailure e) {
             throw refusal(unit, e, mask);
         }
@@ -110,7 +170,7 @@ public final class LocalBuilds implements AutoCloseable {
         return Tool.find(programs.find(name).toString(), "");
     }
 
-    private static Refusal refusal(Kustomization unit, RunFailure failure, Mask mask) {
+    private static Refusal refusal(Unit unit, RunFailure failure, Mask mask) {
         return new Refusal(unit.key() + ": " + failure.result(mask::hide).message());
     }
 

@@ -6,6 +6,8 @@ import io.millrace.platform.files.SearchPath;
 import io.millrace.platform.log.Follower;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Shard;
+import io.millrace.platform.resource.UnitDefaults;
+import io.millrace.platform.service.FluxGuard;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.service.Service;
 import io.millrace.platform.service.ServiceMain;
@@ -18,6 +20,7 @@ import io.millrace.reconciler.artifact.ArtifactCache;
 import io.millrace.reconciler.bundle.BundleOptions;
 import io.millrace.reconciler.helm.HelmProcess;
 import io.millrace.reconciler.kustomization.SourceChanges;
+import io.millrace.reconciler.plan.Policy;
 import io.millrace.reconciler.remote.RemoteBases;
 import io.millrace.reconciler.render.KustomizeRenderer;
 import io.millrace.reconciler.tool.Tool;
@@ -118,7 +121,10 @@ public final class Reconciler implements Service {
 
     @Override
     public void start(Session session) throws IOException, InterruptedException {
-        session.yieldToFlux();
+        Policy policy = rules.policy(options.flux().scope());
+        session.use(
+                new UnitDefaults(tenancy.gates(), rules.ageSecret(options.flux().namespace())));
+        FluxGuard.yieldToFlux(session, this, rules.fences(tenancy.defaultServiceAccount()));
         Path scratch = session.scratchFolder(workPath);
         SidePool waiting = new SidePool(Settings.positive("--hook-workers", hookWorkers));
         Environment outside = new LiveEnvironment(
@@ -134,10 +140,7 @@ public final class Reconciler implements Service {
                         scratch.resolve("helm"),
                         session.meters().counter("millrace.helm.processes")));
         Engine engine = session.own(new Engine(
-                outside,
-                rules.policy(),
-                trust.policy(),
-                Optional.ofNullable(digestKey).filter(given -> !given.isEmpty())));
+                outside, policy, trust.policy(), Optional.ofNullable(digestKey).filter(given -> !given.isEmpty())));
         Workers units = engine.workers();
         Ownership ownership = new Ownership(session.log());
         Shard shard = session.own(new Shard(

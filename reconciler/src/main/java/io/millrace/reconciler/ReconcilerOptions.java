@@ -1,12 +1,20 @@
 package io.millrace.reconciler;
 
+import io.millrace.platform.cluster.FluxFlag;
+import io.millrace.platform.resource.LabelQuery;
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.PruneLimit;
+import io.millrace.platform.resource.WatchScope;
 import io.millrace.platform.service.Refusal;
 import io.millrace.reconciler.plan.Policy;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
+import tools.jackson.databind.JsonNode;
 
 /** The reconciler's flags that say what units may do. Where Flux has such a flag, the name is Flux's. */
 final class ReconcilerOptions {
@@ -56,13 +64,50 @@ final class ReconcilerOptions {
             description = "Field managers whose fields are taken over, as kubectl's are.")
     private String overriddenManagers = "";
 
-    Policy policy() {
+    @Option(
+            names = "--watch-configs-label-selector",
+            paramLabel = "SELECTOR",
+            description =
+                    "The ConfigMaps and Secrets whose changes start a run of the units that name them (default: reconcile.fluxcd.io/watch=Enabled).")
+    private String watchedConfigs = Policy.DEFAULT.watchedConfigs();
+
+    @Option(
+            names = "--sops-age-secret",
+            paramLabel = "NAME",
+            description =
+                    "A Secret in --flux-namespace with the age keys of a Kustomization whose decryption names no Secret.")
+    private String ageSecret = "";
+
+    Optional<ObjectId> ageSecret(String namespace) {
+        return Optional.of(ageSecret)
+                .filter(name -> !name.isEmpty())
+                .map(name -> ObjectId.of("v1", "Secret", namespace, name));
+    }
+
+    Map<String, String> fences(String defaultAccount) {
+        return Map.of(
+                FluxFlag.SERVICE_ACCOUNT,
+                defaultAccount,
+                FluxFlag.NO_CROSS_NAMESPACE,
+                String.valueOf(noCrossNamespaceRefs),
+                FluxFlag.NO_REMOTE_BASES,
+                String.valueOf(noRemoteBases));
+    }
+
+    Policy policy(WatchScope scope) {
+        try {
+            Predicate<JsonNode> unused = LabelQuery.parse(watchedConfigs);
+        } catch (IllegalArgumentException e) {
+            throw new Refusal("--watch-configs-label-selector: " + e.getMessage());
+        }
         return new Policy(
                 noCrossNamespaceRefs,
                 PruneLimit.parse(pruneLimit).orElseThrow(() -> new Refusal("--prune-limit must be " + PruneLimit.FORM)),
                 pruneWait,
                 words(stageKinds),
-                words(overriddenManagers));
+                words(overriddenManagers),
+                scope,
+                watchedConfigs);
     }
 
     private static List<String> words(String list) {

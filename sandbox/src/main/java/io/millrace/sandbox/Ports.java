@@ -32,6 +32,7 @@ public record Ports(int base) {
         HEALTH_CHECKER(10),
         NOTIFIER(11),
         UI(12),
+        EVENTS(13),
         DEMO_GIT(18),
         DEMO_ALERTS(19);
 

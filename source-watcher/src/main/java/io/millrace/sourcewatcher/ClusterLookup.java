@@ -4,6 +4,7 @@ import io.millrace.platform.cluster.Cluster;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Polled;
+import io.millrace.platform.resource.Source;
 import io.millrace.platform.text.Json;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.sourcewatcher.fetch.SourceLookup;
@@ -17,13 +18,13 @@ import java.util.stream.Stream;
 /** Answers from the caches of the kinds that the cluster serves, and reads Secrets afresh. */
 final class ClusterLookup implements SourceLookup {
     private final Cluster cluster;
-    private final List<ResourceCache<? extends Polled>> caches = new CopyOnWriteArrayList<>();
+    private final List<ResourceCache<? extends Source>> caches = new CopyOnWriteArrayList<>();
 
     ClusterLookup(Cluster cluster) {
         this.cluster = cluster;
     }
 
-    void add(ResourceCache<? extends Polled> cache) {
+    void add(ResourceCache<? extends Source> cache) {
         caches.add(cache);
     }
 
@@ -47,11 +48,19 @@ final class ClusterLookup implements SourceLookup {
 
     @Override
     public Optional<Polled> source(SubjectKey key) {
-        return caches.stream().<Polled>flatMap(cache -> cache.get(key).stream()).findFirst();
+        return anySource(key).filter(Polled.class::isInstance).map(Polled.class::cast);
+    }
+
+    @Override
+    public Optional<Source> anySource(SubjectKey key) {
+        return caches.stream().<Source>flatMap(cache -> cache.get(key).stream()).findFirst();
     }
 
     @Override
     public Stream<Polled> sources() {
-        return caches.stream().flatMap(cache -> cache.all().stream());
+        return caches.stream()
+                .flatMap(cache -> cache.all().stream())
+                .filter(Polled.class::isInstance)
+                .map(Polled.class::cast);
     }
 }

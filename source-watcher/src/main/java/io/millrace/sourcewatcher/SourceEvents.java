@@ -6,11 +6,15 @@ import io.millrace.events.SourceChanged;
 import io.millrace.events.SourceFailed;
 import io.millrace.events.SourceRemoved;
 import io.millrace.platform.cluster.KubeEvents;
+import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.log.EventLog;
 import io.millrace.platform.log.Publisher;
+import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.HelmChart;
-import io.millrace.platform.resource.Polled;
+import io.millrace.platform.resource.Source;
+import io.millrace.platform.resource.SourceLedger;
+import io.millrace.platform.resource.StatusEdit;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.Topic;
 import io.millrace.sourcewatcher.decide.SourceStatusUpdate;
@@ -26,11 +30,11 @@ import org.slf4j.LoggerFactory;
 record SourceEvents(EventLog log, Publisher publisher, KubeEvents kubeEvents) {
     private static final Logger LOG = LoggerFactory.getLogger(SourceEvents.class);
 
-    SourceStatusUpdate statusUpdate(Polled source, Instant now) {
+    SourceStatusUpdate statusUpdate(Source source, Instant now) {
         return new SourceStatusUpdate(source, log.id(Topic.REVISIONS), publisher.cluster(), now);
     }
 
-    void publish(Polled source, List<Event> events) throws IOException, InterruptedException {
+    void publish(Source source, List<Event> events) throws IOException, InterruptedException {
         publisher.publish(events);
         Optional<Condition> ready = source.condition(Conditions.READY);
         String message = ready.map(Condition::getMessage).orElse("");
@@ -48,5 +52,28 @@ record SourceEvents(EventLog log, Publisher publisher, KubeEvents kubeEvents) {
                 kubeEvents.record(source, event.payload() instanceof SourceFailed, reason, message, Map.of());
             }
         }
+    }
+
+    /** Publishes what status shows and the log may lack, which also mends a crash between the two. {@code whole} are the same events uncut, where they are still known. */
+    <T extends Source> T publishPending(ResourceCache<T> sources, T source, List<Event> whole, Instant now)
+            throws IOException, InterruptedException {
+        SourceLedger ledger = SourceLedger.of(source);
+        if (ledger.unpublished().isEmpty()) {
+            return source;
+        }
+        // Whoever can write this status must not be able to speak for another subject.
+        publish(
+                source,
+                ledger.unpublished().stream()
+                        .flatMap(text -> StoredEvent.read(text).stream())
+                        .filter(event -> event.topic() == Topic.REVISIONS
+                                && event.subject().getUid().equals(source.uid())
+                                && event.key().equals(source.key()))
+                        .map(event -> whole.stream()
+                                .filter(own -> own.id().equals(event.id()))
+                                .findFirst()
+                                .orElse(event))
+                        .toList());
+        return sources.writeStatus(source, new StatusEdit(source, source.generation(), now).ledger(ledger.published()));
     }
 }

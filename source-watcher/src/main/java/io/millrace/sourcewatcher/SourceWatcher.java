@@ -1,18 +1,24 @@
 package io.millrace.sourcewatcher;
 
+import io.millrace.platform.cluster.FluxFlag;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.http.Network;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Shard;
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.Bucket;
+import io.millrace.platform.resource.ExternalArtifact;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.HelmRepository;
 import io.millrace.platform.resource.OCIRepository;
 import io.millrace.platform.resource.Polled;
 import io.millrace.platform.resource.Receiver;
+import io.millrace.platform.resource.WatchScope;
 import io.millrace.platform.service.Address;
+import io.millrace.platform.service.FluxGuard;
 import io.millrace.platform.service.Refusal;
+import io.millrace.platform.service.ResourceMeters;
 import io.millrace.platform.service.Service;
 import io.millrace.platform.service.ServiceMain;
 import io.millrace.platform.service.ServiceOptions;
@@ -22,11 +28,13 @@ import io.millrace.schemas.Topic;
 import io.millrace.sourcewatcher.bucket.BucketFetcher;
 import io.millrace.sourcewatcher.fetch.FetchRunner;
 import io.millrace.sourcewatcher.fetch.Fetcher;
+import io.millrace.sourcewatcher.generator.GeneratorFetcher;
 import io.millrace.sourcewatcher.git.GitFetcher;
 import io.millrace.sourcewatcher.helm.ChartFetcher;
 import io.millrace.sourcewatcher.helm.ChartIndexCache;
 import io.millrace.sourcewatcher.helm.IndexFetcher;
 import io.millrace.sourcewatcher.oci.OciFetcher;
+import io.millrace.sourcewatcher.oci.TrustedRoots;
 import io.millrace.sourcewatcher.receiver.ReceiverWorker;
 import io.millrace.sourcewatcher.receiver.WebhookServer;
 import io.millrace.sourcewatcher.store.ArtifactServer;
@@ -39,6 +47,7 @@ import java.net.URI;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -85,7 +94,7 @@ public final class SourceWatcher implements Service {
             names = "--no-cross-namespace-refs",
             arity = "0..1",
             fallbackValue = "true",
-            description = "Refuse a Receiver that names a resource in another namespace.")
+            description = "Refuse a Receiver or an ArtifactGenerator that names a resource in another namespace.")
     private boolean noCrossNamespaceRefs;
 
     @Mixin
@@ -107,7 +116,9 @@ public final class SourceWatcher implements Service {
 
     @Override
     public void start(Session session) throws IOException, InterruptedException {
-        session.yieldToFlux();
+        WatchScope scope = options.flux().scope();
+        FluxGuard.yieldToFlux(session, this, Map.of(FluxFlag.NO_CROSS_NAMESPACE, String.valueOf(noCrossNamespaceRefs)));
+        boolean sameNamespaceOnly = noCrossNamespaceRefs || scope.isOneNamespace();
         Settings.positive("--workers", workers);
         Path scratch = session.scratchFolder(storagePath);
         Path root = storagePath == null ? scratch : storagePath.toAbsolutePath();
@@ -116,23 +127,41 @@ public final class SourceWatcher implements Service {
         Clock clock = Clock.systemUTC();
         ClusterLookup lookup = new ClusterLookup(session.cluster());
         Ownership ownership = new Ownership(session.log());
-        SourceWorkers kinds = new SourceWorkers();
+        SourceWorkers kinds = new SourceWorkers(scope);
         SourceWiring sources = new SourceWiring(
                 session,
                 ownership,
                 kinds,
                 lookup,
-                new FetchRunner(store, root.resolve("caches"), scratch, session.own(new Network()), lookup),
+                new FetchRunner(
+                        store, root.resolve("caches"), scratch, session.own(new Network(System.getenv())), lookup),
                 new HostLimiter(workers),
                 new SourceEvents(
                         session.log(), session.publisher(Topic.REVISIONS), session.kubeEvents("source-controller")),
+                session.own(new ResourceMeters(session.meters(), lookup::source)),
                 clock);
         ChartIndexCache indexes = new ChartIndexCache();
+        TrustedRoots roots = TrustedRoots.ofSigstore(root.resolve("sigstore"), clock);
         sources.add(GitRepository.class, session.watch(GitRepository.class), new GitFetcher(clock));
         sources.addIfServed(Bucket.class, new BucketFetcher());
-        sources.addIfServed(OCIRepository.class, new OciFetcher());
+        sources.addIfServed(OCIRepository.class, new OciFetcher(roots));
         sources.addIfServed(HelmRepository.class, new IndexFetcher(indexes));
-        sources.addIfServed(HelmChart.class, new ChartFetcher(indexes));
+        sources.addIfServed(HelmChart.class, new ChartFetcher(indexes, roots));
+        Optional<ResourceCache<ExternalArtifact>> external = session.watchIfServed(ExternalArtifact.class);
+        if (external.isPresent()) {
+            lookup.add(external.get());
+            sources.addIfServed(
+                    ArtifactGenerator.class,
+                    new GeneratorFetcher(
+                            new ClusterArtifacts(
+                                    external.get(),
+                                    session.cluster().asMillrace(),
+                                    sources.sourceEvents(),
+                                    store,
+                                    clock),
+                            store,
+                            sameNamespaceOnly));
+        }
 
         Handler<HttpServerRequest> webhooks =
                 request -> request.response().setStatusCode(404).end("the cluster has no Receivers\n");
@@ -141,18 +170,18 @@ public final class SourceWatcher implements Service {
             kinds.add(
                     Receiver.class,
                     receivers.get(),
-                    new ReceiverWorker(receivers.get(), lookup, noCrossNamespaceRefs, clock));
-            webhooks = session.own(
-                    new WebhookServer(receivers.get(), lookup, session.cluster().client(), session.vertx(), clock));
+                    new ReceiverWorker(receivers.get(), lookup, sameNamespaceOnly, clock));
+            webhooks = session.own(new WebhookServer(
+                    receivers.get(), scope, lookup, session.cluster().client(), session.vertx(), clock));
         }
         session.own(webhookAddress.serve(session.vertx(), "--webhook-address", webhooks));
 
         Shard shard = session.own(new Shard(ownership, name(), workers, session.meters(), kinds::subjects, kinds));
-        kinds.wakeOnChange(shard, lookup);
+        kinds.wakeOnChange(shard, external);
         session.own(storageAddress.serve(
                 session.vertx(),
                 "--storage-address",
-                new ArtifactServer(store, path -> kinds.sourceOf(path).ifPresent(shard::wake))));
+                new ArtifactServer(store, path -> kinds.sourceOf(path, lookup).ifPresent(shard::wake))));
         session.own(ownership.join(name(), Topic.REVISIONS, shard, event -> {}));
         session.check(ownership::problem);
     }
@@ -166,6 +195,7 @@ public final class SourceWatcher implements Service {
             FetchRunner runner,
             HostLimiter hostLimiter,
             SourceEvents sourceEvents,
+            ResourceMeters meters,
             Clock clock) {
         <T extends Polled> void add(Class<T> type, ResourceCache<T> cache, Fetcher<T> fetcher) {
             lookup.add(cache);
@@ -176,6 +206,7 @@ public final class SourceWatcher implements Service {
                     hostLimiter,
                     sourceEvents,
                     session.cluster().asMillrace(),
+                    meters,
                     clock);
             kinds.add(type, cache, worker);
             cache.onChange(source -> {

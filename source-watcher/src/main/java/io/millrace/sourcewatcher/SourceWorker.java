@@ -5,18 +5,13 @@ import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.fields.Owners;
 import io.millrace.platform.fields.QuotedValues;
 import io.millrace.platform.log.Shard;
-import io.millrace.platform.log.StoredEvent;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.HelmChart;
-import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.Polled;
-import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.SpecEdit;
-import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.service.ResourceMeters;
 import io.millrace.platform.text.Texts;
-import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
-import io.millrace.schemas.Topic;
 import io.millrace.sourcewatcher.decide.ArtifactState;
 import io.millrace.sourcewatcher.decide.FetchResult;
 import io.millrace.sourcewatcher.decide.FetchSchedule;
@@ -49,6 +44,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
     private final HostLimiter hostLimiter;
     private final SourceEvents sourceEvents;
     private final ObjectReader home;
+    private final ResourceMeters meters;
     private final Clock clock;
     private final Map<SubjectKey, FetchSchedule> schedules = new ConcurrentHashMap<>();
     private final Map<SubjectKey, SpecEdit> edits = new ConcurrentHashMap<>();
@@ -60,7 +56,9 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             HostLimiter hostLimiter,
             SourceEvents sourceEvents,
             ObjectReader home,
+            ResourceMeters meters,
             Clock clock) {
+        this.meters = meters;
         this.home = home;
         this.sources = sources;
         this.fetcher = fetcher;
@@ -77,34 +75,39 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             discard(key);
             return Optional.empty();
         }
+        meters.show(key);
         sourceEvents.log().requireAvailable();
-        T source = publishPending(found.get(), List.of());
+        T source = sourceEvents.publishPending(sources, found.get(), List.of(), clock.instant());
         edits.put(key, SpecEdit.of(source, edits.get(key), clock.instant()));
         if (source.isMarkedForDeletion()) {
             remove(source);
             return Optional.empty();
         }
-        if (!source.hasFinalizer(Managed.FINALIZER)) {
+        if (!source.hasFinalizer(source.finalizer())) {
             source = sources.setFinalizer(source, true);
         }
         FetchSchedule schedule = schedules.getOrDefault(key, FetchSchedule.NONE);
         String state = FetchSchedule.state(
                 source,
                 source.upstream().stream()
-                        .flatMap(other -> runner.lookup().source(other).stream())
+                        .flatMap(other -> runner.lookup().anySource(other).stream())
                         .toList());
-        if (schedule.isDue(source, state, clock.instant()) || isMissingFromStore(source, schedule)) {
+        if (schedule.isDue(source, state, clock.instant())
+                || isMissingFromStore(source, schedule)
+                || (schedule.artifactState() == ArtifactState.CURRENT && fetcher.hasLostAnything(source))) {
             Optional<Runnable> place = hostLimiter.enter(fetcher.origin(source, runner.lookup()));
             if (place.isEmpty()) {
                 return Optional.of(BUSY);
             }
             FetchRunner.FetchReport outcome;
+            long start = System.nanoTime();
             // Until status is written, the store may hold another file under the artifact's name.
             schedules.remove(key);
             try {
                 outcome = runner.run(fetcher, source, schedule.artifactStateIn(state));
             } finally {
                 place.get().run();
+                meters.show(key).record(Duration.ofNanos(System.nanoTime() - start));
             }
             Instant now = clock.instant();
             SourceStatusUpdate update = sourceEvents.statusUpdate(source, now);
@@ -117,7 +120,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             schedule = schedule.after(
                     source, state, outcome.fetched(), outcome.restored().isPresent(), now);
             schedules.put(key, schedule);
-            publishPending(source, update.events());
+            sourceEvents.publishPending(sources, source, update.events(), now);
             runner.store().collect(key, source.artifact(), now);
         }
         return Optional.of(Duration.between(clock.instant(), schedule.next()));
@@ -172,31 +175,9 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
                 .orElse(source);
     }
 
-    /** Publishes what status shows and the log may lack, which also mends a crash between the two. {@code whole} are the same events uncut, where they are still known. */
-    private T publishPending(T source, List<Event> whole) throws IOException, InterruptedException {
-        SourceLedger ledger = SourceLedger.of(source);
-        if (ledger.unpublished().isEmpty()) {
-            return source;
-        }
-        // Whoever can write this status must not be able to speak for another subject.
-        sourceEvents.publish(
-                source,
-                ledger.unpublished().stream()
-                        .flatMap(text -> StoredEvent.read(text).stream())
-                        .filter(event -> event.topic() == Topic.REVISIONS
-                                && event.subject().getUid().equals(source.uid())
-                                && event.key().equals(source.key()))
-                        .map(event -> whole.stream()
-                                .filter(own -> own.id().equals(event.id()))
-                                .findFirst()
-                                .orElse(event))
-                        .toList());
-        return sources.writeStatus(
-                source, new StatusEdit(source, source.generation(), clock.instant()).ledger(ledger.published()));
-    }
-
     private void remove(T source) throws IOException, InterruptedException {
-        if (source.hasFinalizer(Managed.FINALIZER)) {
+        if (source.hasFinalizer(source.finalizer())) {
+            fetcher.remove(source);
             sourceEvents.publish(
                     source,
                     List.of(sourceEvents.statusUpdate(source, clock.instant()).removal()));
@@ -219,6 +200,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
     private void discard(SubjectKey key) throws IOException {
         schedules.remove(key);
         edits.remove(key);
+        meters.forget(key::equals);
         runner.discard(key);
     }
 
@@ -226,5 +208,6 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
     public void forget(Predicate<SubjectKey> subjects) {
         schedules.keySet().removeIf(subjects);
         edits.keySet().removeIf(subjects);
+        meters.forget(subjects);
     }
 }

@@ -30,6 +30,7 @@ import io.millrace.sourcewatcher.helm.ChartFetcher;
 import io.millrace.sourcewatcher.helm.ChartIndexCache;
 import io.millrace.sourcewatcher.helm.IndexFetcher;
 import io.millrace.sourcewatcher.oci.OciFetcher;
+import io.millrace.sourcewatcher.oci.TrustedRoots;
 import io.millrace.sourcewatcher.store.ArtifactStore;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -44,6 +45,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
+import okhttp3.HttpUrl;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import tools.jackson.databind.JsonNode;
@@ -59,7 +61,7 @@ public final class FetchFixture implements SourceLookup, AutoCloseable {
     public final Path folder;
 
     private final Closer closer = new Closer();
-    private final Network network = closer.own(new Network());
+    private final Network network;
     private final Map<SubjectKey, Polled> sources = new HashMap<>();
 
     private final GitFetcher git = new GitFetcher(Clock.systemUTC());
@@ -67,10 +69,24 @@ public final class FetchFixture implements SourceLookup, AutoCloseable {
     private ChartIndexCache indexes;
     private Path root;
 
+    /** Unless a test says otherwise, its repository is down. */
+    public TrustedRoots roots;
+
     public FetchFixture() {
+        this(Map.of());
+    }
+
+    /** {@code environment} may name proxies. */
+    public FetchFixture(Map<String, String> environment) {
         try {
+            network = closer.own(new Network(environment));
             folder = Files.createTempDirectory("millrace-test-");
             closer.own(() -> Folders.delete(folder));
+            roots = new TrustedRoots(
+                    HttpUrl.get(serve(exchange -> answer(exchange, 503, ""))),
+                    () -> "{}",
+                    folder.resolve("tuf"),
+                    Clock.systemUTC());
             loseStore();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -153,10 +169,10 @@ public final class FetchFixture implements SourceLookup, AutoCloseable {
         FetchRunner.FetchReport outcome = switch (source.getKind()) {
             case "GitRepository" -> runner.run(git, (GitRepository) source, ArtifactState.UNKNOWN);
             case "Bucket" -> runner.run(new BucketFetcher(), (Bucket) source, ArtifactState.UNKNOWN);
-            case "OCIRepository" -> runner.run(new OciFetcher(), (OCIRepository) source, ArtifactState.UNKNOWN);
+            case "OCIRepository" -> runner.run(new OciFetcher(roots), (OCIRepository) source, ArtifactState.UNKNOWN);
             case "HelmRepository" ->
                 runner.run(new IndexFetcher(indexes), (HelmRepository) source, ArtifactState.UNKNOWN);
-            default -> runner.run(new ChartFetcher(indexes), (HelmChart) source, ArtifactState.UNKNOWN);
+            default -> runner.run(new ChartFetcher(indexes, roots), (HelmChart) source, ArtifactState.UNKNOWN);
         };
         ObjectNode patch = new SourceStatusUpdate(source, "log", "prod", Instant.EPOCH)
                 .edit(outcome.fetched(), outcome.restored())

@@ -246,7 +246,7 @@ final class UnitFold {
         boolean dependency = blocked.getBlocker() == Blocker.DEPENDENCY
                 && blocked.getMessage().toLowerCase(Locale.ROOT).contains("depend");
         dependsOn = dependency ? union(dependsOn, blocked.getWaitingFor()) : dependsOn;
-        if (blocked.getBlocker() == Blocker.HELD_PRUNE || !stillFails()) {
+        if (blocked.getBlocker() == Blocker.HELD_PRUNE || blocked.getBlocker() == Blocker.GATE || !stillFails()) {
             become(UnitHealth.BLOCKED, blocked.getReason(), blocked.getMessage());
             waitsFor = dependency || blocked.getBlocker() == Blocker.SOURCE
                     ? List.copyOf(blocked.getWaitingFor())

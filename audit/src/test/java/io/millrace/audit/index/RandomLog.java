@@ -149,7 +149,21 @@ final class RandomLog {
             add(
                     unit,
                     new ReadinessChanged(
-                            run, 1, 1L, sources, state, "Why", state.name(), 1, List.of(), false, 0L, 0L, false, null),
+                            run,
+                            1,
+                            1L,
+                            sources,
+                            state,
+                            "Why",
+                            state.name(),
+                            1,
+                            List.of(),
+                            false,
+                            0L,
+                            0L,
+                            false,
+                            null,
+                            null),
                     random.nextInt(6) == 0 ? -random.nextInt(2_000) : random.nextInt(9) - 4);
             add(unit, new Delivered(events.get(events.size() - 1).id(), "shop/a", "shop/p", 1, "HTTP 200"), 5);
         }

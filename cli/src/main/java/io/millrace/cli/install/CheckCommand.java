@@ -100,7 +100,7 @@ public final class CheckCommand implements Callable<Integer> {
                     results.warn(name + " is missing, so that kind is not watched");
                 }
             }
-            FluxControllers.running(connection.api()).ifPresent(results::problem);
+            FluxControllers.running(FluxControllers.in(connection.api())).ifPresent(results::problem);
         }
     }
 

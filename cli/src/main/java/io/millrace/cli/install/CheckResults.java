@@ -2,7 +2,9 @@ package io.millrace.cli.install;
 
 import io.millrace.cli.resources.Console;
 import io.millrace.platform.text.Texts;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /** What a check has found so far, printed as it is found. */
@@ -10,6 +12,7 @@ final class CheckResults {
     private final Set<String> printed = new HashSet<>();
     private int problems;
     private int warnings;
+    private final List<String> gaps = new ArrayList<>();
 
     void fine(String text) {
         print("✔ " + text);
@@ -23,10 +26,20 @@ final class CheckResults {
         problems += print("✗ " + text) ? 1 : 0;
     }
 
+    /** Says what could not be checked. The check then never says that all has passed. */
+    void gap(long count, String what) {
+        if (count > 0) {
+            gaps.add(count + " " + what);
+        }
+    }
+
     /** Prints the totals, and returns the exit code. */
     int end() {
+        if (!gaps.isEmpty()) {
+            print("⚠ not checked: " + String.join("; ", gaps));
+        }
         print(
-                problems + warnings == 0
+                problems + warnings == 0 && gaps.isEmpty()
                         ? "✔ all checks passed"
                         : (problems > 0 ? "✗" : "⚠") + " problems: " + problems + ", warnings: " + warnings);
         return problems > 0 ? 1 : 0;

@@ -2,18 +2,24 @@ package io.millrace.cli.install;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.cli.flux.CarriedFlags;
+import io.millrace.cli.flux.FluxSetup;
+import io.millrace.cli.flux.Repository;
 import io.millrace.cli.resources.ClusterOptions;
 import io.millrace.cli.resources.Connection;
 import io.millrace.cli.resources.Console;
+import io.millrace.cli.resources.InstalledServices;
 import io.millrace.platform.cluster.FluxControllers;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.Crds;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.service.Refusal;
 import io.millrace.platform.service.Settings;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.sandbox.kube.CrdInstaller;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -23,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -85,6 +92,13 @@ public final class InstallCommand implements Callable<Integer> {
             description = "A variable for every service, such as MILLRACE_CLUSTER_NAME=prod.")
     private Map<String, String> variables = new LinkedHashMap<>();
 
+    @Option(
+            names = "--flux-flags",
+            paramLabel = "DIR",
+            description =
+                    "Carry over the flags that Flux has in this repository (default: those that it has in the cluster; with --export, none).")
+    private @Nullable Path fluxRepository;
+
     @Mixin
     private ClusterOptions options = new ClusterOptions();
 
@@ -96,25 +110,23 @@ public final class InstallCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Map<String, String> environment = new HashMap<>(Map.of(
-                "MILLRACE_KAFKA_BOOTSTRAP_SERVERS",
-                kafka,
-                "MILLRACE_SCHEMA_REGISTRY_URL",
-                registry,
-                "MILLRACE_DEFAULT_SERVICE_ACCOUNT",
-                defaultAccount));
-        environment.putAll(variables);
-        environment.values().removeIf(String::isEmpty);
         String namespace = options.namespaceOr("millrace-system");
-        List<ObjectNode> objects = crds == CrdChoice.ONLY
-                ? List.of()
-                : InstallManifests.all(namespace, images, tag, Settings.positive("--replicas", replicas), environment);
+        Optional<FluxSetup> given =
+                fluxRepository == null ? Optional.empty() : Optional.of(FluxSetup.in(Repository.read(fluxRepository)));
         if (export) {
+            List<ObjectNode> objects =
+                    manifests(namespace, given.orElseGet(FluxSetup::none), new InstalledServices(List.of()));
             Stream.concat(crds == CrdChoice.WITHOUT ? Stream.empty() : Crds.all().stream(), objects.stream())
                     .forEach(object -> Console.print("---\n" + YamlWriter.write(object)));
             return 0;
         }
         try (Connection cluster = options.connect()) {
+            List<ObjectNode> objects = manifests(
+                    namespace,
+                    given.isPresent() ? given.get() : FluxSetup.in(cluster.api()),
+                    new InstalledServices(InstalledServices.in(cluster.api()).deployments().stream()
+                            .filter(found -> ObjectId.of(found).namespace().equals(namespace))
+                            .toList()));
             if (crds != CrdChoice.WITHOUT) {
                 CrdInstaller.install(cluster.api());
                 Console.say("✔ the CRDs are served");
@@ -131,13 +143,47 @@ public final class InstallCommand implements Callable<Integer> {
                             "rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "", "millrace-reconciler-admin"));
             if (admin.isPresent()
                     && !objects.isEmpty()
-                    && environment.containsKey("MILLRACE_DEFAULT_SERVICE_ACCOUNT")) {
+                    && objects.stream().map(ObjectId::of).noneMatch(ObjectId.of(admin.get())::equals)) {
                 cluster.api().delete(admin.get());
             }
-            FluxControllers.running(cluster.api()).ifPresent(running -> Console.say("⚠ " + running));
+            FluxControllers.running(FluxControllers.in(cluster.api()))
+                    .ifPresent(running -> Console.say("⚠ " + running));
             Console.say("✔ installed; millrace check says when the services are at work");
         }
         return 0;
+    }
+
+    private List<ObjectNode> manifests(String namespace, FluxSetup flux, InstalledServices before) throws IOException {
+        if (crds == CrdChoice.ONLY) {
+            return List.of();
+        }
+        Map<String, String> chosen = new HashMap<>(
+                Map.of("MILLRACE_KAFKA_BOOTSTRAP_SERVERS", kafka, "MILLRACE_SCHEMA_REGISTRY_URL", registry));
+        if (!defaultAccount.isEmpty()) {
+            chosen.put("MILLRACE_DEFAULT_SERVICE_ACCOUNT", defaultAccount);
+        }
+        chosen.putAll(variables);
+        CarriedFlags flags = new CarriedFlags(flux);
+        flags.conflicts().forEach((variable, why) -> {
+            if (!chosen.containsKey(variable)) {
+                throw new Refusal(why);
+            }
+        });
+        flags.carried().forEach(flag -> Console.say("► carrying over " + flag));
+        Stream.concat(flags.warnings().stream(), flux.warnings().stream())
+                .forEach(warning -> Console.say("⚠ " + warning));
+        Map<String, InstallManifests.Variables> byService = new HashMap<>();
+        for (String service : InstallManifests.SERVICES) {
+            // Flux's Deployments may be gone by now, and their fences must outlast them.
+            Map<String, String> carried = new HashMap<>(before.variables(service));
+            carried.keySet()
+                    .retainAll(before.deployment(service)
+                            .map(InstallManifests::carriedBy)
+                            .orElse(List.of()));
+            carried.putAll(flags.of(service));
+            byService.put(service, new InstallManifests.Variables(carried, chosen));
+        }
+        return InstallManifests.all(namespace, images, tag, Settings.positive("--replicas", replicas), byService);
     }
 
     /** It is made once: with a new key, every secret would seem to have changed. */

@@ -3,6 +3,7 @@ package io.millrace.cli.install;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.millrace.cli.local.ReconcilerSettings;
 import io.millrace.platform.resource.ApplyOrder;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
@@ -15,38 +16,82 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The objects that run the four services in a cluster. */
 final class InstallManifests {
     static final List<String> SERVICES = List.of("source-watcher", "reconciler", "health-checker", "notifier");
 
+    /** Names the variables of a Deployment that came from Flux's flags. */
+    private static final String CARRIED = "millrace.io/carried-over";
+
+    /** A service's variables. Those that a person has {@code chosen} win, and an empty one is left out. */
+    record Variables(Map<String, String> carried, Map<String, String> chosen) {
+        Map<String, String> all() {
+            Map<String, String> all = new TreeMap<>(carried);
+            all.putAll(chosen);
+            all.values().removeIf(String::isEmpty);
+            return all;
+        }
+    }
+
     private InstallManifests() {}
+
+    static List<String> carriedBy(JsonNode deployment) {
+        return List.of(deployment
+                .at("/metadata/annotations")
+                .path(CARRIED)
+                .asString("")
+                .split(",", -1));
+    }
 
     /**
      * The objects, from their templates.
      *
      * @param images the images' name up to the service's, and then their tag
-     * @param environment the variables of every service
+     * @param variables by service
      */
     static List<ObjectNode> all(
-            String namespace, String images, String tag, int replicas, Map<String, String> environment)
+            String namespace, String images, String tag, int replicas, Map<String, Variables> variables)
             throws IOException {
         List<ObjectNode> objects = new ArrayList<>(read("shared.yaml", namespace, ""));
+        objects.stream()
+                .flatMap(object -> object.findValues("matchLabels").stream())
+                .filter(labels -> labels.has("kubernetes.io/metadata.name"))
+                .forEach(labels -> ((ObjectNode) labels)
+                        .put(
+                                "kubernetes.io/metadata.name",
+                                new ReconcilerSettings(requireNonNull(variables.get("notifier"))
+                                                .all())
+                                        .fluxNamespace()));
         // Units that name no service account act as the reconciler, so it must be able to do all that they may ask.
-        boolean fenced = environment.containsKey("MILLRACE_DEFAULT_SERVICE_ACCOUNT");
+        boolean fenced =
+                requireNonNull(variables.get("reconciler")).all().containsKey("MILLRACE_DEFAULT_SERVICE_ACCOUNT");
         objects.removeIf(object -> fenced && ObjectId.of(object).name().equals("millrace-reconciler-admin"));
         for (String service : SERVICES) {
             for (ObjectNode object : read("service.yaml", namespace, service)) {
                 if (object.at("/spec/template/spec/containers/0") instanceof ObjectNode container) {
                     object.withObjectProperty("spec").put("replicas", replicas);
                     container.put("image", images + service + ":" + tag);
-                    new TreeMap<>(environment)
-                            .forEach((name, value) -> container
-                                    .withArrayProperty("env")
-                                    .addObject()
-                                    .put("name", name)
-                                    .put("value", value));
+                    Variables own = requireNonNull(variables.get(service));
+                    if (!own.carried().isEmpty()) {
+                        object.withObject("/metadata/annotations")
+                                .put(
+                                        CARRIED,
+                                        String.join(
+                                                ",", new TreeSet<>(own.carried().keySet())));
+                    }
+                    Map<String, String> environment = own.all();
+                    if (service.equals("notifier") && !own.chosen().containsKey("MILLRACE_EVENTS_ADDRESS")) {
+                        environment.put("MILLRACE_EVENTS_ADDRESS", ":9090");
+                    }
+                    environment.forEach((name, value) -> container
+                            .withArrayProperty("env")
+                            .addObject()
+                            .put("name", name)
+                            .put("value", value));
                     if (service.equals("reconciler")) {
                         container
                                 .withArrayProperty("env")

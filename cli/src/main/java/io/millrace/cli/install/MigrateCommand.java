@@ -1,10 +1,23 @@
 package io.millrace.cli.install;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.millrace.cli.flux.CarriedFlags;
+import io.millrace.cli.flux.FluxSetup;
+import io.millrace.cli.flux.Repository;
+import io.millrace.cli.local.ReconcilerSettings;
 import io.millrace.cli.resources.ClusterOptions;
 import io.millrace.cli.resources.Connection;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -43,6 +56,19 @@ public final class MigrateCommand {
                 description = "How this machine reaches Flux's artifacts (default: as their status says).")
         private String artifactUrl = "";
 
+        @Option(
+                names = "--generated-artifact-url",
+                paramLabel = "URL",
+                description =
+                        "The same for ExternalArtifacts, which Flux's source-watcher serves (default: --artifact-url).")
+        private @Nullable String generatedUrl;
+
+        @Option(
+                names = "--source",
+                paramLabel = "NAME",
+                description = "A source that holds this repository, beside flux-system and those with its URL.")
+        private List<String> sources = new ArrayList<>();
+
         @Option(names = "--no-strict-substitute", description = "Plan as a reconciler with this flag would.")
         private boolean lenient;
 
@@ -61,18 +87,52 @@ public final class MigrateCommand {
             Compatibility compatibility = new Compatibility(results);
             Path folder = repository != null ? repository : path;
             if (folder != null) {
-                new RepositoryCheck(results, compatibility).run(folder);
+                Repository files = Repository.read(folder);
+                FluxSetup flux = FluxSetup.in(files);
+                new RepositoryCheck(results, compatibility)
+                        .run(
+                                files,
+                                Stream.concat(flux.syncNames().stream(), sources.stream())
+                                        .collect(Collectors.toSet()),
+                                report(flux, results));
             } else {
                 try (Connection cluster = options.connect()) {
-                    new ClusterCheck(results, compatibility, cluster, artifactUrl).run(!lenient, defaultAccount);
+                    new ClusterCheck(
+                                    results,
+                                    compatibility,
+                                    cluster,
+                                    report(FluxSetup.in(cluster.api()), results),
+                                    kind -> kind.equals("ExternalArtifact")
+                                            ? requireNonNullElse(generatedUrl, artifactUrl)
+                                            : artifactUrl)
+                            .run();
                 }
             }
-            if (compatibility.summary().isEmpty()) {
-                results.warn("none of Flux's resources was found");
-            } else {
-                results.fine("read " + compatibility.summary());
-            }
             return results.end();
+        }
+
+        /** Says what becomes of Flux's flags, and returns the settings that the reconciler would then have. */
+        private ReconcilerSettings report(FluxSetup flux, CheckResults results) {
+            CarriedFlags flags = new CarriedFlags(flux);
+            flags.carried().forEach(flag -> results.fine("millrace install carries over " + flag));
+            if (!flags.harmless().isEmpty()) {
+                results.fine("nothing changes without " + String.join(", ", flags.harmless()));
+            }
+            Stream.of(flags.warnings(), flags.conflicts().values(), flux.warnings())
+                    .flatMap(Collection::stream)
+                    .forEach(results::warn);
+            Map<String, String> variables = new HashMap<>(flags.of("reconciler"));
+            variables
+                    .keySet()
+                    .removeIf(variable ->
+                            variable.endsWith("SELECTOR") && flags.conflicts().containsKey(variable));
+            if (lenient) {
+                variables.put("MILLRACE_NO_STRICT_SUBSTITUTE", "true");
+            }
+            if (!defaultAccount.isEmpty()) {
+                variables.put("MILLRACE_DEFAULT_SERVICE_ACCOUNT", defaultAccount);
+            }
+            return new ReconcilerSettings(variables);
         }
     }
 }

@@ -1,108 +1,124 @@
 package io.millrace.cli.install;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.millrace.cli.flux.Repository;
 import io.millrace.cli.local.LocalBuilder;
-import io.millrace.platform.resource.Kustomization;
+import io.millrace.cli.local.ReconcilerSettings;
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.service.Refusal;
-import io.millrace.platform.text.Json;
-import io.millrace.platform.text.Texts;
-import io.millrace.platform.yaml.YamlDocument;
-import io.millrace.platform.yaml.YamlException;
-import io.millrace.platform.yaml.YamlReader;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** Checks the Flux resources in a folder, and builds each Kustomization whose path is there. */
+/** Checks the Flux resources in a folder, as the builds that reach them leave them. It fetches nothing. */
 final class RepositoryCheck {
     private final CheckResults results;
     private final Compatibility compatibility;
-    private final Map<String, Kustomization> units = new LinkedHashMap<>();
 
     RepositoryCheck(CheckResults results, Compatibility compatibility) {
         this.results = results;
         this.compatibility = compatibility;
     }
 
-    void run(Path folder) throws IOException, InterruptedException {
-        if (!Files.isDirectory(folder)) {
-            throw new Refusal(folder + " is not a folder");
+    /** {@code ownSources} are the names of the sources that hold this repository. */
+    void run(Repository repository, Set<String> ownSources, ReconcilerSettings settings)
+            throws IOException, InterruptedException {
+        repository.unread().forEach(why -> results.warn(why + "; it was not checked"));
+        List<UnitTree> trees;
+        try (LocalSources sources = new LocalSources(repository, ownSources);
+                LocalBuilder strict = new LocalBuilder(Optional.empty(), settings.strict(), false);
+                LocalBuilder lenient = new LocalBuilder(Optional.empty(), false, false)) {
+            trees = grow(new UnitTree.Tools(repository, sources, strict, lenient));
         }
-        Path root = folder.toRealPath();
-        try (Stream<Path> files = Files.walk(root)) {
-            for (Path file : files.filter(
-                            found -> found.toString().matches("(?s).*\\.ya?ml") && Files.isRegularFile(found))
-                    .sorted()
-                    .toList()) {
-                read(file, root.relativize(file).toString());
-            }
+        Set<String> built = trees.stream().flatMap(tree -> tree.read.stream()).collect(Collectors.toSet());
+        repository.documents().stream()
+                .filter(document -> !built.contains(document.file()) && !isPatch(document.content()))
+                .forEach(document -> compatibility.check(document.content(), document.file()));
+        Map<String, UnitTree.Outcome> outcomes = new LinkedHashMap<>();
+        for (UnitTree tree : trees) {
+            // A unit that builds its own file is there twice.
+            boolean buildsItself = tree.found.stream()
+                    .skip(1)
+                    .anyMatch(found -> ObjectId.of(found.object()).equals(ObjectId.of(tree.root.content())));
+            tree.found.stream()
+                    .skip(buildsItself ? 1 : 0)
+                    .forEach(found -> compatibility.check(found.object(), found.place()));
+            tree.outcomes.forEach(outcome -> {
+                report(outcome);
+                outcomes.merge(
+                        Compatibility.identity(outcome.unit()),
+                        outcome,
+                        (one, other) -> one.verdict() == UnitTree.Verdict.BUILT ? other : one);
+            });
         }
-        try (LocalBuilder builder = new LocalBuilder(Optional.empty(), false, false)) {
-            for (Map.Entry<String, Kustomization> entry : units.entrySet()) {
-                build(builder, root, entry.getKey(), entry.getValue());
-            }
-        }
+        sumUp(outcomes.values(), repository.unread().size());
     }
 
-    private void read(Path file, String name) throws IOException {
-        byte[] bytes;
-        try (InputStream in = Files.newInputStream(file)) {
-            bytes = in.readNBytes(YamlReader.MAX_BYTES + 1);
+    /** The trees of the units that no other unit builds. Only its parent's build shows what a nested unit really is. */
+    private static List<UnitTree> grow(UnitTree.Tools tools) throws IOException, InterruptedException {
+        List<UnitTree> trees = new ArrayList<>();
+        // The order only saves builds.
+        for (Repository.Document document : tools.repository().documents().stream()
+                .filter(found -> UnitTree.leadsOn(found.content()) && !isPatch(found.content()))
+                .sorted(Comparator.comparing(
+                                (Repository.Document found) -> !found.file().contains("gotk-sync"))
+                        .thenComparing(found -> !found.file().contains("cluster")))
+                .toList()) {
+            if (trees.stream().noneMatch(tree -> tree.read.contains(document.file()))) {
+                UnitTree tree = new UnitTree(document, tools);
+                trees.removeIf(earlier -> tree.read.contains(earlier.root.file()));
+                trees.add(tree);
+            }
         }
-        try {
-            for (YamlDocument document : YamlReader.read(bytes, name)) {
-                JsonNode object = document.content();
-                // One that lacks these is a patch, and is checked in the build that uses it.
-                boolean patch = ObjectId.of(object).group().matches("(kustomize|helm|source)\\.toolkit\\.fluxcd\\.io")
-                        && Stream.of("sourceRef", "url", "bucketName", "interval")
-                                .noneMatch(object.path("spec")::has);
-                if (!patch
-                        && compatibility.check(object, name)
-                        && ObjectId.of(object).kind().equals("Kustomization")) {
-                    units.put(name + ": " + ObjectId.of(object), Json.parse(object.toString(), Kustomization.class));
+        return trees;
+    }
+
+    /** One that lacks these is checked in the build that uses it. */
+    private static boolean isPatch(JsonNode object) {
+        return ObjectId.of(object).group().matches("(kustomize|helm|source)\\.toolkit\\.fluxcd\\.io")
+                && Stream.of("sourceRef", "url", "bucketName", "interval").noneMatch(object.path("spec")::has);
+    }
+
+    private void report(UnitTree.Outcome outcome) {
+        switch (outcome.verdict()) {
+            case BUILT -> {
+                if (outcome.gap().isEmpty()) {
+                    results.fine(outcome.text());
+                } else {
+                    results.warn(outcome.text() + ", but " + outcome.gap());
                 }
             }
-        } catch (YamlException e) {
-            if (YamlReader.decode(bytes).contains("toolkit.fluxcd.io/")) {
-                results.warn(Texts.describe(e) + "; it was not checked");
-            }
+            case FAILED -> results.problem(outcome.text());
+            case NOT_BUILT -> results.warn(outcome.text());
         }
     }
 
-    /** The path may be in another repository, so a failure is only a warning. */
-    private void build(LocalBuilder builder, Path root, String place, Kustomization unit)
-            throws IOException, InterruptedException {
-        if (root.resolve("./" + unit.path()).normalize().equals(root)
-                && !unit.sourceKey().name().equals("flux-system")) {
-            results.warn(place + " was not built: it is the whole of " + unit.sourceKey()
-                    + ", which may be another repository");
-            return;
+    private void sumUp(Collection<UnitTree.Outcome> outcomes, int unread) {
+        compatibility.sumUp();
+        for (String kind : List.of("Kustomization", "ResourceSet")) {
+            List<UnitTree.Outcome> ofKind = outcomes.stream()
+                    .filter(outcome -> ObjectId.of(outcome.unit()).kind().equals(kind))
+                    .toList();
+            long built = ofKind.stream()
+                    .filter(outcome -> outcome.verdict() == UnitTree.Verdict.BUILT)
+                    .count();
+            if (built > 0) {
+                results.fine("built " + built + " of " + ofKind.size() + " " + kind);
+            }
+            results.gap(ofKind.size() - built, kind + " with no build");
+            results.gap(
+                    ofKind.stream().filter(outcome -> !outcome.gap().isEmpty()).count(),
+                    kind + " with inputs that only the cluster has");
         }
-        if (!Files.isDirectory(root.resolve("./" + unit.path()))) {
-            results.warn(place + " was not built: this folder has no " + unit.path());
-            return;
-        }
-        try {
-            List<YamlDocument> objects =
-                    YamlReader.read(builder.print(unit, root).getBytes(UTF_8), place);
-            objects.stream()
-                    .map(YamlDocument::content)
-                    .filter(object -> ObjectId.of(object).group().endsWith(".toolkit.fluxcd.io"))
-                    .forEach(object -> compatibility.check(object, "the build of " + unit.path()));
-            results.fine(place + " builds " + objects.size() + " objects");
-        } catch (Refusal | YamlException e) {
-            results.warn(place + " was not built: "
-                    + Texts.describe(e)
-                            .replace(", and --no-remote-bases forbids that", ", and this check fetches nothing"));
-        }
+        results.gap(compatibility.count("HelmRelease"), "HelmRelease beyond its fields, since no chart is fetched");
+        results.gap(compatibility.count("Bundle"), "Bundle beyond its fields");
+        results.gap(unread, "file that cannot be read");
     }
 }

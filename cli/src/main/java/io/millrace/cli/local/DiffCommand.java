@@ -4,9 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.millrace.cli.resources.Connection;
 import io.millrace.cli.resources.Console;
+import io.millrace.cli.resources.InstalledServices;
 import io.millrace.events.Action;
 import io.millrace.events.ObjectChanged;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.service.Closer;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Texts;
 import java.io.IOException;
@@ -55,9 +57,12 @@ public final class DiffCommand {
 
         @Override
         public Integer call() throws InterruptedException {
-            try (Connection cluster = options.cluster.connect();
-                    LocalBuilder builder = options.builder(Optional.of(cluster))) {
-                List<ObjectChanged> changes = builder.preview(options.unit(Optional.of(cluster)), LocalOptions.root());
+            try (Closer closer = new Closer()) {
+                Connection cluster = closer.own(options.cluster.connect());
+                ReconcilerSettings settings = new ReconcilerSettings(
+                        InstalledServices.in(cluster.api()).variables("reconciler"));
+                List<ObjectChanged> changes = closer.own(options.builder(Optional.of(cluster), settings.strict()))
+                        .preview(settings.defaults().applyTo(options.unit(Optional.of(cluster))), LocalOptions.root());
                 changes.forEach(change -> Console.print(describe(change)));
                 return changes.isEmpty() ? 0 : 1;
             } catch (IOException | Refusal e) {

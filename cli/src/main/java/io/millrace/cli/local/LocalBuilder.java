@@ -1,5 +1,6 @@
 package io.millrace.cli.local;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -8,9 +9,13 @@ import io.millrace.events.ObjectChanged;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.files.SearchPath;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
+import io.millrace.platform.yaml.YamlDocument;
+import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.LocalBuilds;
 import io.millrace.sandbox.programs.Program;
@@ -28,24 +33,32 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
-/** Builds Kustomizations on this machine, with the reconciler's own code. */
+/** Builds and plans units on this machine, with the reconciler's own code. */
 public final class LocalBuilder implements AutoCloseable {
 
     private final Optional<Connection> cluster;
     private final LocalBuilds builds;
     private String defaultAccount = "";
+    private List<String> ignored = List.of();
 
     /** With no {@code cluster}, only a spec's own variables count. */
     public LocalBuilder(Optional<Connection> cluster, boolean strict, boolean remoteBases) throws IOException {
         this.cluster = cluster;
         this.builds = new LocalBuilds(
-                LocalBuilder::program, LocalBuilder::leftOut, cluster.map(Connection::api), strict, remoteBases);
+                LocalBuilder::program, this::leftOut, cluster.map(Connection::api), strict, remoteBases);
     }
 
     /** Sets the service account of a unit that names none. */
     public LocalBuilder actingAs(String account) {
         defaultAccount = account;
+        return this;
+    }
+
+    /** Leaves out more files. The patterns are those of {@code .gitignore}, and count from a unit's folder. */
+    public LocalBuilder ignoring(List<String> patterns) {
+        ignored = patterns;
         return this;
     }
 
@@ -70,8 +83,21 @@ public final class LocalBuilder implements AutoCloseable {
         }
     }
 
+    /** The objects in the output of a build. */
+    public static List<ObjectNode> objects(String yaml, String place) {
+        try {
+            return YamlReader.read(yaml.getBytes(UTF_8), place).stream()
+                    .map(YamlDocument::content)
+                    .filter(JsonNode::isObject)
+                    .map(ObjectNode.class::cast)
+                    .toList();
+        } catch (YamlException e) {
+            throw new Refusal(Texts.describe(e));
+        }
+    }
+
     /** What the unit builds from the files under {@code root}, as YAML with nothing decrypted. */
-    public String print(Kustomization unit, Path root) throws IOException, InterruptedException {
+    public LocalBuilds.Printed print(Kustomization unit, Path root) throws IOException, InterruptedException {
         return builds.print(unit, root);
     }
 
@@ -88,16 +114,34 @@ public final class LocalBuilder implements AutoCloseable {
         }
     }
 
+    /** A line for each write of a release's first run. */
+    public List<String> preview(HelmRelease unit, Artifact artifact) throws IOException, InterruptedException {
+        Connection connection = cluster.orElseThrow();
+        try (Identities identities = connection.identities(defaultAccount)) {
+            return builds.preview(unit, artifact, connection.api(), identities, connection.vertx());
+        }
+    }
+
+    /** What Go templates give, each of which sees these values. */
+    public String template(List<String> templates, JsonNode values) throws IOException, InterruptedException {
+        return builds.template(templates, values);
+    }
+
     private static Path program(String name) throws IOException, InterruptedException {
         Optional<Path> own = SearchPath.locate(name, requireNonNullElse(System.getenv("PATH"), ""));
         return own.isPresent()
                 ? own.get()
                 : new ProgramCache(System.getenv(), System.err::println)
-                        .install(name.equals("sops") ? Program.SOPS : Program.KUSTOMIZE);
+                        .install(
+                                switch (name) {
+                                    case "sops" -> Program.SOPS;
+                                    case "helm" -> Program.HELM;
+                                    default -> Program.KUSTOMIZE;
+                                });
     }
 
     /** The files that the source-watcher would leave out of an artifact. */
-    private static Predicate<Path> leftOut(Path root, Kustomization unit) throws IOException {
+    private Predicate<Path> leftOut(Path root, Kustomization unit) throws IOException {
         Path folder = root.resolve("./" + unit.path()).normalize();
         List<Path> files = new ArrayList<>();
         for (Path above = folder; above != null && above.startsWith(root); above = above.getParent()) {
@@ -115,7 +159,11 @@ public final class LocalBuilder implements AutoCloseable {
                     YamlReader.decode(Files.readAllBytes(found)));
         }
         IgnoreRules rules = IgnoreRules.withDefaults(texts, "");
-        return entry -> rules.excludes(root.relativize(entry).toString(), Files.isDirectory(entry));
+        IgnoreRules more = new IgnoreRules(String.join("\n", ignored));
+        return entry -> entry.startsWith(root)
+                && (rules.excludes(root.relativize(entry).toString(), Files.isDirectory(entry))
+                        || (entry.startsWith(folder)
+                                && more.excludes(folder.relativize(entry).toString(), Files.isDirectory(entry))));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.millrace.cli.local;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.millrace.cli.resources.ClusterOptions;
 import io.millrace.cli.resources.Connection;
 import io.millrace.cli.resources.Console;
@@ -11,6 +13,7 @@ import io.millrace.platform.yaml.YamlDocument;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +40,19 @@ final class LocalOptions {
             description = "Read the Kustomization from this file, and not from the cluster.")
     private @Nullable Path file;
 
-    @Option(names = "--strict-substitute", description = "Fail on a variable that is not set and has no default.")
-    private boolean strict;
+    @Option(
+            names = "--strict-substitute",
+            negatable = true,
+            description =
+                    "Fail on a variable that is not set and has no default (default: for build, no; for diff, as the cluster's reconciler does).")
+    private @Nullable Boolean strict;
+
+    @Option(
+            names = "--ignore-paths",
+            split = ",",
+            paramLabel = "PATTERN",
+            description = "Files to leave out, as in .gitignore, from --path down.")
+    private List<String> ignored = new ArrayList<>();
 
     @Option(names = "--no-remote-bases", description = "Refuse a kustomization that names a URL.")
     private boolean noRemoteBases;
@@ -50,8 +64,9 @@ final class LocalOptions {
         return Path.of("").toRealPath();
     }
 
-    LocalBuilder builder(Optional<Connection> connection) throws IOException {
-        return new LocalBuilder(connection, strict, !noRemoteBases);
+    LocalBuilder builder(Optional<Connection> connection, boolean usuallyStrict) throws IOException {
+        return new LocalBuilder(connection, requireNonNullElse(strict, usuallyStrict), !noRemoteBases)
+                .ignoring(ignored);
     }
 
     /** The Kustomization with the local path, and with the inventory that it has in the cluster. */

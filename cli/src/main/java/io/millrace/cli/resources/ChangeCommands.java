@@ -3,6 +3,7 @@ package io.millrace.cli.resources;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Extensions;
 import io.millrace.platform.resource.ObjectId;
@@ -71,6 +72,9 @@ public final class ChangeCommands {
 
         @Override
         public Integer call() throws IOException, InterruptedException {
+            if (selection.isEverywhere()) {
+                throw new Refusal("delete takes one namespace at a time");
+            }
             java.io.BufferedReader answers =
                     new java.io.BufferedReader(new java.io.InputStreamReader(System.in, UTF_8));
             return selection.forEach((cluster, resource) -> {
@@ -144,7 +148,15 @@ public final class ChangeCommands {
             throw new Refusal(id + " is of a kind that cannot be suspended");
         }
         Console.say((suspended ? "► suspending " : "► resuming ") + Console.place(id));
-        JsonNode written = cluster.patch(id, "{\"spec\": {\"suspend\": " + (suspended ? "true" : "null") + "}}");
+        JsonNode written = cluster.patch(
+                id,
+                id.kind().equals("ArtifactGenerator")
+                        ? Json.write(Map.of(
+                                "metadata",
+                                Map.of(
+                                        "annotations",
+                                        Map.of(ArtifactGenerator.RECONCILE, suspended ? "disabled" : "enabled"))))
+                        : "{\"spec\": {\"suspend\": " + (suspended ? "true" : "null") + "}}");
         Console.say("✔ " + id.kind() + (suspended ? " suspended" : " resumed"));
         return written;
     }

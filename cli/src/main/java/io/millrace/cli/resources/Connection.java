@@ -9,6 +9,7 @@ import io.millrace.platform.service.Reactor;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Json;
+import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,6 +40,10 @@ public final class Connection implements AutoCloseable {
     /** Units' identities, as a reconciler with this default service account would give them. */
     public Identities identities(String defaultAccount) {
         return new Identities(cluster, reactor.vertx(), new Tenancy(defaultAccount, false, false, false));
+    }
+
+    public Vertx vertx() {
+        return reactor.vertx();
     }
 
     public String version() {
@@ -93,6 +98,9 @@ public final class Connection implements AutoCloseable {
             Thread.sleep(POLL.toMillis());
         }
         ResourceStatus ready = ResourceStatus.of(get(id));
+        ready.held().ifPresent(why -> {
+            throw new Refusal(why);
+        });
         Console.say("✔ "
                 + (ready.revision().isEmpty()
                         ? ready.message()

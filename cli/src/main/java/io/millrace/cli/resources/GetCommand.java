@@ -60,6 +60,12 @@ public final class GetCommand implements Callable<Integer> {
     private String labels = "";
 
     @Option(
+            names = "--status-selector",
+            paramLabel = "TYPE=STATUS",
+            description = "Only those with this condition, such as ready=false or held=true.")
+    private String status = "";
+
+    @Option(
             names = {"-w", "--watch"},
             description = "Go on printing those that change.")
     private boolean watch;
@@ -79,6 +85,10 @@ public final class GetCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         Kind.Named named = Kind.parse(words);
+        String[] condition = status.strip().split("\\s*=\\s*", -1);
+        if (!status.isEmpty() && (condition.length != 2 || !condition[1].matches("(?i)true|false|unknown"))) {
+            throw new Refusal("--status-selector takes TYPE=STATUS, such as ready=false, and not '" + status + "'");
+        }
         try (Connection cluster = options.connect()) {
             Map<ObjectId, List<String>> shown = new HashMap<>();
             for (boolean first = true; first || (watch && !System.out.checkError()); first = false) {
@@ -97,6 +107,8 @@ public final class GetCommand implements Callable<Integer> {
                                     .collect(joining()) + "found in " + (everywhere ? "any" : options.namespace())
                             + " namespace");
                 }
+                found.removeIf(resource ->
+                        !status.isEmpty() && !ResourceStatus.of(resource).has(condition[0], condition[1]));
                 found.removeIf(resource ->
                         row(resource, named).equals(shown.put(ObjectId.of(resource), row(resource, named))));
                 if (first || !found.isEmpty()) {

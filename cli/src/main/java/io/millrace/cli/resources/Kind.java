@@ -14,6 +14,7 @@ public enum Kind {
     HELM_REPOSITORY("source.toolkit.fluxcd.io/v1", "HelmRepository", "source helm"),
     CHART("source.toolkit.fluxcd.io/v1", "HelmChart", "source chart"),
     EXTERNAL("source.toolkit.fluxcd.io/v1", "ExternalArtifact", "source external"),
+    GENERATOR("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "artifact generator|ag"),
     HELM_RELEASE("helm.toolkit.fluxcd.io/v2", "HelmRelease", "helmrelease|hr"),
     KUSTOMIZATION("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "kustomization|ks"),
     BUNDLE("trust.cert-manager.io/v1alpha1", "Bundle", "bundle"),
@@ -22,7 +23,7 @@ public enum Kind {
     ALERT("notification.toolkit.fluxcd.io/v1beta3", "Alert", "alert");
 
     public static final String WORDS =
-            "kustomization (ks), helmrelease (hr), source git|bucket|oci|helm|chart|external, bundle, receiver, alert or alert-provider";
+            "kustomization (ks), helmrelease (hr), source git|bucket|oci|helm|chart|external, artifact generator (ag), bundle, receiver, alert or alert-provider";
 
     private final String apiVersion;
     private final String kind;
@@ -45,8 +46,10 @@ public enum Kind {
     }
 
     static Named parse(List<String> given) {
-        int length = given.get(0).matches("sources?") && given.size() > 1 ? 2 : 1;
-        String word = length == 2 ? "source " + given.get(1) : given.get(0).replaceFirst("(?<!^k)s$", "");
+        int length = given.get(0).matches("sources?|artifacts?") && given.size() > 1 ? 2 : 1;
+        String word = length == 2
+                ? given.get(0).replaceFirst("s$", "") + " " + given.get(1).replace("generators", "generator")
+                : given.get(0).replaceFirst("(?<!^k)s$", "");
         List<Kind> kinds = Stream.of(values())
                 .filter(kind -> word.equals("all")
                         || (word.equals("source all") && kind.isSource())

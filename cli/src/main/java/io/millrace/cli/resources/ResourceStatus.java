@@ -1,9 +1,11 @@
 package io.millrace.cli.resources;
 
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -54,14 +56,37 @@ record ResourceStatus(JsonNode resource, JsonNode ready) {
                                 "Source artifact not found[^:]*|[^:]*: latest generation of object has not been reconciled");
     }
 
+    /** Why a gate keeps the unit's plan from running, with a further line for each write. */
+    Optional<String> held() {
+        return Optional.of(Json.text(condition(resource, Conditions.HELD), "/message"))
+                .filter(why -> !why.isEmpty());
+    }
+
+    /** Whether it has this status, in any case, for that type of condition. */
+    boolean has(String type, String wanted) {
+        return type.equalsIgnoreCase(Conditions.READY)
+                ? status().equalsIgnoreCase(wanted)
+                : resource.at("/status/conditions")
+                        .valueStream()
+                        .anyMatch(found -> Json.text(found, "/type").equalsIgnoreCase(type)
+                                && Json.text(found, "/status").equalsIgnoreCase(wanted));
+    }
+
     boolean suspended() {
-        return resource.at("/spec/suspend").asBoolean(false);
+        return ObjectId.of(resource).kind().equals("ArtifactGenerator")
+                ? resource.at("/metadata/annotations")
+                        .path(ArtifactGenerator.RECONCILE)
+                        .asString("")
+                        .equalsIgnoreCase("disabled")
+                : resource.at("/spec/suspend").asBoolean(false);
     }
 
     String message() {
         return isStatic()
                 ? ObjectId.of(resource).kind() + " is Ready"
-                : ready.path("message").asString("waiting to be reconciled");
+                : held().filter(why -> isReady())
+                        .map(why -> why.lines().findFirst().orElseThrow())
+                        .orElse(ready.path("message").asString("waiting to be reconciled"));
     }
 
     String progress() {

@@ -23,6 +23,11 @@ final class Selection {
     @Option(names = "--all", description = "Every resource of that kind in the namespace.")
     private boolean all;
 
+    @Option(
+            names = {"-A", "--all-namespaces"},
+            description = "Every resource of that kind in every namespace.")
+    private boolean everywhere;
+
     @Mixin
     private ClusterOptions options = new ClusterOptions();
 
@@ -31,26 +36,38 @@ final class Selection {
         void on(Connection cluster, JsonNode resource) throws IOException, InterruptedException;
     }
 
+    /** Whether it stands for whatever there is, and not for some names. */
+    boolean isAll() {
+        return all || everywhere;
+    }
+
+    boolean isEverywhere() {
+        return everywhere;
+    }
+
     /** One that fails does not keep the others from their turn. Returns the exit code. */
     int forEach(Action action) throws IOException, InterruptedException {
         Kind.Named named = Kind.parse(words);
         Kind kind = named.only();
-        if (named.names().isEmpty() != all) {
-            throw new Refusal("give the " + kind + "'s name, or else --all");
+        if (named.names().isEmpty() != isAll()) {
+            throw new Refusal("give the " + kind + "'s name, or else --all or -A");
         }
         try (Connection cluster = options.connect()) {
-            List<String> names = all
-                    ? cluster.list(kind, options.namespace(), "").stream()
-                            .map(resource -> ObjectId.of(resource).name())
+            List<ObjectId> ids = isAll()
+                    ? cluster.list(kind, everywhere ? "" : options.namespace(), "").stream()
+                            .map(ObjectId::of)
                             .toList()
-                    : named.names();
-            if (names.isEmpty()) {
-                throw new Refusal("no " + kind + " objects found in " + options.namespace() + " namespace");
+                    : named.names().stream()
+                            .map(name -> kind.id(options.namespace(), name))
+                            .toList();
+            if (ids.isEmpty()) {
+                throw new Refusal("no " + kind + " objects found in " + (everywhere ? "any" : options.namespace())
+                        + " namespace");
             }
             int exitCode = 0;
-            for (String name : names) {
+            for (ObjectId id : ids) {
                 try {
-                    action.on(cluster, cluster.get(kind.id(options.namespace(), name)));
+                    action.on(cluster, cluster.get(id));
                 } catch (Refusal | ApiException e) {
                     Console.say("✗ " + Texts.describe(e));
                     exitCode = 1;

@@ -1,6 +1,7 @@
 package io.millrace.cli.resources;
 
 import io.millrace.platform.resource.ApplyOrder;
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Inventory;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
@@ -62,12 +63,15 @@ public final class TreeCommand implements Callable<Integer> {
 
     private Node grow(Connection cluster, JsonNode unit, Set<String> seen) throws IOException, InterruptedException {
         List<Node> children = new ArrayList<>();
-        Inventory inventory = Json.parse(
-                unit.path("status").has("inventory")
-                        ? unit.at("/status/inventory").toString()
-                        : "{}",
-                Inventory.class);
-        for (ObjectId id : inventory.objects().stream().sorted(ApplyOrder.IDS).toList()) {
+        List<ObjectId> inventory = ObjectId.of(unit).kind().equals("HelmRelease")
+                ? Json.parse(unit.toString(), HelmRelease.class).inventory()
+                : Json.parse(
+                                unit.path("status").has("inventory")
+                                        ? unit.at("/status/inventory").toString()
+                                        : "{}",
+                                Inventory.class)
+                        .objects();
+        for (ObjectId id : inventory.stream().sorted(ApplyOrder.IDS).toList()) {
             boolean fluxKind = id.group().endsWith(".fluxcd.io");
             // The units of another cluster are not these of the same name.
             Optional<JsonNode> child = fluxKind

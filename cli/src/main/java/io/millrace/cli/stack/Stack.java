@@ -120,7 +120,7 @@ final class Stack implements AutoCloseable {
                 "--work-path=" + data.resolve("reconciler"),
                 "--digest-key=" + data.secret("digest-key"));
         run(new HealthChecker(), Ports.Use.HEALTH_CHECKER);
-        run(new Notifier(), Ports.Use.NOTIFIER);
+        run(new Notifier(), Ports.Use.NOTIFIER, "--events-address=" + ports.address(Ports.Use.EVENTS));
         own(this::stopServices);
         awaitReady();
         Boards boards = own(new Boards(

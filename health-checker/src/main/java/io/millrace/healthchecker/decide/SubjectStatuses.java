@@ -50,6 +50,13 @@ public final class SubjectStatuses {
             reason = Conditions.DEPENDENCY_NOT_READY;
             message = progress(resource);
         }
+        Optional<Condition> held =
+                resource.condition(Conditions.HELD).filter(unused -> phase(resource) == Phase.BLOCKED);
+        if (held.isPresent() && state == State.READY) {
+            state = State.BLOCKED;
+            reason = held.get().getReason();
+            message = held.get().getMessage();
+        }
         boolean bad = state == State.FAILED
                 || state == State.DEGRADED
                 || (state == State.BLOCKED && !ORDINARY_WAITS.contains(reason));

@@ -10,6 +10,9 @@ import io.millrace.events.ReadinessChanged;
 import io.millrace.events.Subject;
 import io.millrace.platform.cluster.StuckPod;
 import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.FeatureGate;
+import io.millrace.platform.resource.HelmRelease;
+import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
@@ -51,7 +54,8 @@ public final class Verdicts {
     public static ReadinessChanged judge(
             Unit unit, Optional<ReadinessChanged> previous, HealthSnapshot snapshot, PollState pollState, Instant now) {
         List<Holdback> holdbacks = snapshot.holdbacks();
-        boolean stalled = pollState.failureIsSure(now);
+        boolean failsFast = !(unit instanceof Kustomization && unit.runsWith(FeatureGate.NO_FAIL_FAST));
+        boolean stalled = failsFast && pollState.failureIsSure(now);
         Attempt run = UnitLedger.of(unit).run();
         Readiness before = previous.filter(pollState::hasConfirmed)
                 .map(ReadinessChanged::getState)
@@ -115,7 +119,10 @@ public final class Verdicts {
                 elapsed,
                 unit.interval().toMillis(),
                 shown.stream().anyMatch(holdback -> holdback.getMessage().contains(StuckPod.CANNOT_START)),
-                null);
+                null,
+                unit instanceof HelmRelease release && release.onTrial()
+                        ? release.state().lastAttemptedReleaseAction()
+                        : null);
     }
 
     /** Whether a verdict is worth an event after the last one. A pod that crashes again and again is told of once. */

@@ -8,8 +8,10 @@ import io.millrace.events.Holdback;
 import io.millrace.events.ObjectRef;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
+import io.millrace.platform.resource.FeatureGate;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitDefaults;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.schemas.Event;
 import java.util.ArrayList;
@@ -17,6 +19,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,6 +41,15 @@ class VerdictsTest {
                 .returns(
                         "health check failed after 1m0s: timeout waiting for: [Deployment/shop/web status: 'InProgress': why]",
                         ReadinessChanged::getMessage);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aFailedObjectEndsTheCheckEarlyUnlessAGateSaysToWait(boolean waits) {
+        new UnitDefaults(waits ? Set.of(FeatureGate.NO_FAIL_FAST) : Set.of(), Optional.empty()).applyTo(unit);
+        judge(Optional.empty(), List.of(holdback("Failed")), 0);
+        assertThat(judge(Optional.empty(), List.of(holdback("Failed")), 30).getState())
+                .isEqualTo(waits ? Readiness.PROGRESSING : Readiness.FAILED);
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.millrace.notifier.decide;
 
 import io.millrace.events.Action;
 import io.millrace.events.Blocker;
+import io.millrace.events.EventReceived;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.RevisionChanged;
@@ -21,7 +22,7 @@ import org.apache.avro.specific.SpecificRecord;
 public enum EventCategory {
     /** Opens an incident, or continues it. */
     FAILURE,
-    /** Needs attention, and has no end that an event would report. */
+    /** Stands alone, and has no end that an event would report. */
     WARNING,
     /** Something new was fetched or applied. */
     CHANGE,
@@ -53,6 +54,7 @@ public enum EventCategory {
                 || (payload instanceof RunBlocked blocked && needsAttention(blocked))) {
             return FAILURE;
         } else if (payload instanceof UnitWarned
+                || payload instanceof EventReceived
                 || (payload instanceof ObjectChanged object && object.getAction() == Action.DRIFT_SEEN)) {
             return WARNING;
         } else if (payload instanceof SourceRemoved
@@ -76,6 +78,7 @@ public enum EventCategory {
     /** Waiting for a source or a dependency is ordinary, and what is waited for reports its own failure, if it exists. */
     private static boolean needsAttention(RunBlocked blocked) {
         return blocked.getBlocker() == Blocker.HELD_PRUNE
+                || blocked.getBlocker() == Blocker.GATE
                 || blocked.getReason().equals(Conditions.SOURCE_NOT_FOUND)
                 || (blocked.getBlocker() == Blocker.DEPENDENCY
                         && !blocked.getReason().equals(Conditions.DEPENDENCY_NOT_READY));

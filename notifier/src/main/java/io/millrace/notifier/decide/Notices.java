@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.millrace.events.Blocker;
 import io.millrace.events.CommitRef;
+import io.millrace.events.EventReceived;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.Outcome;
 import io.millrace.events.Readiness;
@@ -55,6 +56,9 @@ public final class Notices {
             return error(event, failed.getReason(), failed.getMessage());
         } else if (payload instanceof RunBlocked blocked) {
             return error(event, blocked.getReason(), blocked.getMessage());
+        } else if (payload instanceof EventReceived received) {
+            return Optional.of(new Notice(
+                    received.getSeverity(), received.getReason(), received.getMessage(), received.getMetadata()));
         } else if (payload instanceof UnitWarned warned) {
             return error(event, warned.getReason(), warned.getMessage());
         } else if (payload instanceof ObjectChanged drift) {
@@ -75,7 +79,7 @@ public final class Notices {
         } else if (payload instanceof ReadinessChanged verdict) {
             return verdict.getState() == Readiness.READY
                     ? Optional.of(finished(event, verdict))
-                    : error(event, verdict.getReason(), verdict.getMessage());
+                    : failed(event, verdict);
         }
         return Optional.empty();
     }
@@ -109,7 +113,7 @@ public final class Notices {
             return fingerprint(event, verdict.getState().name(), verdict.getGeneration());
         } else if (payload instanceof RunBlocked blocked) {
             // Only its message says which revision a held prune needs approved.
-            String held = blocked.getBlocker() == Blocker.HELD_PRUNE
+            String held = blocked.getBlocker() == Blocker.HELD_PRUNE || blocked.getBlocker() == Blocker.GATE
                     ? "/" + blocked.getMessage().hashCode()
                     : "";
             return fingerprint(event, blocked.getReason() + held, blocked.getGeneration());
@@ -133,6 +137,17 @@ public final class Notices {
     private static Optional<String> fingerprint(Event event, String state, long generation) {
         return Optional.of(
                 String.join(" ", event.subject().getUid(), state, Long.toString(generation), revisions(event)));
+    }
+
+    /** To Flux, a release that does not turn healthy is an install or an upgrade that has failed. */
+    private static Optional<Notice> failed(Event event, ReadinessChanged verdict) {
+        String action = verdict.getReleaseAction();
+        return action == null
+                ? error(event, verdict.getReason(), verdict.getMessage())
+                : error(
+                        event,
+                        action.equals("install") ? "InstallFailed" : "UpgradeFailed",
+                        "Helm " + action + " failed: " + verdict.getMessage());
     }
 
     private static Notice finished(Event event, ReadinessChanged verdict) {

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * @param crossNamespace whether an Alert may name a subject in another namespace
  */
 public record Routing(Duration maxAge, String trustNamespace, boolean crossNamespace) {
-    private static final List<String> DROPPED_KEYS = List.of("token", "digest", "checksum");
+    static final List<String> DROPPED_KEYS = List.of("token", "digest", "checksum");
     private static final String BUNDLE = "Bundle";
     private static final Pattern REPEAT = Pattern.compile("(\\)?)\\{(?:[0-9]+,)?([0-9]{1,9}),?}");
     private static final int MAX_REPEATS = 10_000;

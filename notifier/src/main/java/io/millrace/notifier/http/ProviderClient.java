@@ -6,6 +6,7 @@ import io.millrace.platform.http.AddressGuard;
 import io.millrace.platform.http.Deadline;
 import io.millrace.platform.http.Http;
 import io.millrace.platform.http.Network;
+import io.millrace.platform.http.ProxyServer;
 import io.millrace.platform.http.Tls;
 import io.millrace.platform.text.Durations;
 import java.io.IOException;
@@ -70,7 +71,15 @@ public final class ProviderClient {
         Request.Builder call = toCall(request);
         Optional<Tls> tls = request.url().getScheme().equalsIgnoreCase("https") ? settings.tls() : Optional.empty();
         try (Deadline deadline = network.deadline(settings.timeout())) {
-            try (Response response = guard.send(network.http(deadline, tls, Optional.of(settings.proxy())), call)) {
+            try (Response response = guard.send(
+                    network.http(
+                            deadline,
+                            tls,
+                            Optional.of(
+                                    settings.proxy().equals(ProxyServer.NONE)
+                                            ? network.proxyFor(call.build().url())
+                                            : settings.proxy())),
+                    call)) {
                 Map<String, String> headers = new HashMap<>();
                 response.headers()
                         .names()

@@ -3,6 +3,7 @@ package io.millrace.notifier.providers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.events.EventReceived;
 import io.millrace.notifier.decide.Incident;
 import io.millrace.notifier.decide.Notice;
 import io.millrace.notifier.http.DeliveryException;
@@ -100,7 +101,11 @@ public record Notification(
 
     /** The name of the controller that would have sent this, which receivers filter on. */
     String controller() {
+        if (event.payload() instanceof EventReceived received) {
+            return received.getController();
+        }
         return switch (event.subject().getKind()) {
+            case "ArtifactGenerator", "ExternalArtifact" -> "source-watcher";
             case "Kustomization" -> "kustomize-controller";
             case "HelmRelease" -> "helm-controller";
             case "Bundle" -> "trust-manager";

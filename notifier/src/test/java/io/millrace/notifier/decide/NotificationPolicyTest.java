@@ -81,6 +81,23 @@ class NotificationPolicyTest {
     }
 
     @Test
+    void anUpgradeThatDoesNotTurnHealthyOpensItsIncidentUnderFluxsName() {
+        listen(ProviderType.ALERTMANAGER, "");
+        happen(
+                event(
+                        1,
+                        "judged",
+                        ReadinessChanged.newBuilder(
+                                        (ReadinessChanged) ready(1, 1).payload())
+                                .setState(Readiness.FAILED)
+                                .setReason("HealthCheckFailed")
+                                .setReleaseAction("upgrade")
+                                .build()),
+                finished(2, Outcome.FAILED, 1, "UpgradeFailed", "b"));
+        assertThat(sent).map(delivery -> delivery.incident().opening().reason()).containsOnly("UpgradeFailed");
+    }
+
+    @Test
     void aWebhookGetsWhatFluxWouldSend() {
         listen(ProviderType.GENERIC, "eventSeverity: error");
         listen(ProviderType.GENERIC_HMAC, "");

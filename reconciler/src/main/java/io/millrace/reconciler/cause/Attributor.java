@@ -66,8 +66,8 @@ public record Attributor(Peers peers, ObjectReader home, RevisionHistory revisio
                         .isPresent()) {
             addFilesOf(chart, reads.files());
             Origin.repositoryOf(chart, peers)
-                    .ifPresent(git -> git.artifact()
-                            .ifPresent(artifact -> origins.add(new Origin(git, artifact.revision(), "", ""))));
+                    .ifPresent(git ->
+                            git.artifact().ifPresent(artifact -> origins.add(new Origin(git, artifact.revision()))));
         }
         return new Comparison(
                         this,

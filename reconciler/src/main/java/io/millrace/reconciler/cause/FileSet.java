@@ -38,6 +38,11 @@ public final class FileSet {
     private boolean remote;
     private String digest = "";
 
+    /** The files that the render is known to have read. */
+    public Set<String> files() {
+        return Set.copyOf(files);
+    }
+
     public void addFile(String path) {
         files.add(path);
     }

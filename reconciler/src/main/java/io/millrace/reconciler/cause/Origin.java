@@ -3,34 +3,50 @@ package io.millrace.reconciler.cause;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.HelmChart;
+import io.millrace.platform.resource.MadeFrom;
 import io.millrace.platform.resource.Source;
+import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A source that a unit's files come from, at the revision that they were taken at.
  *
- * @param from the folder of the source that is taken
- * @param to where that lies among the unit's files
+ * @param moves the parts of the source that are taken, and where each lies among the unit's files
  */
-record Origin(Source source, String revision, String from, String to) {
-    /** The unit's source with what it includes, or the repository that its chart was packaged from. */
+record Origin(Source source, String revision, List<MadeFrom.Move> moves) {
+    /** All of the source, as it lies. */
+    Origin(Source source, String revision) {
+        this(source, revision, List.of(new MadeFrom.Move("", "")));
+    }
+
+    /** The unit's source with what it includes, or what its artifact was packaged or generated from. */
     static List<Origin> of(Source source, Artifact artifact, Peers peers) {
         if (source instanceof HelmChart chart && repositoryOf(chart, peers).isPresent()) {
             String seen = Optional.ofNullable(chart.getStatus())
                     .map(HelmChart.Status::observedSourceArtifactRevision)
                     .orElse("");
             return List.of(new Origin(
-                    repositoryOf(chart, peers).get(),
-                    artifact.metadata().getOrDefault(Artifact.PACKAGED_AT, seen),
-                    "",
-                    ""));
+                    repositoryOf(chart, peers).get(), artifact.metadata().getOrDefault(Artifact.PACKAGED_AT, seen)));
         }
-        List<Origin> origins = new ArrayList<>(List.of(new Origin(source, artifact.revision(), "", "")));
+        Optional<ArtifactGenerator> generator = new Lineage(peers).generatorOf(source.key());
+        Optional<MadeFrom> made = MadeFrom.of(artifact);
+        if (generator.isPresent() && made.isPresent()) {
+            return Stream.concat(
+                            made.get().parts().stream()
+                                    .flatMap(part -> peers.source(part.key()).stream()
+                                            .map(other -> new Origin(other, part.revision(), part.moves()))),
+                            Stream.of(new Origin(
+                                    generator.get(), "generation " + made.get().generation())))
+                    .toList();
+        }
+        List<Origin> origins = new ArrayList<>(List.of(new Origin(source, artifact.revision())));
         if (source instanceof GitRepository git) {
             List<Artifact> included = Optional.ofNullable(git.getStatus())
                     .map(GitRepository.Status::includedArtifacts)
@@ -43,9 +59,12 @@ record Origin(Source source, String revision, String from, String to) {
                         .ifPresent(other -> origins.add(new Origin(
                                 other,
                                 revision,
-                                FileSet.normal(requireNonNullElse(include.fromPath(), "")),
-                                FileSet.normal(
-                                        to.isEmpty() ? include.repository().name() : to))));
+                                List.of(new MadeFrom.Move(
+                                        FileSet.normal(requireNonNullElse(include.fromPath(), "")),
+                                        FileSet.normal(
+                                                to.isEmpty()
+                                                        ? include.repository().name()
+                                                        : to))))));
             }
         }
         return origins;
@@ -65,11 +84,13 @@ record Origin(Source source, String revision, String from, String to) {
 
     /** A commit's paths, as the unit knows them. */
     List<String> translate(List<String> paths) {
-        return from.isEmpty() && to.isEmpty()
-                ? paths
-                : paths.stream()
-                        .filter(path -> from.isEmpty() || (path + "/").startsWith(from + "/"))
-                        .map(path -> FileSet.normal(to + "/" + path.substring(from.length())))
-                        .toList();
+        return moves.stream()
+                .flatMap(move -> move.from().isEmpty() && move.to().isEmpty()
+                        ? paths.stream()
+                        : paths.stream()
+                                .filter(path -> move.from().isEmpty() || (path + "/").startsWith(move.from() + "/"))
+                                .map(path -> FileSet.normal(move.to() + "/"
+                                        + path.substring(move.from().length()))))
+                .toList();
     }
 }

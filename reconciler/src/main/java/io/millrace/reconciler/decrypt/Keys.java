@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.files.Folders;
+import io.millrace.platform.resource.Decryption;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Digests;
@@ -22,6 +23,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
@@ -57,7 +59,10 @@ public final class Keys {
                 YamlReader.decode(value)
                         .lines()
                         .forEach(line -> age.append(line.strip()).append('\n'));
-            } else if (entry.getKey().endsWith(".asc")) {
+            } else if (entry.getKey().endsWith(".asc")
+                    && Optional.ofNullable(unit.getSpec().decryption())
+                            .map(Decryption::secretRef)
+                            .isPresent()) {
                 addOpenPgp(entry.getKey(), value);
             }
         }

@@ -3,8 +3,10 @@ package io.millrace.reconciler.drift;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ObjectVersion;
 import io.millrace.platform.cluster.ObjectWatches;
+import io.millrace.platform.resource.LabelQuery;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.text.Json;
 import io.millrace.schemas.SubjectKey;
 import java.util.Collection;
 import java.util.List;
@@ -13,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import tools.jackson.databind.JsonNode;
 
 /** Watches what each unit has applied, refers to and depends on, and wakes the unit when any of it changes. */
 public final class Tracker implements AutoCloseable {
@@ -31,6 +34,13 @@ public final class Tracker implements AutoCloseable {
     private final ObjectWatches<Subscriber> watches = new ObjectWatches<>(this::changed);
     private final Map<SubjectKey, Tracked> units = new ConcurrentHashMap<>();
     private volatile Consumer<SubjectKey> wake = key -> {};
+
+    private final Predicate<JsonNode> watchedConfigs;
+
+    /** A change of a ConfigMap or a Secret starts a run if its labels pass this selector. */
+    public Tracker(String watchedConfigs) {
+        this.watchedConfigs = LabelQuery.parse(watchedConfigs);
+    }
 
     public void onChange(Consumer<SubjectKey> listener) {
         wake = listener;
@@ -87,7 +97,10 @@ public final class Tracker implements AutoCloseable {
             unit.states().objectChanged(id, sighting);
         }
         if (unit != null && subscriber.purpose() == Purpose.REFERENCES) {
-            unit.states().referenceChanged(sighting.map(ObjectVersion::watched).orElse(true));
+            unit.states()
+                    .referenceChanged(sighting.map(seen ->
+                                    watchedConfigs.test(Json.parse(seen.labels().isEmpty() ? "{}" : seen.labels())))
+                            .orElse(true));
         }
         wake.accept(subscriber.unit());
     }

@@ -6,6 +6,8 @@ import io.millrace.events.Blocker;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Dependency;
+import io.millrace.platform.resource.FeatureGate;
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Phase;
@@ -106,12 +108,18 @@ record DependencyGate(Peers peers) implements Gate {
         }
         if (test.isPresent()) {
             try {
-                return test.get().test(Json.tree(Map.of("self", unit, "dep", dependency)))
-                        ? Optional.empty()
-                        : Optional.of(new Unmet(key, name + "is not ready according to readyExpr eval", false));
+                if (!test.get().test(Json.tree(Map.of("self", unit, "dep", dependency)))) {
+                    return Optional.of(new Unmet(key, name + "is not ready according to readyExpr eval", false));
+                }
+                if (!unit.runsWith(FeatureGate.ADDITIVE_CEL)) {
+                    return Optional.empty();
+                }
             } catch (Expression.Failure e) {
                 return Optional.of(new Unmet(key, name + "is not ready: " + e.getMessage(), false));
             }
+        }
+        if (unit instanceof HelmRelease && dependency instanceof HelmRelease release && release.isReleased()) {
+            return Optional.empty();
         }
         if (dependency
                 .condition(dependency.readyCondition())

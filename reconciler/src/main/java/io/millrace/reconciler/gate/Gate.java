@@ -1,6 +1,7 @@
 package io.millrace.reconciler.gate;
 
 import io.millrace.platform.resource.Dependency;
+import io.millrace.platform.resource.Inputs;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
@@ -35,6 +36,7 @@ public interface Gate {
     /**
      * A unit's plan.
      *
+     * @param inputs what the plan was made from
      * @param backlog the change that the unit is carrying out
      * @param waitingSince when this prune first had to wait for other units; now if it has not
      * @param versionRead the resource version of each of the unit's objects, as it last read or wrote them
@@ -43,6 +45,7 @@ public interface Gate {
     record Proposal(
             Unit unit,
             Plan plan,
+            Inputs inputs,
             Backlog backlog,
             Instant waitingSince,
             Function<ObjectId, BigInteger> versionRead,

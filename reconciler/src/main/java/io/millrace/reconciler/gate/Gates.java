@@ -10,6 +10,7 @@ import java.util.Optional;
 public record Gates(List<Gate> gates) implements Gate {
     public static Gates standard(Peers peers, Forecasts forecasts, Policy policy) {
         return new Gates(List.of(
+                new TakeoverGate(),
                 new ParentPruneGate(peers),
                 new DependencyGate(peers),
                 new MoveGate(peers, forecasts, policy),

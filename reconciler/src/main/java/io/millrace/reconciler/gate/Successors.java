@@ -66,6 +66,7 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
         }
         // A unit that has stalled on its spec has no revision.
         boolean behind = run.generation() != other.generation()
+                || lineage.awaitsGenerator(other)
                 || List.of(Phase.NONE, Phase.OPEN, Phase.INTERRUPTED).contains(run.phase())
                 || (run.phase() != Phase.BLOCKED
                         && (chart.isPresent()

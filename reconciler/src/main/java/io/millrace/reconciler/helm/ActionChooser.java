@@ -4,6 +4,7 @@ import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.HelmStatus;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.reconciler.apply.Depth;
+import io.millrace.reconciler.apply.DesiredObject;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.helm.decide.DesiredRelease;
@@ -11,6 +12,7 @@ import io.millrace.reconciler.helm.decide.NextAction;
 import io.millrace.reconciler.helm.decide.NextActions;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.helm.decide.ReleaseStatus;
+import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
 import java.io.IOException;
@@ -26,6 +28,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Reads what Helm has stored of a release, and makes the action that this calls for. */
 final class ActionChooser {
     private NextAction next = new NextAction.Keep();
+    private Optional<String> difference = Optional.empty();
     private Supplier<List<ObjectNode>> objects = List::of;
     private final HelmRelease unit;
     private final ReleaseObjects release;
@@ -55,6 +58,23 @@ final class ActionChooser {
         this.clock = clock;
     }
 
+    /** What Helm would be asked to do, and why; empty for nothing. */
+    String purpose() {
+        if (next instanceof NextAction.Deploy deploy) {
+            return "Helm would " + deploy.word() + " the release"
+                    + difference.map(how -> ": " + how).orElse("");
+        }
+        return next instanceof NextAction.Test
+                ? "Helm would run the release's tests"
+                : next instanceof NextAction.Rollback
+                        ? "Helm would roll the release back"
+                        : next instanceof NextAction.Uninstall
+                                ? "Helm would uninstall the release"
+                                : next instanceof NextAction.Unlock
+                                        ? "The release's pending revision would be marked as failed"
+                                        : "";
+    }
+
     NextAction next() {
         return next;
     }
@@ -62,6 +82,15 @@ final class ActionChooser {
     /** The objects of the revision that the run has found or rendered. */
     List<ObjectNode> objects() {
         return objects.get();
+    }
+
+    List<Plan.Write> drift() throws RunFailure, InterruptedException {
+        return unit.leavesDrift().isPresent()
+                ? List.of()
+                : manager.compare(release.guarded(objects()), Depth.FULL)
+                        .in(DesiredObject.State.DIFFERS)
+                        .map(entry -> new Plan.Write(entry.id(), entry.action(), entry.fields()))
+                        .toList();
     }
 
     ReleaseAction forDeletion() throws RunFailure, IOException, InterruptedException {
@@ -79,6 +108,8 @@ final class ActionChooser {
             NextAction.Deploy deploy =
                     new NextAction.Deploy(latest.filter(Release::installed).isEmpty(), true);
             next = deploy;
+            difference = Optional.of(
+                    "its name, its namespace or its chart's name differs, so the present one would be uninstalled first");
             return deploy(
                     new InstallOrUpgrade.Target(
                             deploy,
@@ -133,6 +164,8 @@ final class ActionChooser {
             }
             List<ObjectNode> manifests = release.of(installed);
             objects = () -> manifests;
+            difference =
+                    desired.differenceFrom(installed, status.latest(installed).map(unused -> unit.state()));
         }
         Set<String> inventory =
                 unit.inventory().stream().map(ObjectId::inventoryId).collect(Collectors.toSet());

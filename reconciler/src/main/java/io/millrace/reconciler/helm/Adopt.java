@@ -34,7 +34,7 @@ record Adopt(
         implements ReleaseAction {
     @Override
     public Plan plan() {
-        return Plan.of(List.of()).adding(inventory());
+        return Plan.of(List.of()).adding(inventory()).comparing(!unit.detectsDrift());
     }
 
     @Override

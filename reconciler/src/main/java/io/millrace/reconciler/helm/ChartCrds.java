@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.events.Action;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectApi;
-import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmRelease;
-import io.millrace.platform.resource.HelmSpec;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
@@ -66,11 +64,9 @@ final class ChartCrds {
         mask.disclosure().learn(crds.stream().map(Crd::object).toList(), Set.of());
     }
 
+    /** As in Flux's code, {@code install.skipCRDs} has no say. */
     static String policy(HelmRelease unit, NextAction.Deploy next) {
-        HelmSpec spec = unit.getSpec();
-        return requireNonNullElse(
-                next.settings(spec).crds(),
-                next.install() && HelmAction.on(spec.install().skipCRDs()) ? "Skip" : "Create");
+        return requireNonNullElse(next.settings(unit.getSpec()).crds(), "Create");
     }
 
     List<ObjectId> ids() {

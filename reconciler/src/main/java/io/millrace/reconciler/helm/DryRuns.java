@@ -4,6 +4,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.FeatureGate;
 import io.millrace.platform.resource.HelmParts;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
@@ -71,7 +72,7 @@ public final class DryRuns implements Forecaster.Releases {
             Chart chart = new Chart(lease.root());
             DesiredRelease desired = new DesiredRelease(
                             unit.getSpec(), chart.name(), chart.version(), "", values.tree(), "")
-                    .from(unit.sourceKey().kind(), artifact.revision());
+                    .from(unit.sourceKey().kind(), artifact.revision(), !unit.runsWith(FeatureGate.NO_DIGEST_TRACKING));
             helm.load(chart, desired);
             Storage storage = new Storage(client.api(), unit.storageNamespace(), unit.releaseName());
             NextAction.Deploy next = new NextAction.Deploy(

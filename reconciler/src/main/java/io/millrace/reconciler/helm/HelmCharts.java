@@ -17,6 +17,7 @@ import io.millrace.platform.resource.OwnerLabels;
 import io.millrace.platform.resource.Polled;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.text.Durations;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.plan.Ruling;
@@ -107,9 +108,9 @@ final class HelmCharts {
     }
 
     private void apply(HelmRelease unit, HelmParts.ChartTemplate template) throws ApiException, InterruptedException {
-        ObjectNode chart = chart(unit, template);
-        if (home.get(ObjectId.of(chart))
-                .filter(found -> found.at("/metadata/labels").has(HelmRelease.GROUP + "/name")
+        Optional<JsonNode> live = home.get(idOf(unit));
+        ObjectNode chart = chart(unit, template, live);
+        if (live.filter(found -> found.at("/metadata/labels").has(HelmRelease.GROUP + "/name")
                         && !OwnerLabels.areOn(found, unit.ownerLabels()))
                 .isPresent()) {
             throw new ApiException(409, "another HelmRelease has a HelmChart of that name");
@@ -121,6 +122,27 @@ final class HelmCharts {
                         unit,
                         Json.text(written, "/metadata/uid"),
                         written.at("/metadata/generation").asLong(0)));
+    }
+
+    /** Whether applying the unit's HelmChart would change its spec. */
+    static boolean wouldChange(HelmRelease unit, ObjectApi home) throws ApiException, InterruptedException {
+        HelmParts.ChartTemplate template = unit.getSpec().chart();
+        if (template == null) {
+            return false;
+        }
+        Optional<JsonNode> live = home.get(idOf(unit));
+        return live.isEmpty()
+                || !home.dryRun(chart(unit, template, live), unit.fieldManager())
+                        .path("spec")
+                        .equals(live.get().path("spec"));
+    }
+
+    private static ObjectId idOf(HelmRelease unit) {
+        return ObjectId.of(
+                API_VERSION,
+                "HelmChart",
+                unit.sourceKey().namespace(),
+                unit.sourceKey().name());
     }
 
     private static String nameOf(HelmRelease unit) {
@@ -176,7 +198,8 @@ final class HelmCharts {
         }
     }
 
-    private static ObjectNode chart(HelmRelease unit, HelmParts.ChartTemplate template) {
+    /** It is spelt as Flux spells it, since a new generation is a new version of a chart that has values files. */
+    private static ObjectNode chart(HelmRelease unit, HelmParts.ChartTemplate template, Optional<JsonNode> live) {
         ObjectNode chart = Json.object().put("apiVersion", API_VERSION).put("kind", "HelmChart");
         ObjectNode metadata = chart.putObject("metadata")
                 .put("namespace", unit.sourceKey().namespace())
@@ -187,11 +210,22 @@ final class HelmCharts {
             given.annotations().forEach(metadata.withObjectProperty("annotations")::put);
         }
         unit.ownerLabels().forEach(metadata.withObjectProperty("labels")::put);
+        String interval =
+                requireNonNullElse(template.spec().interval(), unit.getSpec().interval());
         ObjectNode spec = ((ObjectNode) Json.tree(template.spec()))
                 .put(
                         "interval",
-                        requireNonNullElse(
-                                template.spec().interval(), unit.getSpec().interval()));
+                        live.map(found -> Json.text(found, "/spec/interval"))
+                                .filter(spelt -> Durations.parse(spelt).equals(Durations.parse(interval)))
+                                .or(() -> Durations.parse(interval).map(Durations::format))
+                                .orElse(interval));
+        // Go leaves these out.
+        spec.remove(spec.propertyNames().stream()
+                .filter(name -> List.of("false", "[]", "\"\"")
+                                .contains(spec.get(name).toString())
+                        && live.filter(found -> found.path("spec").path(name).equals(spec.get(name)))
+                                .isEmpty())
+                .toList());
         spec.withObjectProperty("sourceRef").retain("kind", "name");
         Optional.ofNullable(spec.remove("valuesFile"))
                 .ifPresent(file -> spec.withArrayProperty("valuesFiles").insert(0, file));

@@ -304,7 +304,7 @@ public final class HelmProcess implements HelmClient {
             String said = said(result.error());
             throw RunFailure.build(said
                     + (said.contains("failing loading")
-                            ? ". A chart cannot read outside itself; set disableSchemaValidation to do without its schema"
+                            ? ". A chart cannot read outside itself. If that is a URL, the chart's source says why it was not fetched. Set disableSchemaValidation to do without the schema"
                             : ""));
         }
         return result.output();

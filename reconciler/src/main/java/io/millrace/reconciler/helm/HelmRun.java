@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.FeatureGate;
 import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.StatusEdit;
@@ -51,6 +52,7 @@ final class HelmRun implements Run<HelmRelease> {
     private @Nullable ActionChooser chooser;
     private @Nullable ReleaseAction action;
     private String digest = "";
+    private Optional<String> valuesWarning = Optional.empty();
     private boolean claimed;
     private final HelmRelease unit;
     private final Step.Run step;
@@ -100,7 +102,9 @@ final class HelmRun implements Run<HelmRelease> {
             action = step.goal() instanceof Step.Apply apply
                     ? forApply(apply.artifact().orElseThrow()).orElse(null)
                     : forDeletion();
-            return action == null ? Optional.empty() : Optional.of(action.plan().named(digest));
+            return action == null
+                    ? Optional.empty()
+                    : Optional.of(action.plan().named(digest).doing(chooser == null ? "" : chooser.purpose()));
         } catch (ApiException | RunFailure e) {
             return Optional.of(giveUp(e).plan());
         }
@@ -109,6 +113,7 @@ final class HelmRun implements Run<HelmRelease> {
     /** Empty if the chart has yet to arrive. */
     private Optional<ReleaseAction> forApply(Artifact artifact) throws RunFailure, IOException, InterruptedException {
         Values given = values.read(unit, reads, mask);
+        valuesWarning = given.warning();
         Artifacts.Lease lease;
         try {
             lease = closer.own(artifacts.lease(unit.sourceKey(), artifact));
@@ -136,7 +141,7 @@ final class HelmRun implements Run<HelmRelease> {
                         "",
                         given.tree(),
                         given.digest(values.digestKey()))
-                .from(unit.sourceKey().kind(), artifact.revision());
+                .from(unit.sourceKey().kind(), artifact.revision(), !unit.runsWith(FeatureGate.NO_DIGEST_TRACKING));
         status.attempting(desired);
         privateValues.goBy(chart, given);
         digest = Digests.of(artifact.digest() + desired.configDigest());
@@ -145,7 +150,12 @@ final class HelmRun implements Run<HelmRelease> {
     }
 
     private ReleaseAction forDeletion() throws RunFailure, IOException, InterruptedException {
-        Optional<String> kept = deletions.objection(unit, Optional.empty());
+        Optional<String> kept = deletions.objection(
+                unit,
+                deletions
+                        .identities()
+                        .missingKubeconfig(unit)
+                        .map(secret -> secret + " is gone, so its cluster cannot be reached"));
         return kept.isPresent() ? new OrphanRelease(unit, kept.get(), status) : open().forDeletion();
     }
 
@@ -204,6 +214,9 @@ final class HelmRun implements Run<HelmRelease> {
 
     @Override
     public Result write(Journal journal) throws RunFailure, IOException, InterruptedException {
+        if (valuesWarning.isPresent() && action instanceof InstallOrUpgrade) {
+            journal.warn("ValuesIgnored", valuesWarning.get());
+        }
         try {
             return requireNonNull(action).perform(journal);
         } catch (ApiException | RunFailure e) {
@@ -250,6 +263,11 @@ final class HelmRun implements Run<HelmRelease> {
     public Totals totals() {
         return new Totals(
                 next() instanceof NextAction.Deploy ? 0 : objects().size(), 0, Conditions.RECONCILIATION_SUCCEEDED);
+    }
+
+    /** The corrections that would follow the adoption which has been planned. */
+    List<Plan.Write> drift() throws RunFailure, IOException, InterruptedException {
+        return chooser != null && next() instanceof NextAction.Adopt ? chooser.drift() : List.of();
     }
 
     private NextAction next() {

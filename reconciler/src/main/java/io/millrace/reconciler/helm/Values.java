@@ -24,6 +24,7 @@ import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.render.Provenance;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
@@ -39,6 +40,7 @@ final class Values {
     private final ObjectNode secret = Json.object();
 
     private final StringBuilder versions = new StringBuilder();
+    private final List<String> cutShort = new ArrayList<>();
     private final Mask mask;
     private final PublicTexts publicTexts = new PublicTexts();
     private final JsonNode publicSpec;
@@ -84,7 +86,15 @@ final class Values {
                         e instanceof ApiException ? Result.Retry.SOON : Result.Retry.AT_INTERVAL);
             }
         }
-        merge(merged, inline);
+        Json.merge(merged, inline);
+    }
+
+    /** Names the references that have more than the one YAML document that is read. */
+    Optional<String> warning() {
+        return Optional.of(cutShort)
+                .filter(found -> !found.isEmpty())
+                .map(found -> Texts.message(
+                        "As in Flux, only the first YAML document is read of " + String.join(", ", found)));
     }
 
     ObjectNode tree() {
@@ -149,21 +159,25 @@ final class Values {
             throws YamlException {
         ObjectNode part = Json.object();
         if (from.path().isEmpty()) {
-            for (YamlDocument document : YamlReader.read(content, from.key())) {
+            List<YamlDocument> documents = YamlReader.read(content, from.key());
+            if (documents.size() > 1) {
+                cutShort.add(from.kind() + "/" + from.name() + " (" + from.key() + ")");
+            }
+            for (YamlDocument document : documents.stream().limit(1).toList()) {
                 if (!document.content().isObject()) {
                     throw new IllegalArgumentException("line " + document.line() + ": values must be a mapping");
                 }
-                merge(part, document.content());
+                Json.merge(part, document.content());
             }
-            merge(merged, part);
+            Json.merge(merged, part);
         } else {
-            merge(merged, inline);
+            Json.merge(merged, inline);
             SetSyntax.set(merged, from.path(), new String(content, UTF_8), HelmAction.on(from.literal()));
             SetSyntax.set(part, from.path(), new String(content, UTF_8), HelmAction.on(from.literal()));
             drop(inline, part);
         }
         if (isSecret) {
-            merge(secret, part);
+            Json.merge(secret, part);
             learn(part);
         }
         return part;
@@ -174,16 +188,6 @@ final class Values {
             mask.add(node.asString());
         }
         node.forEach(this::learn);
-    }
-
-    private static void merge(ObjectNode into, JsonNode over) {
-        over.properties().forEach(field -> {
-            if (field.getValue().isObject() && into.get(field.getKey()) instanceof ObjectNode inner) {
-                merge(inner, field.getValue());
-            } else {
-                into.set(field.getKey(), field.getValue().deepCopy());
-            }
-        });
     }
 
     private static void drop(ObjectNode from, JsonNode places) {

@@ -47,12 +47,12 @@ final class KustomizationStatus {
         }
         Statuses.notReady(attempted(edit, attempt), result);
         if (result instanceof Result.Held held) {
-            return edit.field("inventory", Inventory.of(held.inventory()));
+            return edit.inventory(held.inventory());
         }
         if (!(result instanceof Result.Done done)) {
             return edit;
         }
-        edit.field("inventory", Inventory.of(done.inventory()));
+        edit.inventory(done.inventory());
         if (unit.isMarkedForDeletion()) {
             return attempt.phase() == Phase.TERMINATING
                     ? edit.progressing("Waiting for the pruned objects to terminate")

@@ -4,7 +4,6 @@ import io.millrace.events.Action;
 import io.millrace.events.ObjectChanged;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectApi;
-import io.millrace.platform.resource.PruneLimit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.apply.ChangeSet;
 import io.millrace.reconciler.apply.Depth;
@@ -17,7 +16,6 @@ import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Policy;
 import io.millrace.reconciler.plan.RunFailure;
 import java.time.Clock;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +24,6 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** What a run would write, found by the same reads and dry runs. Nothing is written. */
 public final class Preview {
-    private static final Policy PLAIN = new Policy(false, PruneLimit.OFF, Duration.ZERO, List.of(), List.of());
 
     private Preview() {}
 
@@ -34,9 +31,9 @@ public final class Preview {
     public static List<ObjectChanged> of(Unit unit, List<ObjectNode> objects, ObjectApi api, Mask mask)
             throws RunFailure, InterruptedException {
         ObjectRecords records = new ObjectRecords("", mask, Optional.empty());
-        try (Tracker tracker = new Tracker()) {
+        try (Tracker tracker = new Tracker("")) {
             ResourceManager manager =
-                    new ResourceManager(unit, api, mask, tracker, Peers.NONE, PLAIN, Clock.systemUTC());
+                    new ResourceManager(unit, api, mask, tracker, Peers.NONE, Policy.DEFAULT, Clock.systemUTC());
             ChangeSet plan = manager.compare(objects, Depth.FULL);
             RunFailure.throwAll(plan.cutShort().stream().toList());
             List<ObjectChanged> changes = new ArrayList<>();

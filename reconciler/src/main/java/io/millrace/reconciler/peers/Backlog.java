@@ -95,7 +95,7 @@ public record Backlog(
         List<Unit> line = lineage.line(unit);
         boolean byParent = line.size() > 1 && (last.generation() != unit.generation() || unit.isMarkedForDeletion());
         List<Source> causes = line.subList(byParent && !moved ? 1 : 0, byParent ? line.size() : 1).stream()
-                .flatMap(each -> lineage.origin(each).stream())
+                .flatMap(each -> lineage.origins(each).stream())
                 .toList();
         List<Lineage.Mark> marks =
                 causes.stream().map(Lineage.Mark::of).distinct().toList();

@@ -2,6 +2,8 @@ package io.millrace.reconciler.peers;
 
 import io.millrace.platform.fields.Owners;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.ArtifactGenerator;
+import io.millrace.platform.resource.ExternalArtifact;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.HelmParts;
@@ -14,6 +16,7 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.plan.Hold;
 import io.millrace.schemas.SubjectKey;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,10 +65,64 @@ public record Lineage(Peers peers) {
         return chart(unit).flatMap(chart -> peers.source(chart.sourceKey())).or(() -> source);
     }
 
+    /** The unit's origin, and the sources that this is generated from. */
+    public List<Source> origins(Unit unit) {
+        return origin(unit).stream()
+                .flatMap(source -> withUpstream(source.key()).stream())
+                .flatMap(key -> peers.source(key).stream())
+                .toList();
+    }
+
+    /** Whether a generator has yet to bring what its sources now hold to the unit's artifact. */
+    public boolean awaitsGenerator(Unit unit) {
+        for (SubjectKey key : withUpstream(unit.sourceKey())) {
+            ArtifactGenerator generator =
+                    generatorOf(key).filter(found -> !found.suspended()).orElse(null);
+            if (generator != null) {
+                String sources = generator.digestOf(generator.upstream().stream()
+                        .flatMap(other -> peers.source(other).flatMap(Source::artifact).stream())
+                        .toList());
+                Optional<String> seen =
+                        peers.source(key).flatMap(Source::artifact).map(Artifact::digest);
+                // The watch on artifacts may lag behind that on generators.
+                if (!sources.equals(Optional.ofNullable(generator.getStatus())
+                                .map(ArtifactGenerator.Status::observedSourcesDigest)
+                                .orElse(""))
+                        || generator.inventory().stream()
+                                .anyMatch(made ->
+                                        made.name().equals(key.name()) && !seen.equals(Optional.of(made.digest())))) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private List<SubjectKey> withUpstream(SubjectKey source) {
+        List<SubjectKey> found = new ArrayList<>(List.of(source));
+        for (int at = 0; at < found.size(); at++) {
+            generatorOf(found.get(at)).stream()
+                    .flatMap(generator -> generator.upstream().stream())
+                    .filter(key -> !found.contains(key))
+                    .distinct()
+                    .toList()
+                    .forEach(found::add);
+        }
+        return found;
+    }
+
+    public Optional<ArtifactGenerator> generatorOf(SubjectKey source) {
+        return source.kind().equals("ExternalArtifact")
+                        && peers.source(source).orElse(null) instanceof ExternalArtifact made
+                ? made.generator().flatMap(peers::source).map(ArtifactGenerator.class::cast)
+                : Optional.empty();
+    }
+
     /** Where the origins of the unit and of those above it stand. One that is gone has no revision, and still ties its units together. */
     public List<Mark> marks(Unit unit) {
         return line(unit).stream()
-                .map(each -> chart(each).map(HelmChart::sourceKey).orElse(each.sourceKey()))
+                .flatMap(each ->
+                        withUpstream(chart(each).map(HelmChart::sourceKey).orElse(each.sourceKey())).stream())
                 .map(key -> peers.source(key).map(Mark::of).orElse(new Mark(key.toString(), "")))
                 .distinct()
                 .toList();

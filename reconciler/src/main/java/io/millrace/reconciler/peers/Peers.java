@@ -50,6 +50,7 @@ public interface Peers {
 
     List<Unit> onSource(SubjectKey source);
 
+    /** Those that Millrace works on. */
     List<Unit> all();
 
     Optional<Source> source(SubjectKey key);

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Why a change may not go ahead as it is. */
-public sealed interface Ruling permits Ruling.Block, Ruling.Delay, Ruling.Stall, Hold {
+public sealed interface Ruling permits Ruling.Block, Ruling.Keep, Ruling.Delay, Ruling.Stall, Hold {
     /**
      * Nothing is written, and status and the log say what the unit waits for.
      *
@@ -38,6 +38,9 @@ public sealed interface Ruling permits Ruling.Block, Ruling.Delay, Ruling.Stall,
             return new Block(blocker, reason, message, waitingFor, overdueReason, Optional.of(time));
         }
     }
+
+    /** Nothing is written. The unit is as ready as Flux left it, and its Held condition and the log say why it goes no further. */
+    record Keep(Block why, Inheritance inherited) implements Ruling {}
 
     /** Nothing is written and nothing is said, until that time or until the unit is woken. */
     record Delay(Optional<Instant> until) implements Ruling {}

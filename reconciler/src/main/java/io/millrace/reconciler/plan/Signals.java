@@ -5,7 +5,7 @@ package io.millrace.reconciler.plan;
  *
  * @param drifted one of its objects may have changed
  * @param referenceChanged a ConfigMap or a Secret that it names has changed
- * @param watchedChanged one of those has Flux's watch label
+ * @param watchedChanged one of those has the labels that make it start a run
  * @param siblingsDone the units that its prune waits for have moved on, or have taken too long
  */
 public record Signals(boolean drifted, boolean referenceChanged, boolean watchedChanged, boolean siblingsDone) {

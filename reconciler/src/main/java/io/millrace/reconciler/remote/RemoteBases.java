@@ -44,7 +44,7 @@ public final class RemoteBases implements AutoCloseable {
     private final Path scratch;
     private final Duration patience;
     private final ExecutorService pool = Executors.newFixedThreadPool(THREADS, Threads.named("remote-base"));
-    private final Network network = new Network();
+    private final Network network = new Network(System.getenv());
     private final Map<SubjectKey, Batch> batches = new ConcurrentHashMap<>();
 
     /** {@code patience} is how long a build waits for a fetch before it is put off. */

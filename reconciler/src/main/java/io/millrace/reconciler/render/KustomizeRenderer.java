@@ -88,11 +88,11 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
      *
      * @param excluded the files that an artifact would not hold
      */
-    public String print(Kustomization unit, Path root, String path, Predicate<Path> excluded, Mask mask)
+    public String print(Kustomization unit, Path root, String path, Predicate<Path> excluded, ReadSet reads, Mask mask)
             throws RunFailure, IOException, InterruptedException {
         try (Build build = prepare(
                 unit,
-                new Place(root, path, excluded, Optional.empty(), new ReadSet()),
+                new Place(root, path, excluded, Optional.empty(), reads),
                 Optional.empty(),
                 Output::forPrinting,
                 mask)) {

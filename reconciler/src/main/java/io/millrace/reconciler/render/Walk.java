@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Finds the files that a build reads by following its kustomization files. */
@@ -62,6 +63,12 @@ final class Walk {
         ObjectNode root = own.isPresent()
                 ? inputs.readKustomization(file)
                 : Json.object().set("resources", Json.tree(scan(folder, folder)));
+        // As in flux build, a file that is left out is dropped from the folder's own list too.
+        if (root.path("resources") instanceof ArrayNode listed) {
+            listed.removeIf(entry -> entry.isString()
+                    && entry.asString().matches("[\\w./ -]+")
+                    && excluded.test(folder.resolve(entry.asString()).normalize()));
+        }
         Overlay.apply(unit, root, own.isEmpty(), reference -> references.exists(file, reference));
         visited.add(folder);
         follow(file, root, 0);

@@ -6,8 +6,10 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.fields.FieldOwners;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Extensions;
+import io.millrace.platform.resource.Inputs;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.work.NotYetException;
 import io.millrace.reconciler.drift.ObjectStates;
 import io.millrace.reconciler.gate.Gate;
@@ -16,6 +18,7 @@ import io.millrace.reconciler.peers.Backlog;
 import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Hold;
+import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Prune;
 import io.millrace.reconciler.plan.Result;
@@ -23,6 +26,7 @@ import io.millrace.reconciler.plan.Ruling;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 /** Puts one run's plan before the gates, and keeps in status what they leave undone. */
@@ -30,6 +34,11 @@ final class Admission<T extends Unit> {
     private final Backlog backlog;
     private Optional<Hold> hold = Optional.empty();
     private Optional<Prune> asked = Optional.empty();
+    private boolean passed;
+
+    /** What Flux left, if it still counts after this plan. */
+    private Optional<Inheritance> inherited = Optional.empty();
+
     private final T unit;
     private final Gate gates;
     private final Recorder<T> recorder;
@@ -48,15 +57,21 @@ final class Admission<T extends Unit> {
     }
 
     /** Empty if all of the plan may go ahead. */
-    Optional<Ruling> ask(Plan plan, boolean namespaceEnding) throws IOException, InterruptedException {
+    Optional<Ruling> ask(Plan plan, List<UnitLedger.Revision> sources, boolean namespaceEnding)
+            throws IOException, InterruptedException {
         asked = plan.prune();
         asked.ifPresent(prune -> states.await(() -> false, Optional.empty()));
         String revision = asked.map(Prune::revision).orElse("");
         String occasion = unit.generation() + " " + revision;
         Instant now = clock.instant();
         Instant since = states.waitingSince(occasion).orElse(now);
-        Optional<Ruling> ruling =
-                gates.afterPlan(new Gate.Proposal(unit, plan, backlog, since, states::versionOf, namespaceEnding, now));
+        Inputs inputs = new Inputs(unit.generation(), sources, plan.digest());
+        Optional<Ruling> ruling = gates.afterPlan(
+                new Gate.Proposal(unit, plan, inputs, backlog, since, states::versionOf, namespaceEnding, now));
+        passed = ruling.filter(found -> !(found instanceof Hold)).isEmpty();
+        inherited = Inheritance.stored(unit)
+                .filter(found -> !plan.compares() && found.covers(unit, inputs))
+                .map(found -> found.planning(inputs));
         if (ruling.orElse(null) instanceof Hold held) {
             hold = Optional.of(held);
             if (!held.siblings().isEmpty()) {
@@ -65,7 +80,7 @@ final class Admission<T extends Unit> {
             }
             // It would pass for an approval of the new list.
             if (held.needsApproval() && PruneApproval.isAnnotated(unit, revision)) {
-                recorder.useUpApproval(unit);
+                recorder.useUp(unit, Extensions.APPROVE_PRUNE);
                 throw new NotYetException("an approval of other deletes has been removed");
             }
         }
@@ -91,12 +106,17 @@ final class Admission<T extends Unit> {
                 new PruneApproved(runId, prune.revision(), prune.objects().size(), manager.orElse(null)));
     }
 
-    /** An approval is used up by the prune that relies on it. */
+    /** An approval is used up by the run that relies on it. */
     void done() throws IOException, InterruptedException {
+        if (!unit.isMarkedForDeletion()
+                && unit.held().isPresent()
+                && Extensions.value(unit, Extensions.APPROVE).isPresent()) {
+            recorder.useUp(unit, Extensions.APPROVE);
+        }
         if (!unit.isMarkedForDeletion()
                 && asked.filter(prune -> !prune.objects().isEmpty() && PruneApproval.covers(unit, prune))
                         .isPresent()) {
-            recorder.useUpApproval(unit);
+            recorder.useUp(unit, Extensions.APPROVE_PRUNE);
         }
     }
 
@@ -109,7 +129,16 @@ final class Admission<T extends Unit> {
                         .isEmpty());
     }
 
+    /** Once a plan has passed, or could not be made, no gate holds the unit. */
+    StatusEdit release(StatusEdit edit) {
+        edit.remove(Conditions.HELD);
+        return passed
+                ? inherited.map(kept -> kept.writeTo(edit)).orElseGet(() -> edit.remove(Inheritance.CONDITION))
+                : edit;
+    }
+
     StatusEdit note(StatusEdit edit, Result result) {
+        release(edit);
         Backlog left = backlog;
         if (result instanceof Result.Failed failed) {
             states.await(() -> false, Optional.empty());

@@ -9,6 +9,7 @@ import io.millrace.platform.resource.Dependency;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.WatchScope;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.schemas.SubjectKey;
 import java.util.EnumMap;
@@ -53,7 +54,10 @@ public final class CachedPeers implements Peers {
     private final Map<String, Kind> kinds = new ConcurrentHashMap<>();
     private final Sources sources;
 
-    public CachedPeers(Sources sources) {
+    private final WatchScope scope;
+
+    public CachedPeers(Sources sources, WatchScope scope) {
+        this.scope = scope;
         this.sources = sources;
     }
 
@@ -84,6 +88,7 @@ public final class CachedPeers implements Peers {
         return kinds.values().stream()
                 .flatMap(kind -> kind.all().get().stream())
                 .flatMap(unit -> find(unit.key()).stream())
+                .filter(scope::covers)
                 .toList();
     }
 

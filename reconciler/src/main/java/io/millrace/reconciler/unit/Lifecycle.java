@@ -109,7 +109,7 @@ record Lifecycle<T extends Unit>(
                     return new Result.PutOff();
                 }
                 Ruling ruling = admission
-                        .ask(plan, new Deletions(identities, home, clock).namespaceIsEnding(unit))
+                        .ask(plan, step.sources(), new Deletions(identities, home, clock).namespaceIsEnding(unit))
                         .orElse(null);
                 if (ruling instanceof Hold hold) {
                     plan = run.hold(hold);
@@ -132,7 +132,7 @@ record Lifecycle<T extends Unit>(
             Attempt attempt = attempt();
             StatusEdit claimed = journal.attribution()
                     .writeTo(
-                            Statuses.claimed(unit, attempt, plan, clock.instant()),
+                            admission.release(Statuses.claimed(unit, attempt, plan, clock.instant())),
                             plan,
                             journal.events().startedId(0),
                             peers);
@@ -173,6 +173,8 @@ record Lifecycle<T extends Unit>(
                 throw stall.failure();
             } else if (ruling instanceof Ruling.Delay delay) {
                 until = delay.until();
+            } else if (ruling instanceof Ruling.Keep keep) {
+                recorder.keep(unit, keep, editor);
             } else if (ruling instanceof Ruling.Block block) {
                 if (!Statuses.showsBlock(unit, block)) {
                     recorder.block(unit, block, editor);

@@ -29,6 +29,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -58,11 +59,26 @@ record Recorder<T extends Unit>(
     }
 
     void block(T unit, Ruling.Block block, Optional<String> editor) throws IOException, InterruptedException {
+        block(unit, block, editor, UnaryOperator.identity());
+    }
+
+    /** Tells of a held plan, unless status does. A commit that leaves the unit alone only moves its revision on. */
+    void keep(T unit, Ruling.Keep keep, Optional<String> editor) throws IOException, InterruptedException {
+        if (Statuses.showsKeep(unit, keep)) {
+            units.writeStatus(
+                    unit, Statuses.kept(new StatusEdit(unit, unit.generation(), clock.instant()), unit, keep));
+        } else {
+            block(unit, keep.why(), editor, edit -> Statuses.kept(edit, unit, keep));
+        }
+    }
+
+    private void block(T unit, Ruling.Block block, Optional<String> editor, UnaryOperator<StatusEdit> amend)
+            throws IOException, InterruptedException {
         Instant now = clock.instant();
         Attempt attempt = Statuses.attempt(unit, "", List.of(), now);
         Attribution attribution = attributor.ofBlock(unit, attempt.id(unit), editor, block.message(), now);
-        StatusEdit blocked = attribution.writeTo(
-                Statuses.blocked(unit, attempt, block, Lineage.revisions(unit, peers.source(unit.sourceKey())), now));
+        StatusEdit blocked = attribution.writeTo(amend.apply(
+                Statuses.blocked(unit, attempt, block, Lineage.revisions(unit, peers.source(unit.sourceKey())), now)));
         T after = units.writeStatus(
                 unit,
                 unit.hasSource()
@@ -108,15 +124,15 @@ record Recorder<T extends Unit>(
         }
     }
 
-    /** An approval is for one prune, and not for a later one that happens to be at the same revision. */
-    void useUpApproval(T unit) throws IOException, InterruptedException {
+    /** An approval is for one run, and not for a later one that happens to be at the same revision. */
+    void useUp(T unit, String approval) throws IOException, InterruptedException {
         Retry.upTo(
                 TRIES,
                 () -> {
                     Optional<T> current = units.refresh(unit)
-                            .filter(found -> Extensions.value(found, Extensions.APPROVE_PRUNE)
-                                    .equals(Extensions.value(unit, Extensions.APPROVE_PRUNE)));
-                    return current.isPresent() ? units.removeAnnotation(current.get(), Extensions.APPROVE_PRUNE) : unit;
+                            .filter(found ->
+                                    Extensions.value(found, approval).equals(Extensions.value(unit, approval)));
+                    return current.isPresent() ? units.removeAnnotation(current.get(), approval) : unit;
                 },
                 NotYetException.class,
                 changed -> true);

@@ -6,6 +6,7 @@ import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.SpecEdit;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.service.ResourceMeters;
 import io.millrace.reconciler.gate.Gate;
 import io.millrace.reconciler.unit.decide.Decisions;
 import io.millrace.reconciler.unit.decide.Step;
@@ -32,7 +33,7 @@ final class UnitWorker<T extends Unit> {
     private final Recorder<T> recorder;
     private final Lifecycle<T> lifecycle;
     private final RunLog log;
-    private final UnitMeters meters;
+    private final ResourceMeters meters;
     private final Clock clock;
 
     UnitWorker(
@@ -43,7 +44,7 @@ final class UnitWorker<T extends Unit> {
             Recorder<T> recorder,
             Lifecycle<T> lifecycle,
             RunLog log,
-            UnitMeters meters,
+            ResourceMeters meters,
             Clock clock) {
         this.units = units;
         this.driver = driver;
@@ -77,7 +78,7 @@ final class UnitWorker<T extends Unit> {
     /** Returns when the unit is due again unasked. */
     Optional<Duration> turn(SubjectKey key, Duration queued) throws IOException, InterruptedException {
         for (T unit = units.get(key).orElse(null);
-                unit != null;
+                unit != null && observer.policy().scope().covers(unit);
                 unit = units.get(key).orElse(null)) {
             meters.show(key);
             edits.put(key, SpecEdit.of(unit, edits.get(key), clock.instant()));
@@ -118,6 +119,8 @@ final class UnitWorker<T extends Unit> {
             units.writeStatus(unit, new StatusEdit(unit, unit.generation(), clock.instant()).suspended());
         } else if (step instanceof Step.WriteLedger write) {
             units.writeStatus(unit, new StatusEdit(unit, unit.generation(), clock.instant()).ledger(write.ledger()));
+        } else if (step instanceof Step.Inherit inherit) {
+            units.writeStatus(unit, inherit.found().writeTo(new StatusEdit(unit, unit.generation(), clock.instant())));
         } else if (step instanceof Step.WriteSource) {
             driver.writeSource(unit);
         } else if (step instanceof Step.CloseInterrupted) {

@@ -8,6 +8,7 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.service.ResourceMeters;
 import io.millrace.reconciler.cause.Attributor;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.gate.Gate;
@@ -39,7 +40,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
     private final RunLog log;
     private final Function<String, EventRecorder> recorders;
     private final Optional<String> digestKey;
-    private final UnitMeters meters;
+    private final ResourceMeters meters;
     private final Clock clock;
 
     public Workers(
@@ -65,7 +66,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
         this.recorders = recorders;
         this.digestKey = digestKey;
         this.clock = clock;
-        this.meters = new UnitMeters(registry, peers);
+        this.meters = new ResourceMeters(registry, peers::find);
         this.observer = new Observer(
                 peers.sources(),
                 new OutsideDependencies(home, identities, tracker, peers, clock),
@@ -131,7 +132,10 @@ public final class Workers implements Shard.Worker, AutoCloseable {
             Optional<Duration> again = worker == null ? Optional.empty() : worker.turn(key, queued);
             if (worker != null
                     && worker.remembers(key)
-                    && worker.units().get(key).isEmpty()) {
+                    && worker.units()
+                            .get(key)
+                            .filter(observer.policy().scope()::covers)
+                            .isEmpty()) {
                 forget(key::equals);
             }
             return again;

@@ -83,7 +83,7 @@ class PlannerTest extends EngineTest {
             requests.add(request);
             interceptor.before(request);
         });
-        try (Tracker tracker = new Tracker()) {
+        try (Tracker tracker = new Tracker("")) {
             return new ResourceManager(unit, api, new Mask(), tracker, Peers.NONE, Harness.POLICY, harness.clock)
                     .compare(objects, Depth.FULL);
         }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.UnitDefaults;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.Programs;
 import io.millrace.reconciler.cause.ReadSet;
@@ -22,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -41,6 +43,8 @@ class DecryptionTest {
     private final Mask mask = new Mask();
     private final Map<String, String> keys = new HashMap<>();
     private final Map<String, String> environment = new HashMap<>(Map.of("SOPS_DISABLE_VERSION_CHECK", "1"));
+
+    private String secretRef = "secretRef: {name: keys}";
 
     @BeforeEach
     void makeAnAgeKey() throws Exception {
@@ -149,6 +153,15 @@ class DecryptionTest {
     }
 
     @Test
+    void aUnitThatNamesNoSecretUsesTheSharedAgeKeys() throws Exception {
+        secretRef = "";
+        write("s.yaml", encrypt("s.yaml", SECRET, "--encrypted-regex", "^stringData$"));
+        assertThat(render().toString()).doesNotContain("ENC[");
+        keys.clear();
+        assertThat(failure().message()).contains("Secret/flux-system/shared holds no *.agekey");
+    }
+
+    @Test
     void aValueThatWasAddedInTheClearIsNotRepeated() throws Exception {
         write(
                 "s.yaml",
@@ -207,7 +220,8 @@ class DecryptionTest {
                 true,
                 folder.resolve("builds"));
         try (Renderer.Build build = renderer.prepare(
-                Programs.parse(Programs.unit("decryption: {provider: sops, secretRef: {name: keys}}")),
+                new UnitDefaults(Set.of(), Optional.of(ObjectId.of("v1", "Secret", "flux-system", "shared")))
+                        .applyTo(Programs.parse(Programs.unit("decryption: {provider: sops, " + secretRef + "}"))),
                 folder.resolve("artifact"),
                 Optional.empty(),
                 new ReadSet(),

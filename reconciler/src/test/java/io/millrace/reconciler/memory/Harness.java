@@ -9,8 +9,8 @@ import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.resource.PruneLimit;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitDefaults;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlException;
@@ -47,7 +47,7 @@ public final class Harness {
     public static final String NAMESPACE = "apps";
 
     /** As with no flags. */
-    public static final Policy POLICY = new Policy(false, PruneLimit.OFF, Duration.ofMinutes(1), List.of(), List.of());
+    public static final Policy POLICY = Policy.DEFAULT;
 
     static final TrustPolicy TRUST = new TrustPolicy(NAMESPACE, true, false, false, Duration.ZERO, Optional.empty());
 
@@ -58,6 +58,9 @@ public final class Harness {
 
     /** What the instances that start from now on render with. */
     public Renderer<Kustomization> renderer = new MemoryRenderer();
+
+    /** And what their units run under. */
+    public UnitDefaults defaults = UnitDefaults.NONE;
 
     /** The Kubernetes Events, each as {@code reason: message}. */
     public final List<String> kubeEvents = new ArrayList<>();
@@ -143,6 +146,7 @@ public final class Harness {
                 0L,
                 unit.interval().toMillis(),
                 false,
+                null,
                 null);
         Event event = Event.of(
                 runId + ".judged." + sequence, clock.instant(), MemoryLog.CLUSTER, unit.subject(), null, verdict);

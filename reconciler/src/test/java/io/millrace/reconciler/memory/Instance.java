@@ -132,7 +132,7 @@ public final class Instance implements AutoCloseable {
 
         @Override
         public <T extends HasMetadata> Optional<ResourceCache<T>> watch(Class<T> type) {
-            MemoryCache<T> cache = new MemoryCache<>(harness.cluster, type, interceptor);
+            MemoryCache<T> cache = new MemoryCache<>(harness.cluster, type, harness.defaults, interceptor);
             caches.put(type, cache);
             return Optional.of(cache);
         }

@@ -121,7 +121,7 @@ public final class MemoryApi implements ObjectApi {
                                                 BigInteger.valueOf(cluster.version()),
                                                 "",
                                                 ObjectVersion.of(change.before())
-                                                        .watched())
+                                                        .labels())
                                         .deleted()
                                 : ObjectVersion.of(change.after()));
             }

@@ -8,6 +8,7 @@ import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.resource.UnitDefaults;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.NotYetException;
@@ -37,8 +38,14 @@ public final class MemoryCache<T extends HasMetadata> implements ResourceCache<T
     private final List<Consumer<T>> listeners = new ArrayList<>();
     private final Runnable stop;
     private boolean lagging;
+    private final UnitDefaults defaults;
 
     public MemoryCache(MemoryCluster cluster, Class<T> type, Request.Interceptor interceptor) {
+        this(cluster, type, UnitDefaults.NONE, interceptor);
+    }
+
+    public MemoryCache(MemoryCluster cluster, Class<T> type, UnitDefaults defaults, Request.Interceptor interceptor) {
+        this.defaults = defaults;
         this.cluster = cluster;
         this.type = type;
         this.interceptor = interceptor;
@@ -173,7 +180,7 @@ public final class MemoryCache<T extends HasMetadata> implements ResourceCache<T
                 (id, known) -> known != null
                                 && known.getMetadata().getResourceVersion().equals(version)
                         ? known
-                        : Json.parse(object.toString(), type));
+                        : defaults.applyTo(Json.parse(object.toString(), type)));
     }
 
     private ObjectId id(T resource) {

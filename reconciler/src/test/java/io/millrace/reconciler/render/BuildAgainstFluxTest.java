@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.Programs;
+import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.sandbox.programs.Program;
@@ -252,6 +253,6 @@ class BuildAgainstFluxTest {
                         Optional.empty(),
                         false,
                         scratch)
-                .print(Programs.parse(Programs.unit(spec)), folder, path, file -> false, new Mask());
+                .print(Programs.parse(Programs.unit(spec)), folder, path, file -> false, new ReadSet(), new Mask());
     }
 }

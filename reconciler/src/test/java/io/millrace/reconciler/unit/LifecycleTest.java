@@ -15,6 +15,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
+import io.millrace.platform.resource.WatchScope;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.cause.Attributor;
@@ -76,7 +77,8 @@ class LifecycleTest {
         };
         workers = new Workers(
                 new CachedPeers(
-                        new Sources(List.of(new MemoryCache<>(harness.cluster, GitRepository.class, request -> {})))),
+                        new Sources(List.of(new MemoryCache<>(harness.cluster, GitRepository.class, request -> {}))),
+                        WatchScope.ALL),
                 new Gates(List.of(gate)),
                 new Identities(
                         api,
@@ -85,7 +87,7 @@ class LifecycleTest {
                         },
                         new Tenancy("", false, false, false)),
                 api,
-                new Tracker(),
+                new Tracker(""),
                 new Attributor(Peers.NONE, api, new RevisionHistory((source, since, listener) -> {})),
                 harness.log.client(request -> {}),
                 controller -> (resource, warning, reason, message, metadata) -> {},

@@ -16,6 +16,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.millrace.platform.cluster.Cluster;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.resource.UnitDefaults;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.NotYetException;
@@ -37,7 +38,7 @@ public final class SimulatedNode implements AutoCloseable {
     public SimulatedNode(Cluster cluster) throws IOException, InterruptedException {
         client = cluster.client();
         register();
-        pods = closer.own(cluster.watch(Pod.class));
+        pods = closer.own(cluster.watch(Pod.class, UnitDefaults.NONE));
         WorkQueue<PodName> queue = closer.own(new WorkQueue<>(NAME, 4, new SimpleMeterRegistry(), (name, queued) -> {
             try {
                 pods.get(name.namespace(), name.name()).ifPresent(this::advance);

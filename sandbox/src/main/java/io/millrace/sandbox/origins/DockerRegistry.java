@@ -6,6 +6,8 @@ import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
 import io.millrace.sandbox.programs.ProgramCache;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,12 +18,16 @@ import java.util.stream.Stream;
 public final class DockerRegistry implements AutoCloseable {
     private final ProgramCache programs;
     private final Path folder;
-    private final int port = Ports.freeFrom(26_000).base();
+    private final int port;
     private final Child child;
 
     /** {@code htpasswd} holds the users who get in; if it is empty, anyone does. */
     public DockerRegistry(ProgramCache programs, Path folder, String htpasswd)
             throws IOException, InterruptedException {
+        // The system's choice, since several may start at once.
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = socket.getLocalPort();
+        }
         this.programs = programs;
         this.folder = Files.createDirectories(folder);
         Files.writeString(folder.resolve("htpasswd"), htpasswd);

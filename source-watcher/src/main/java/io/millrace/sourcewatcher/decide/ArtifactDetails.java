@@ -23,6 +23,9 @@ import tools.jackson.databind.JsonNode;
  */
 public record ArtifactDetails(
         String reason, String message, String verified, Map<String, String> metadata, Map<String, JsonNode> fields) {
+    /** The key in an artifact's metadata which says that it lacks something that may yet be had. */
+    public static final String INCOMPLETE = "millrace.io/incomplete";
+
     private static final int MAX_METADATA_BYTES = 64 * 1024;
 
     public static ArtifactDetails saying(String message) {
@@ -46,6 +49,24 @@ public record ArtifactDetails(
                         .annotated(source.artifact().map(Artifact::metadata).orElse(Map.of())));
     }
 
+    /** Says what the artifact lacks, if anything, so that it is made again. */
+    public ArtifactDetails lacking(Optional<String> why) {
+        return why.map(text -> new ArtifactDetails(reason, message + "; " + text, verified, metadata, fields)
+                        .with(INCOMPLETE, "true"))
+                .orElse(this);
+    }
+
+    /** Adds metadata of Millrace's own. */
+    public ArtifactDetails with(String key, String value) {
+        Map<String, String> more = new TreeMap<>(metadata);
+        more.put(key, value);
+        return new ArtifactDetails(reason, message, verified, more, fields);
+    }
+
+    public boolean isIncomplete() {
+        return metadata.containsKey(INCOMPLETE);
+    }
+
     public ArtifactDetails verifying(String what) {
         return new ArtifactDetails(reason, message, what, metadata, fields);
     }
@@ -56,7 +77,7 @@ public record ArtifactDetails(
         int room = MAX_METADATA_BYTES;
         for (Map.Entry<String, String> entry : new TreeMap<>(annotations).entrySet()) {
             int size = (entry.getKey() + entry.getValue()).getBytes(UTF_8).length;
-            if (size <= room && !entry.getKey().equals(Artifact.EVENT_ID)) {
+            if (size <= room && !List.of(Artifact.EVENT_ID, INCOMPLETE).contains(entry.getKey())) {
                 kept.put(entry.getKey(), entry.getValue());
                 room -= size;
             }

@@ -31,7 +31,12 @@ public enum FailureReason {
     CHART_VERIFICATION("ChartVerificationError", ConditionType.VERIFIED),
     CHART_VALUES("ValuesFilesError", ConditionType.BUILD),
     CHART_DEPENDENCY("DependencyBuildError", ConditionType.BUILD),
-    CHART_PACKAGE("ChartPackageError", ConditionType.BUILD);
+    CHART_PACKAGE("ChartPackageError", ConditionType.BUILD),
+    ACCESS("AccessDenied", ConditionType.FETCH),
+    GENERATOR_SPEC("ValidationFailed", ConditionType.BUILD),
+    GENERATOR_SOURCE("SourceFetchFailed", ConditionType.FETCH),
+    GENERATOR_BUILD("BuildFailed", ConditionType.BUILD),
+    GENERATOR_WRITE("ReconciliationFailed", ConditionType.STORAGE);
 
     /** A condition, and the status by which it shows a failure. */
     enum ConditionType {
@@ -64,6 +69,10 @@ public enum FailureReason {
 
     /** Whether it is another source that is not there yet, as when both were just created or an instance has restarted. */
     public boolean awaitsUpstream() {
-        return conditionType == ConditionType.INCLUDE || this == SOURCE_MISSING || this == SOURCE_EMPTY;
+        return conditionType == ConditionType.INCLUDE
+                || this == SOURCE_MISSING
+                || this == SOURCE_EMPTY
+                || this == GENERATOR_SOURCE
+                || this == GENERATOR_WRITE;
     }
 }

@@ -32,6 +32,10 @@ public sealed interface FetchResult {
     /** The source is suspended, and was not looked at. */
     record Suspended() implements FetchResult {}
 
-    /** The source only says how to reach something, and has no artifact. */
-    record Static(String message) implements FetchResult {}
+    /** The source has no artifact of its own: it only says how to reach something, or makes those of others. */
+    record Static(ArtifactDetails details) implements FetchResult {
+        public Static(String message) {
+            this(ArtifactDetails.saying(message));
+        }
+    }
 }

@@ -1,6 +1,7 @@
 package io.millrace.sourcewatcher.decide;
 
 import io.millrace.platform.resource.Polled;
+import io.millrace.platform.resource.Source;
 import io.millrace.platform.text.Durations;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,8 +20,8 @@ public record FetchSchedule(String seen, ArtifactState artifactState, int failur
     private static final int QUIET_TRIES = 5;
 
     /** Changes whenever the source's spec does, or what its upstream sources offer. */
-    public static String state(Polled source, List<Polled> upstream) {
-        return source.uid() + " " + source.generation() + " "
+    public static String state(Polled source, List<? extends Source> upstream) {
+        return source.uid() + " " + source.generation() + " " + source.suspended() + " "
                 + upstream.stream()
                         .map(other -> other.uid() + " " + other.generation() + " "
                                 + other.artifact()
@@ -46,7 +47,7 @@ public record FetchSchedule(String seen, ArtifactState artifactState, int failur
     }
 
     public FetchSchedule after(Polled source, String state, FetchResult fetched, boolean restored, Instant now) {
-        ArtifactState found = fetched instanceof FetchResult.Stored
+        ArtifactState found = fetched instanceof FetchResult.Stored || fetched instanceof FetchResult.Static
                 ? ArtifactState.CURRENT
                 : restored ? ArtifactState.HELD : ArtifactState.UNKNOWN;
         boolean retry = fetched instanceof FetchResult.Failed failed
@@ -54,6 +55,11 @@ public record FetchSchedule(String seen, ArtifactState artifactState, int failur
                 : fetched instanceof FetchResult.Suspended
                         && !restored
                         && source.artifact().isPresent();
+        if (fetched instanceof FetchResult.Stored stored && stored.details().isIncomplete()) {
+            // Each try downloads the chart again.
+            return new FetchSchedule(
+                    state, found, failures + 1, now.plus(Durations.backoff(failures + 6, source.interval())));
+        }
         // The first retry comes after a second.
         Duration wait = retry
                 ? Durations.backoff(failures + 3, Durations.min(source.interval(), MAX_BACKOFF))

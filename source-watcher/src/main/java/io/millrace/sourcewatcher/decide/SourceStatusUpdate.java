@@ -12,7 +12,7 @@ import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Change;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.GitRepository;
-import io.millrace.platform.resource.Polled;
+import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Digests;
@@ -60,7 +60,7 @@ public final class SourceStatusUpdate {
         }
     }
 
-    private final Polled source;
+    private final Source source;
     private final SourceLedger ledger;
     private final String logId;
     private final String cluster;
@@ -74,7 +74,7 @@ public final class SourceStatusUpdate {
     private @Nullable Change retargeted;
     private Background background = Background.NONE;
 
-    public SourceStatusUpdate(Polled source, String logId, String cluster, Instant now) {
+    public SourceStatusUpdate(Source source, String logId, String cluster, Instant now) {
         this.source = source;
         this.ledger = SourceLedger.of(source);
         this.logId = logId;
@@ -88,15 +88,15 @@ public final class SourceStatusUpdate {
     }
 
     /** Whether the source is new, or has been edited since status was last written. */
-    public static boolean hasNewSpec(Polled source) {
+    public static boolean hasNewSpec(Source source) {
         SourceLedger known = SourceLedger.of(source);
         return known.spec().isEmpty()
                 ? source.condition(Conditions.READY).isEmpty()
                 : known.generation() != source.generation() && !known.spec().equals(digestOfSpec(source));
     }
 
-    private static String digestOfSpec(Polled source) {
-        return Digests.brief(((ObjectNode) Json.tree(source.getSpec()))
+    private static String digestOfSpec(Source source) {
+        return Digests.brief(((ObjectNode) Json.tree(source).path("spec"))
                 .remove(List.of("suspend", "interval"))
                 .toString());
     }
@@ -131,9 +131,10 @@ public final class SourceStatusUpdate {
         } else if (fetched instanceof FetchResult.Failed failed) {
             failed(failed);
         } else if (fetched instanceof FetchResult.Static settled) {
-            recover(settled.message(), "");
+            recover(settled.details().message(), "");
+            settled.details().fields().forEach(this::field);
             List.of("artifact", "url").forEach(name -> field(name, Json.tree(null)));
-            edit.ready(Conditions.SUCCEEDED, settled.message())
+            edit.ready(Conditions.SUCCEEDED, settled.details().message())
                     .remove(ARTIFACT_IN_STORAGE)
                     .ledger(nextLedger(logId, ""));
         }

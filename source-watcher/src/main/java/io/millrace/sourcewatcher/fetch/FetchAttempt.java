@@ -125,10 +125,17 @@ public final class FetchAttempt implements AutoCloseable {
         }
     }
 
+    /** A client for an address that some content names, with no credential. */
+    public Http anonymous(HttpUrl url) throws IOException {
+        return shared.network()
+                .http(deadline, Optional.empty(), Optional.of(shared.network().proxyFor(url)));
+    }
+
     /** The artifact in status, if it is of this revision and the present spec, and the store holds it. */
     public Optional<FetchResult.Stored> kept(String revision) throws IOException {
-        Optional<Artifact> artifact =
-                source.artifact().filter(old -> old.revision().equals(revision));
+        Optional<Artifact> artifact = source.artifact()
+                .filter(old ->
+                        old.revision().equals(revision) && !old.metadata().containsKey(ArtifactDetails.INCOMPLETE));
         Optional<ArtifactDetails> details = ArtifactDetails.inStatus(source);
         return artifact.isEmpty() || details.isEmpty()
                 ? Optional.empty()

@@ -31,6 +31,18 @@ public record FetchRunner(ArtifactStore store, Path caches, Path scratch, Networ
     public <T extends Polled> FetchReport run(Fetcher<T> fetcher, T source, ArtifactState artifactState)
             throws IOException, InterruptedException {
         Optional<String> unsupported = source.unsupported();
+        if (source.suspended() && unsupported.isEmpty()) {
+            try (FetchAttempt attempt =
+                    new FetchAttempt(source, this, fetcher.timeout(source, lookup), artifactState)) {
+                try {
+                    fetcher.whileSuspended(source, attempt);
+                } catch (IOException | InterruptedException | RuntimeException e) {
+                    LOG.warn(
+                            "Cannot restore what it has made: {}",
+                            attempt.explain(e).message());
+                }
+            }
+        }
         if (source.suspended() || unsupported.isPresent()) {
             return new FetchReport(
                     source.suspended()

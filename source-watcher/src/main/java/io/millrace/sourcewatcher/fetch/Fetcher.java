@@ -21,6 +21,17 @@ public interface Fetcher<T extends Polled> {
                 : Optional.empty();
     }
 
+    /** For a source that makes the artifacts of others: whether one of those is gone, from the cluster or from this store. */
+    default boolean hasLostAnything(T source) throws IOException {
+        return false;
+    }
+
+    /** Such a source keeps those available, and makes no new one. */
+    default void whileSuspended(T source, FetchAttempt attempt) throws IOException, InterruptedException {}
+
+    /** Such a source has been deleted, and they go with it. */
+    default void remove(T source) throws IOException, InterruptedException {}
+
     /** The URL or the endpoint that a fetch waits for. */
     String origin(T source, SourceLookup lookup);
 

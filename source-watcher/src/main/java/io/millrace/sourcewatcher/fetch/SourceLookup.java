@@ -1,6 +1,7 @@
 package io.millrace.sourcewatcher.fetch;
 
 import io.millrace.platform.resource.Polled;
+import io.millrace.platform.resource.Source;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
 import java.util.List;
@@ -16,6 +17,11 @@ public interface SourceLookup {
     List<String> pullSecrets(String namespace, String serviceAccount) throws IOException, InterruptedException;
 
     Optional<Polled> source(SubjectKey key);
+
+    /** As {@link #source}, and an ExternalArtifact too. */
+    default Optional<Source> anySource(SubjectKey key) {
+        return source(key).map(Source.class::cast);
+    }
 
     Stream<Polled> sources();
 }

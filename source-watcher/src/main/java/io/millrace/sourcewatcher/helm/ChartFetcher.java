@@ -15,13 +15,15 @@ import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.fetch.FetchException;
 import io.millrace.sourcewatcher.fetch.Fetcher;
 import io.millrace.sourcewatcher.fetch.SourceLookup;
+import io.millrace.sourcewatcher.oci.Signers;
+import io.millrace.sourcewatcher.oci.TrustedRoots;
+import io.millrace.sourcewatcher.schema.ValuesSchemas;
 import io.millrace.sourcewatcher.semver.SemanticVersion;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.FileTree;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -35,7 +37,10 @@ public final class ChartFetcher implements Fetcher<HelmChart> {
 
     private final ChartIndexCache indexes;
 
-    public ChartFetcher(ChartIndexCache indexes) {
+    private final TrustedRoots roots;
+
+    public ChartFetcher(ChartIndexCache indexes, TrustedRoots roots) {
+        this.roots = roots;
         this.indexes = indexes;
     }
 
@@ -124,10 +129,9 @@ public final class ChartFetcher implements Fetcher<HelmChart> {
 
         ArtifactVerification verify = spec.verify();
         attempt.stage(FailureReason.CHART_VERIFICATION, "chart verification error");
-        Optional<Map<String, String>> keys =
-                verify == null ? Optional.empty() : Optional.of(attempt.secret(verify.secretRef()));
+        Optional<Signers> signers = verify == null ? Optional.empty() : Optional.of(Signers.of(verify, attempt, roots));
         attempt.stage(FailureReason.CHART_PULL, "chart pull error");
-        Blob archive = client.download(release, keys);
+        Blob archive = client.download(release, signers);
         ChartFiles chart = ChartFiles.unpack(archive, attempt);
         List<String> values = mergeValues(spec, chart, chart.files(), attempt);
         FetchResult.Stored stored = store(
@@ -181,9 +185,7 @@ public final class ChartFetcher implements Fetcher<HelmChart> {
                 values,
                 attempt);
         return new FetchResult.Stored(
-                version,
-                stored.archive(),
-                stored.details().annotated(Map.of(Artifact.PACKAGED_AT, artifact.revision())));
+                version, stored.archive(), stored.details().with(Artifact.PACKAGED_AT, artifact.revision()));
     }
 
     private static List<String> mergeValues(HelmChart.Spec spec, ChartFiles chart, FileTree from, FetchAttempt attempt)
@@ -204,8 +206,10 @@ public final class ChartFetcher implements Fetcher<HelmChart> {
             throws IOException {
         attempt.stage(FailureReason.CHART_PACKAGE, "chart package error");
         chart.setVersion(version);
+        ValuesSchemas schemas = new ValuesSchemas(attempt);
+        boolean rewritten = schemas.embedIn(chart.files());
         String fileName = chart.name() + "-" + version + ".tgz";
-        FetchResult.ArtifactFile archive = original.isPresent()
+        FetchResult.ArtifactFile archive = original.isPresent() && !rewritten
                 ? attempt.store(fileName, original.get())
                 : attempt.store(fileName, chart.packaged());
         String message = (original.isPresent() ? "pulled '" : "packaged '") + name + "' chart with version '" + version
@@ -217,7 +221,8 @@ public final class ChartFetcher implements Fetcher<HelmChart> {
                         .field("observedChartName", name)
                         .field(
                                 "observedValuesFiles",
-                                Boolean.TRUE.equals(source.getSpec().ignoreMissingValuesFiles()) ? values : null));
+                                Boolean.TRUE.equals(source.getSpec().ignoreMissingValuesFiles()) ? values : null)
+                        .lacking(schemas.failure()));
     }
 
     private static Optional<FetchResult.Stored> kept(

@@ -17,7 +17,7 @@ import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A chart's files, and what its {@code ChartFiles.yaml} says. It reads nothing outside the files that it was given. */
+/** A chart's files, and what its {@code Chart.yaml} says. It reads nothing outside the files that it was given. */
 final class ChartFiles {
     /** Helm's own limit on what a chart unpacks to. */
     static final int MAX_BYTES = 100 << 20;
@@ -119,7 +119,7 @@ final class ChartFiles {
         for (String path : paths) {
             Optional<ObjectNode> more = mapping(from, path);
             if (more.isPresent()) {
-                merge(values, more.get());
+                Json.merge(values, more.get());
                 found.add(path);
             } else if (!mayBeMissing) {
                 throw new IOException("no values file found at path '" + path + "'");
@@ -140,15 +140,5 @@ final class ChartFiles {
         }
         packaged.removeIf(path -> path.endsWith("/"));
         return packaged;
-    }
-
-    private static void merge(ObjectNode into, ObjectNode from) {
-        from.properties().forEach(field -> {
-            if (into.get(field.getKey()) instanceof ObjectNode old && field.getValue() instanceof ObjectNode more) {
-                merge(old, more);
-            } else {
-                into.set(field.getKey(), field.getValue());
-            }
-        });
     }
 }

@@ -9,6 +9,7 @@ import io.millrace.sourcewatcher.oci.Cosign;
 import io.millrace.sourcewatcher.oci.ImageName;
 import io.millrace.sourcewatcher.oci.Registry;
 import io.millrace.sourcewatcher.oci.RegistryCredentials;
+import io.millrace.sourcewatcher.oci.Signers;
 import io.millrace.sourcewatcher.semver.SemanticVersion;
 import io.millrace.sourcewatcher.store.Blob;
 import java.io.IOException;
@@ -74,8 +75,8 @@ final class RepositoryClient {
         return new ChartIndex.ChartVersion(name, version, url + ":" + version, Instant.EPOCH);
     }
 
-    /** {@code keys} are cosign's, one of which must have signed a chart in a registry. */
-    Blob download(ChartIndex.ChartVersion release, Optional<Map<String, String>> keys) throws IOException {
+    /** One of the {@code signers} must have signed a chart in a registry. */
+    Blob download(ChartIndex.ChartVersion release, Optional<Signers> signers) throws IOException {
         String url = release.url();
         if (url.isEmpty()) {
             throw new IOException("chart '" + release.name() + "' has no downloadable URLs");
@@ -86,9 +87,9 @@ final class RepositoryClient {
         int colon = url.indexOf(':', url.lastIndexOf('/'));
         Registry registry = registry(colon < 0 ? url : url.substring(0, colon));
         String digest = registry.resolve((colon < 0 ? release.version() : url.substring(colon + 1)).replace('+', '_'));
-        if (keys.isPresent()) {
+        if (signers.isPresent()) {
             attempt.stage(FailureReason.CHART_VERIFICATION, "chart verification error");
-            Cosign.verify(registry, digest, keys.get());
+            Cosign.verify(registry, digest, signers.get());
             attempt.stage(FailureReason.CHART_PULL, "chart pull error");
         }
         JsonNode manifest = registry.image(digest);

@@ -8,6 +8,7 @@ import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.ArtifactVerification;
 import io.millrace.platform.resource.LocalRef;
 import io.millrace.platform.resource.OCIRepository;
+import io.millrace.platform.text.Json;
 import io.millrace.sourcewatcher.decide.ArtifactDetails;
 import io.millrace.sourcewatcher.decide.FailureReason;
 import io.millrace.sourcewatcher.decide.FetchResult;
@@ -15,6 +16,7 @@ import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.fetch.FetchException;
 import io.millrace.sourcewatcher.fetch.Fetcher;
 import io.millrace.sourcewatcher.fetch.SourceLookup;
+import io.millrace.sourcewatcher.schema.ValuesSchemas;
 import io.millrace.sourcewatcher.semver.Range;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.FileTree;
@@ -29,6 +31,12 @@ import tools.jackson.databind.JsonNode;
 /** Resolves an OCIRepository's ref to a digest, and stores one layer of that manifest. */
 public final class OciFetcher implements Fetcher<OCIRepository> {
     private static final OCIRepository.Ref LATEST = new OCIRepository.Ref(null, null, null, null, Map.of());
+
+    private final TrustedRoots roots;
+
+    public OciFetcher(TrustedRoots roots) {
+        this.roots = roots;
+    }
 
     @Override
     public FetchResult fetch(OCIRepository source, FetchAttempt attempt) throws IOException, InterruptedException {
@@ -51,15 +59,17 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
         ArtifactVerification verify = spec.verify();
         if (verify != null) {
             attempt.stage(FailureReason.VERIFICATION, "failed to verify the signature using provider 'cosign'");
-            Cosign.verify(registry, digest, attempt.secret(verify.secretRef()));
+            Cosign.verify(registry, digest, Signers.of(verify, attempt, roots));
         }
         Map<String, String> annotations = new HashMap<>();
-        FetchResult.ArtifactFile archive = pull(spec, registry, digest, attempt, annotations);
+        ValuesSchemas schemas = new ValuesSchemas(attempt);
+        FetchResult.ArtifactFile archive = pull(spec, registry, digest, attempt, annotations, schemas);
         return new FetchResult.Stored(
                 revision,
                 archive,
                 ArtifactDetails.saying("stored artifact for digest '" + revision + "'")
                         .annotated(annotations)
+                        .lacking(schemas.failure())
                         .verifying(verify == null ? "" : "verified signature of revision " + revision)
                         .field("observedIgnore", spec.ignore())
                         .field("observedLayerSelector", spec.layerSelector()));
@@ -73,7 +83,8 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
                 open(source, attempt),
                 artifact.revision().replaceFirst(".*@", ""),
                 attempt,
-                new HashMap<>()));
+                new HashMap<>(),
+                new ValuesSchemas(attempt)));
     }
 
     @Override
@@ -123,7 +134,8 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
             Registry registry,
             String digest,
             FetchAttempt attempt,
-            Map<String, String> annotations)
+            Map<String, String> annotations,
+            ValuesSchemas schemas)
             throws IOException {
         attempt.stage(FailureReason.OCI_PULL, "failed to pull artifact from '" + spec.url() + "'");
         JsonNode manifest = registry.image(digest);
@@ -140,11 +152,20 @@ public final class OciFetcher implements Fetcher<OCIRepository> {
                                 : "failed to find layer with media type '" + mediaType + "' in artifact"));
         attempt.stage(FailureReason.OCI_LAYER, "failed to extract layer contents from artifact");
         Blob content = registry.blob(layer, Artifact.MAX_BYTES);
-        if (spec.layerSelector() != null && "copy".equals(spec.layerSelector().operation())) {
+        boolean copies = spec.layerSelector() != null
+                && "copy".equals(spec.layerSelector().operation());
+        boolean chart = Json.text(layer, "/mediaType").equals(Registry.CHART_LAYER);
+        if (copies && !chart) {
             return attempt.store(digest + ".tar.gz", content);
         }
         FileTree files = attempt.unpack(content, Artifact.MAX_BYTES);
-        files.ignore(spec.ignore());
+        if (!copies) {
+            files.ignore(spec.ignore());
+        }
+        boolean rewritten = chart && schemas.embedIn(files);
+        if (copies && !rewritten) {
+            return attempt.store(digest + ".tar.gz", content);
+        }
         return attempt.store(digest + ".tar.gz", files);
     }
 

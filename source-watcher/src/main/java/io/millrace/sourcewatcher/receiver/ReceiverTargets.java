@@ -29,6 +29,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** Asks a Receiver's resources to reconcile. It does so by annotation, which reaches whichever replica owns them. */
 final class ReceiverTargets {
     private static final String SOURCES = Source.GROUP + "/v1";
+    private static final String OPERATOR = "fluxcd.controlplane.io/v1";
     private static final Map<String, String> API_VERSIONS = Map.ofEntries(
             Map.entry("GitRepository", SOURCES),
             Map.entry("Bucket", SOURCES),
@@ -41,7 +42,10 @@ final class ReceiverTargets {
             Map.entry("ImageRepository", "image.toolkit.fluxcd.io/v1"),
             Map.entry("ImagePolicy", "image.toolkit.fluxcd.io/v1"),
             Map.entry("ImageUpdateAutomation", "image.toolkit.fluxcd.io/v1"),
-            Map.entry("ArtifactGenerator", "source.extensions.fluxcd.io/v1beta1"));
+            Map.entry("ArtifactGenerator", "source.extensions.fluxcd.io/v1beta1"),
+            Map.entry("FluxInstance", OPERATOR),
+            Map.entry("ResourceSet", OPERATOR),
+            Map.entry("ResourceSetInputProvider", OPERATOR));
 
     private final KubernetesClient client;
     private final Clock clock;
@@ -53,7 +57,8 @@ final class ReceiverTargets {
 
     /** Why a target can never be asked; empty when it can. */
     static Optional<String> problem(Receiver.Target target) {
-        if (!API_VERSIONS.containsKey(target.kind()) || !apiVersion(target).matches("[a-z.]+\\.fluxcd\\.io/\\w+")) {
+        if (!API_VERSIONS.containsKey(target.kind())
+                || !apiVersion(target).matches("([a-z.]+\\.fluxcd\\.io|fluxcd\\.controlplane\\.io)/\\w+")) {
             return Optional.of(target.kind() + " is not a kind of Flux's that a Receiver may ask");
         }
         if (!target.name().matches("\\*|[a-z0-9][a-z0-9.-]*")

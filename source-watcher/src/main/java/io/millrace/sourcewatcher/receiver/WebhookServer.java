@@ -1,19 +1,19 @@
 package io.millrace.sourcewatcher.receiver;
 
+import static io.millrace.platform.service.Uploads.reply;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Receiver;
+import io.millrace.platform.resource.WatchScope;
+import io.millrace.platform.service.Uploads;
 import io.millrace.platform.text.Texts;
-import io.millrace.platform.work.Threads;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.sourcewatcher.fetch.SourceLookup;
-import io.millrace.sourcewatcher.store.Limits;
 import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import java.io.IOException;
 import java.time.Clock;
@@ -22,12 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,28 +29,27 @@ import org.slf4j.LoggerFactory;
 /** Takes webhooks for every Receiver, whichever replica owns it. Its answers are Flux's, and tell a caller little. */
 public final class WebhookServer implements Handler<HttpServerRequest>, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WebhookServer.class);
-    private static final int MAX_BODY_BYTES = 3 << 20;
-    private static final long BODY_MILLIS = 15_000;
-    private static final int WORKERS = 8;
-    /** The most that all bodies hold together, while they arrive or wait for a worker. */
-    private static final int MAX_HELD_BYTES = 96 << 20;
 
     private final Function<String, List<Receiver>> byPath;
     private final SourceLookup lookup;
     private final ReceiverTargets targets;
-    private final Vertx vertx;
+    private final Uploads uploads;
+    private final WatchScope scope;
     private final Clock clock;
     private final Map<SubjectKey, TokenBucket> buckets = new ConcurrentHashMap<>();
-    private final Semaphore room = new Semaphore(MAX_HELD_BYTES);
-    private final ExecutorService workers = new ThreadPoolExecutor(
-            WORKERS, WORKERS, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(1_000), Threads.named("webhook"));
 
     public WebhookServer(
-            ResourceCache<Receiver> receivers, SourceLookup lookup, KubernetesClient client, Vertx vertx, Clock clock) {
+            ResourceCache<Receiver> receivers,
+            WatchScope scope,
+            SourceLookup lookup,
+            KubernetesClient client,
+            Vertx vertx,
+            Clock clock) {
         this.byPath = receivers.index("webhookPath", Receiver::webhookPath);
         this.lookup = lookup;
         this.targets = new ReceiverTargets(client, clock);
-        this.vertx = vertx;
+        this.uploads = new Uploads(vertx, "webhook");
+        this.scope = scope;
         this.clock = clock;
         receivers.onChange(
                 receiver -> buckets.keySet().removeIf(key -> receivers.get(key).isEmpty()));
@@ -67,6 +60,7 @@ public final class WebhookServer implements Handler<HttpServerRequest>, AutoClos
         String path = String.valueOf(request.path());
         Receiver receiver = path.startsWith("/hook/")
                 ? byPath.apply(path).stream()
+                        .filter(scope::covers)
                         .min(Comparator.comparing(found -> found.getMetadata().getCreationTimestamp()))
                         .orElse(null)
                 : null;
@@ -79,76 +73,12 @@ public final class WebhookServer implements Handler<HttpServerRequest>, AutoClos
             request.response().putHeader("Retry-After", "1");
             reply(request, 429, "too many calls");
         } else {
-            new Upload(request, receiver).start();
-        }
-    }
-
-    /** Reads one body. It runs on the request's event loop. */
-    private final class Upload {
-        private final HttpServerRequest request;
-        private final Receiver receiver;
-        private Buffer body = Buffer.buffer();
-        private boolean over;
-
-        Upload(HttpServerRequest request, Receiver receiver) {
-            this.request = request;
-            this.receiver = receiver;
-        }
-
-        void start() {
-            long timer = vertx.setTimer(BODY_MILLIS, id -> abandon(408, "the body took too long"));
-            if ("100-continue".equalsIgnoreCase(request.getHeader("Expect"))) {
-                request.response().writeContinue();
-            }
-            request.handler(this::add).endHandler(end -> {
-                vertx.cancelTimer(timer);
-                finish();
-            });
-        }
-
-        private void add(Buffer chunk) {
-            if (over) {
-                return;
-            }
-            if (body.length() + chunk.length() > MAX_BODY_BYTES) {
-                abandon(413, Limits.exceeded("the body", MAX_BODY_BYTES));
-            } else if (room.tryAcquire(chunk.length())) {
-                body.appendBuffer(chunk);
-            } else {
-                abandon(503, "too many calls are waiting");
-            }
-        }
-
-        private void finish() {
-            if (over) {
-                return;
-            }
-            WebhookRequest call =
-                    new WebhookRequest(name -> requireNonNullElse(request.getHeader(name), ""), body.getBytes());
-            try {
-                workers.execute(() -> {
-                    try {
-                        take(request, receiver, call);
-                    } finally {
-                        room.release(call.body().length);
-                    }
-                });
-                body = Buffer.buffer();
-            } catch (RejectedExecutionException e) {
-                abandon(503, "too many calls are waiting");
-            }
-        }
-
-        private void abandon(int status, String message) {
-            if (!over) {
-                over = true;
-                room.release(body.length());
-                body = Buffer.buffer();
-                reply(request, status, message);
-            }
-            if (status == 408) {
-                request.connection().close();
-            }
+            uploads.read(
+                    request,
+                    body -> take(
+                            request,
+                            receiver,
+                            new WebhookRequest(name -> requireNonNullElse(request.getHeader(name), ""), body)));
         }
     }
 
@@ -185,15 +115,8 @@ public final class WebhookServer implements Handler<HttpServerRequest>, AutoClos
                         .isPresent();
     }
 
-    private static void reply(HttpServerRequest request, int status, String message) {
-        request.response()
-                .setStatusCode(status)
-                .putHeader("Content-Type", "text/plain; charset=utf-8")
-                .end(message + "\n");
-    }
-
     @Override
     public void close() {
-        workers.shutdownNow();
+        uploads.close();
     }
 }

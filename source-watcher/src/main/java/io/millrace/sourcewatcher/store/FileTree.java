@@ -103,6 +103,10 @@ public final class FileTree {
         return Optional.of(inside);
     }
 
+    public boolean hasFolder(String path) throws IOException {
+        return prefix(path).isEmpty() || entries.containsKey(prefix(path));
+    }
+
     public List<String> paths() {
         return List.copyOf(entries.keySet());
     }

@@ -237,9 +237,6 @@ class OciFetcherTest {
         fixture.secrets.put("keys", Map.of("cosign.pub", new Signer(files).publicKey()));
         assertThat(fixture.failure(source(spec + ", ref: {digest: '" + digest + "'}")))
                 .contains("no matching signatures");
-        assertThat(fixture.failure(source("verify: {provider: cosign}")))
-                .startsWith("stalled Unsupported")
-                .contains("keyless");
     }
 
     @Test

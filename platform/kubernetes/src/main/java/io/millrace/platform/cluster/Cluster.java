@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.UnitDefaults;
 import io.vertx.core.Vertx;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -96,8 +97,9 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** Starts to cache every resource of a kind, and returns once the cache is full. */
-    public <T extends HasMetadata> ResourceCache<T> watch(Class<T> type) throws IOException, InterruptedException {
-        return new InformerCache<>(client, rest, type);
+    public <T extends HasMetadata> ResourceCache<T> watch(Class<T> type, UnitDefaults defaults)
+            throws IOException, InterruptedException {
+        return new InformerCache<>(client, rest, type, defaults);
     }
 
     /** The values of a Secret as text; empty when there is no such Secret. */

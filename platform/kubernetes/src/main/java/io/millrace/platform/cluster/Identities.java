@@ -92,6 +92,13 @@ public final class Identities implements AutoCloseable {
         return account.isPresent() && home.get(account.get()).isEmpty() ? account : Optional.empty();
     }
 
+    /** The Secret of the unit's kubeconfig, if it has one and that does not exist. */
+    public Optional<ObjectId> missingKubeconfig(Unit unit) throws ApiException, InterruptedException {
+        Optional<ObjectId> secret = unit.kubeConfig()
+                .map(named -> ObjectId.of("v1", "Secret", unit.key().namespace(), named.name()));
+        return secret.isPresent() && home.get(secret.get()).isEmpty() ? secret : Optional.empty();
+    }
+
     /** The unit's turn is over, and it no longer needs the access that it was given. */
     public synchronized void release(SubjectKey unit) {
         if (lent.remove(unit) != null) {

@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.StatusEdit;
+import io.millrace.platform.resource.UnitDefaults;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.NotYetException;
@@ -36,13 +37,16 @@ final class InformerCache<T extends HasMetadata> implements ResourceCache<T> {
     private final KubernetesClient client;
     private final Rest rest;
     private final Class<T> type;
+    private final UnitDefaults defaults;
     private final SharedIndexInformer<T> informer;
     private final Map<String, T> written = new ConcurrentHashMap<>();
 
-    InformerCache(KubernetesClient client, Rest rest, Class<T> type) throws IOException, InterruptedException {
+    InformerCache(KubernetesClient client, Rest rest, Class<T> type, UnitDefaults defaults)
+            throws IOException, InterruptedException {
         this.client = client;
         this.rest = rest;
         this.type = type;
+        this.defaults = defaults;
         if (rest.find(root() + "/" + HasMetadata.getPlural(type) + "?limit=1").isEmpty()) {
             throw new IOException("the cluster lacks the CRD " + HasMetadata.getFullResourceName(type) + " at "
                     + HasMetadata.getVersion(type) + "; run: millrace crds | kubectl apply --server-side -f -");
@@ -53,7 +57,7 @@ final class InformerCache<T extends HasMetadata> implements ResourceCache<T> {
                 .itemStore(new BasicItemStore<T>(Cache::metaNamespaceKeyFunc) {
                     @Override
                     public T put(String key, T resource) {
-                        return super.put(key, slimmed(resource));
+                        return super.put(key, defaults.applyTo(slimmed(resource)));
                     }
                 })
                 .exceptionHandler((started, error) -> started);
@@ -142,9 +146,10 @@ final class InformerCache<T extends HasMetadata> implements ResourceCache<T> {
     @Override
     public T setFinalizer(T resource, boolean present) throws ApiException, InterruptedException {
         List<String> finalizers = new ArrayList<>(resource.getFinalizers());
-        finalizers.remove(Managed.FINALIZER);
+        String name = resource instanceof Managed managed ? managed.finalizer() : Managed.FINALIZER;
+        finalizers.remove(name);
         if (present) {
-            finalizers.add(Managed.FINALIZER);
+            finalizers.add(name);
         }
         ObjectNode patch = Json.object();
         patch.putObject("metadata").set("finalizers", Json.tree(finalizers));
@@ -189,7 +194,8 @@ final class InformerCache<T extends HasMetadata> implements ResourceCache<T> {
     }
 
     private T remember(String json) {
-        T resource = slimmed(client.getKubernetesSerialization().unmarshal(json, type));
+        T resource =
+                defaults.applyTo(slimmed(client.getKubernetesSerialization().unmarshal(json, type)));
         written.put(Cache.metaNamespaceKeyFunc(resource), resource);
         return resource;
     }

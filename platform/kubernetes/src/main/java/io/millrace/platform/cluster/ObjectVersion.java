@@ -16,10 +16,10 @@ import tools.jackson.databind.node.ObjectNode;
  *
  * @param version its resource version, or zero where that is not a number
  * @param stamp changes with all but the object's status, where the kind has a generation to tell that by
- * @param watched whether it has Flux's label that makes its changes start a run
+ * @param labels as JSON, for a kind with no generation, such as a ConfigMap; else empty
  */
-public record ObjectVersion(BigInteger version, String stamp, boolean watched) {
-    public static final ObjectVersion ABSENT = new ObjectVersion(BigInteger.ZERO, "", false);
+public record ObjectVersion(BigInteger version, String stamp, String labels) {
+    public static final ObjectVersion ABSENT = new ObjectVersion(BigInteger.ZERO, "", "");
 
     public static ObjectVersion of(JsonNode object) {
         JsonNode metadata = object.path("metadata");
@@ -39,10 +39,7 @@ public record ObjectVersion(BigInteger version, String stamp, boolean watched) {
         return new ObjectVersion(
                 version.matches("[0-9]+") ? new BigInteger(version) : BigInteger.ZERO,
                 Digests.of(stamp),
-                metadata.path("labels")
-                        .path("reconcile.fluxcd.io/watch")
-                        .asString("")
-                        .equals("Enabled"));
+                metadata.has("generation") ? "" : metadata.path("labels").toString());
     }
 
     private static JsonNode without(JsonNode map, String key) {
@@ -54,7 +51,7 @@ public record ObjectVersion(BigInteger version, String stamp, boolean watched) {
     }
 
     public ObjectVersion deleted() {
-        return new ObjectVersion(version, ABSENT.stamp, watched);
+        return new ObjectVersion(version, ABSENT.stamp, labels);
     }
 
     /** Whether this shows a change that {@code known} does not. */

@@ -12,6 +12,9 @@ public final class Conditions {
     public static final String STALLED = "Stalled";
     public static final String HEALTHY = "Healthy";
 
+    /** A gate keeps the unit's plan from running. Ready goes on speaking of what ran last. */
+    public static final String HELD = "Held";
+
     /** Holds what a service must remember about a resource. Flux's CRDs would prune a status field of our own. */
     public static final String LEDGER = "millrace.io/Ledger";
 

@@ -20,6 +20,7 @@ public final class Crds {
             HelmRepository.class,
             HelmChart.class,
             ExternalArtifact.class,
+            ArtifactGenerator.class,
             Receiver.class,
             Kustomization.class,
             HelmRelease.class,

@@ -18,6 +18,7 @@ public final class Extensions {
     public static final String DRIFT = "millrace.io/drift";
     public static final String PRUNE_LIMIT = "millrace.io/prune-limit";
     public static final String APPROVE_PRUNE = "millrace.io/approve-prune";
+    public static final String APPROVE = "millrace.io/approve";
 
     private static final Pattern DEPENDENCY =
             Pattern.compile("([A-Z][A-Za-z0-9]*)(?:\\.([a-z0-9.-]+))?/(?:([a-z0-9-]*)/)?([\\w.:-]+)");
@@ -33,7 +34,7 @@ public final class Extensions {
 
     /** A text that changes whenever one of these annotations does, which leaves the generation as it was. */
     public static String marks(HasMetadata resource) {
-        return Stream.of(DEPENDS_ON, DRIFT, PRUNE_LIMIT, APPROVE_PRUNE)
+        return Stream.of(DEPENDS_ON, DRIFT, PRUNE_LIMIT, APPROVE_PRUNE, APPROVE)
                 .map(name -> value(resource, name).orElse(""))
                 .collect(joining("\n"));
     }

@@ -10,12 +10,13 @@ import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.millrace.platform.text.Durations;
+import io.millrace.schemas.SubjectKey;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Flux's ExternalArtifact. Another controller serves the artifact and writes the status, and Millrace only reads it. */
+/** Flux's ExternalArtifact. An ArtifactGenerator makes it, or else another controller does, and then Millrace only reads it. */
 @Group(Source.GROUP)
 @Version("v1")
 @ShortNames("ea")
@@ -53,6 +54,14 @@ public final class ExternalArtifact extends CustomResource<ExternalArtifact.Spec
         }
     }
 
+    /** The ArtifactGenerator that makes it, if one does. */
+    public Optional<SubjectKey> generator() {
+        return Optional.ofNullable(getSpec())
+                .map(Spec::sourceRef)
+                .filter(producer -> "ArtifactGenerator".equals(producer.kind()))
+                .map(producer -> new SubjectKey(producer.kind(), key().namespace(), producer.name()));
+    }
+
     @Override
     public Optional<Artifact> artifact() {
         return Optional.ofNullable(getStatus()).map(Status::artifact);
@@ -80,6 +89,6 @@ public final class ExternalArtifact extends CustomResource<ExternalArtifact.Spec
 
     @Override
     public String statusManager() {
-        return "source-controller";
+        return "source-watcher";
     }
 }

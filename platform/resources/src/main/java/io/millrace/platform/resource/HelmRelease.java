@@ -68,6 +68,19 @@ public final class HelmRelease extends ReconciledResource<HelmSpec, HelmStatus> 
                 .isPresent();
     }
 
+    /** Whether Flux would call it ready. Flux does not look at a release's workloads again once they have been healthy. */
+    public boolean isReleased() {
+        UnitLedger.Attempt run = UnitLedger.of(this).run();
+        boolean needsTests = HelmAction.on(getSpec().test().enable())
+                && !HelmAction.on(getSpec().test().ignoreFailures());
+        return run.generation() == generation()
+                && run.phase().applied()
+                && Stream.of(RELEASED, needsTests ? "TestSuccess" : RELEASED)
+                        .allMatch(type -> condition(type)
+                                .filter(found -> "True".equals(found.getStatus()))
+                                .isPresent());
+    }
+
     public boolean detectsDrift() {
         return !driftMode().equals("disabled");
     }
@@ -172,7 +185,10 @@ public final class HelmRelease extends ReconciledResource<HelmSpec, HelmStatus> 
 
     @Override
     public List<ObjectId> inventory() {
-        return Optional.ofNullable(state().inventory()).map(Inventory::objects).orElse(List.of());
+        return Optional.ofNullable(state().inventory())
+                .or(() -> condition(Inventory.CONDITION).flatMap(kept -> Inventory.unpack(kept.getMessage())))
+                .map(Inventory::objects)
+                .orElse(List.of());
     }
 
     @Override

@@ -201,8 +201,9 @@ public final class Kustomization extends ReconciledResource<Kustomization.Spec, 
 
     public Optional<ObjectId> decryptionSecret() {
         return Optional.ofNullable(getSpec().decryption())
-                .map(Decryption::secretRef)
-                .map(secret -> local("Secret", secret.name()));
+                .flatMap(decryption -> decryption.secretRef() == null
+                        ? defaults.ageSecret()
+                        : Optional.of(local("Secret", decryption.secretRef().name())));
     }
 
     @Override

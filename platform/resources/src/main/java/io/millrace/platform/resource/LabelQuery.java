@@ -11,14 +11,14 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Reads a label selector such as {@code tier=web,env in (a,b),!canary}. */
-final class LabelQuery {
+public final class LabelQuery {
     private static final Pattern TERM = Pattern.compile(
             "\\s*(?<not>!)?\\s*(?<key>[\\w./-]+)\\s*(?:(?<sign>==?|!=|<|>)\\s*(?<value>[\\w.-]*)|(?<=\\s)(?<word>in|notin)\\s*\\((?<values>[\\w.,\\s-]*)\\))?\\s*(?:,(?!\\s*$)|$)");
 
     private LabelQuery() {}
 
     /** A test of a mapping of labels. */
-    static Predicate<JsonNode> parse(String text) {
+    public static Predicate<JsonNode> parse(String text) {
         List<Predicate<JsonNode>> terms = new ArrayList<>();
         Matcher term = TERM.matcher(text);
         for (int at = 0; at < text.length() && !text.isBlank(); at = term.end()) {

@@ -43,6 +43,10 @@ public interface Managed extends HasMetadata {
     /** The field manager that Flux writes this kind's status as. */
     String statusManager();
 
+    default String finalizer() {
+        return FINALIZER;
+    }
+
     default SubjectKey key() {
         return new SubjectKey(
                 getKind(),

@@ -1,5 +1,6 @@
 package io.millrace.platform.resource;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Required;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 @AdditionalPrinterColumn(name = "Status", jsonPath = Conditions.STATUS_COLUMN)
 public abstract class ReconciledResource<S, T> extends CustomResource<S, T> implements Namespaced {
     private static final long serialVersionUID = 1L;
+
+    @JsonIgnore
+    transient volatile UnitDefaults defaults = UnitDefaults.NONE;
 
     @Override
     @Required

@@ -11,7 +11,7 @@ public final class SourceKinds {
             List.of(GitRepository.class, Bucket.class, OCIRepository.class, ExternalArtifact.class);
 
     public static final List<Class<? extends Source>> ALL = Stream.concat(
-                    FOR_UNITS.stream(), Stream.of(HelmRepository.class, HelmChart.class))
+                    FOR_UNITS.stream(), Stream.of(HelmRepository.class, HelmChart.class, ArtifactGenerator.class))
             .toList();
 
     private SourceKinds() {}

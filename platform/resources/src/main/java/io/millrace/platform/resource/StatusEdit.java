@@ -5,6 +5,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -98,6 +99,15 @@ public final class StatusEdit {
     public StatusEdit field(String name, Object value) {
         fields.set(name, Json.tree(value));
         return this;
+    }
+
+    /** Until a release's status has been seen to keep the field, a condition holds the inventory too. */
+    public StatusEdit inventory(Collection<ObjectId> objects) {
+        Inventory inventory = Inventory.of(objects);
+        field("inventory", inventory);
+        return resource instanceof HelmRelease release && release.state().inventory() == null
+                ? put(Inventory.CONDITION, "True", "Recorded", inventory.packed())
+                : remove(Inventory.CONDITION);
     }
 
     /** Sets a field, or removes it if the text is empty. */

@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the subject of an event, with its maps bounded. */
-final class Subjects {
+public final class Subjects {
     private static final String EVENT_METADATA = "event.toolkit.fluxcd.io/";
     private static final int MAX_MAP_BYTES = 4096;
 
@@ -44,7 +44,8 @@ final class Subjects {
         return found;
     }
 
-    private static Map<String, String> bounded(Map<String, String> entries) {
+    /** As many of the entries as fit in an event. */
+    public static Map<String, String> bounded(Map<String, String> entries) {
         Map<String, String> kept = new TreeMap<>();
         int room = MAX_MAP_BYTES;
         for (Map.Entry<String, String> entry : entries.entrySet()) {

@@ -1,5 +1,6 @@
 package io.millrace.platform.resource;
 
+import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.schemas.SubjectKey;
 import java.time.Duration;
 import java.util.List;
@@ -15,6 +16,17 @@ public interface Unit extends Managed {
     }
 
     SubjectKey sourceKey();
+
+    /** Whether it runs with this gate switched on. */
+    default boolean runsWith(FeatureGate gate) {
+        return this instanceof ReconciledResource<?, ?> resource
+                && resource.defaults.gates().contains(gate);
+    }
+
+    /** The message of the gate that keeps its plan from running; empty if none does. */
+    default Optional<String> held() {
+        return condition(Conditions.HELD).map(Condition::getMessage);
+    }
 
     /** Whether what leaves this unit leaves the other too, since both stand for one thing, as after a rename. */
     default boolean isAliasOf(Unit other) {

@@ -42,4 +42,15 @@ public final class Json {
         JsonNode found = node.at(pointer);
         return found.isValueNode() && !found.isNull() ? found.asString() : "";
     }
+
+    /** Lays one mapping over another as Helm merges values: mappings merge, and anything else is replaced. */
+    public static void merge(ObjectNode into, JsonNode over) {
+        over.properties().forEach(field -> {
+            if (field.getValue().isObject() && into.get(field.getKey()) instanceof ObjectNode inner) {
+                merge(inner, field.getValue());
+            } else {
+                into.set(field.getKey(), field.getValue().deepCopy());
+            }
+        });
+    }
 }

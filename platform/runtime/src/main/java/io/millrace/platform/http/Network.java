@@ -1,8 +1,10 @@
 package io.millrace.platform.http;
 
 import io.millrace.platform.work.Threads;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -12,6 +14,7 @@ import okhttp3.Call;
 import okhttp3.ConnectionPool;
 import okhttp3.Dispatcher;
 import okhttp3.EventListener;
+import okhttp3.HttpUrl;
 import okhttp3.OkHttpClient;
 import okhttp3.Protocol;
 
@@ -28,8 +31,22 @@ public final class Network implements AutoCloseable {
             .writeTimeout(Duration.ZERO)
             .build();
 
+    private final ProxyVariables proxies;
+
+    /** With no proxy but those of the JVM's settings. */
     public Network() {
+        this(Map.of());
+    }
+
+    /** {@code environment} may hold {@code HTTPS_PROXY}, {@code HTTP_PROXY} and {@code NO_PROXY}. */
+    public Network(Map<String, String> environment) {
+        proxies = new ProxyVariables(environment);
         timer.setRemoveOnCancelPolicy(true);
+    }
+
+    /** The proxy that the environment's variables give for one address. */
+    public ProxyServer proxyFor(HttpUrl url) throws IOException {
+        return proxies.serverFor(url);
     }
 
     public Deadline deadline(Duration timeout) {
@@ -41,14 +58,14 @@ public final class Network implements AutoCloseable {
         return http(deadline, Optional.empty(), Optional.of(ProxyServer.NONE)).withoutRedirects();
     }
 
-    /** A client whose requests end at the deadline. With no {@code proxy}, the JVM's settings choose one. */
+    /** A client whose requests end at the deadline. With no {@code proxy}, the environment chooses one. */
     public Http http(Deadline deadline, Optional<Tls> tls, Optional<ProxyServer> proxy) {
         Dispatcher own = new Dispatcher(calls);
         own.setMaxRequestsPerHost(own.getMaxRequests());
         OkHttpClient.Builder client =
                 base.newBuilder().dispatcher(own).eventListenerFactory(call -> cutter(call, deadline));
         tls.ifPresent(settings -> settings.applyTo(client));
-        proxy.ifPresent(server -> server.applyTo(client));
+        proxy.ifPresentOrElse(server -> server.applyTo(client), () -> proxies.applyTo(client));
         return new Http(client.build());
     }
 

@@ -14,7 +14,7 @@ import okhttp3.OkHttpClient;
 
 /** The proxy that a Secret names. The user and the password may be empty. */
 public record ProxyServer(Proxy proxy, String user, String password) {
-    private static final String AUTHORIZATION = "Proxy-Authorization";
+    static final String AUTHORIZATION = "Proxy-Authorization";
 
     /** Connects directly, whatever the JVM's settings say. */
     public static final ProxyServer NONE = new ProxyServer(Proxy.NO_PROXY, "", "");

@@ -63,6 +63,13 @@ public final class ServiceOptions {
     @Option(names = "--log-level", paramLabel = "LEVEL", description = "debug, info, warn or error (default: info).")
     Logging.Level logLevel = Logging.Level.INFO;
 
+    @Mixin
+    private FluxOptions flux = new FluxOptions();
+
+    public FluxOptions flux() {
+        return flux;
+    }
+
     Topics.Shape shape() {
         if (replicationFactor != null) {
             Settings.positive("--replication-factor", replicationFactor);

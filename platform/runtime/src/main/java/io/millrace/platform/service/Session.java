@@ -4,14 +4,13 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Cluster;
-import io.millrace.platform.cluster.FluxControllers;
 import io.millrace.platform.cluster.KubeEvents;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.log.EventLog;
 import io.millrace.platform.log.Publisher;
 import io.millrace.platform.resource.ObjectId;
-import io.millrace.platform.text.Texts;
+import io.millrace.platform.resource.UnitDefaults;
 import io.millrace.platform.work.Threads;
 import io.millrace.schemas.Topic;
 import io.vertx.core.Vertx;
@@ -23,19 +22,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One stretch of a service's life, during which the log is the same. It owns the service's parts. */
 public final class Session {
-    private static final Logger LOG = LoggerFactory.getLogger(Session.class);
-    private static final Duration FLUX_POLL = Duration.ofSeconds(5);
+
     private static final Duration CRD_POLL = Duration.ofSeconds(30);
 
     private final Closer closer;
@@ -45,6 +37,7 @@ public final class Session {
     private final MeterRegistry meters;
     private final String clusterName;
     private final List<Supplier<Optional<String>>> checks = new CopyOnWriteArrayList<>();
+    private UnitDefaults defaults = UnitDefaults.NONE;
 
     Session(Closer closer, Cluster cluster, EventLog log, Vertx vertx, MeterRegistry meters, String clusterName) {
         this.closer = closer;
@@ -87,12 +80,17 @@ public final class Session {
         checks.add(problem);
     }
 
+    /** The units of the watches that start from now on run under these. */
+    public void use(UnitDefaults given) {
+        defaults = given;
+    }
+
     public Publisher publisher(Topic topic) {
         return own(new Publisher(log, topic, clusterName));
     }
 
     public <T extends HasMetadata> ResourceCache<T> watch(Class<T> type) throws IOException, InterruptedException {
-        ResourceCache<T> cache = own(cluster.watch(type));
+        ResourceCache<T> cache = own(cluster.watch(type, defaults));
         check(cache::problem);
         return cache;
     }
@@ -125,28 +123,6 @@ public final class Session {
             return cluster.asMillrace().namespaced(kind).isPresent();
         } catch (ApiException e) {
             return false;
-        }
-    }
-
-    /** Keeps the session from starting while Flux's own controllers run, and ends it if they come back. */
-    public void yieldToFlux() throws IOException, InterruptedException {
-        Optional<String> running = FluxControllers.running(cluster.asMillrace());
-        if (running.isPresent()) {
-            throw new IOException(running.get());
-        }
-        ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Threads.named("flux-guard"));
-        own(timer::shutdownNow);
-        Future<?> unused = timer.scheduleWithFixedDelay(
-                this::lookForFlux, FLUX_POLL.toMillis(), FLUX_POLL.toMillis(), TimeUnit.MILLISECONDS);
-    }
-
-    private void lookForFlux() {
-        try {
-            FluxControllers.running(cluster.asMillrace()).ifPresent(log::broken);
-        } catch (ApiException e) {
-            LOG.debug("Cannot look for Flux's controllers: {}", Texts.describe(e));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
         }
     }
 

@@ -35,7 +35,7 @@ public final class Settings {
                 });
     }
 
-    static String variable(String flag) {
+    public static String variable(String flag) {
         return "MILLRACE_" + flag.substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
     }
 

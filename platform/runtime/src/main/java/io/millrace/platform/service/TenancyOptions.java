@@ -2,9 +2,11 @@ package io.millrace.platform.service;
 
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.Tenancy;
+import io.millrace.platform.resource.FeatureGate;
+import java.util.Set;
 import picocli.CommandLine.Option;
 
-/** The flags that choose a unit's identity. The reconciler and the health-checker must be given the same. */
+/** The flags that choose a unit's identity and its defaults. The reconciler and the health-checker must be given the same. */
 public final class TenancyOptions {
     @Option(
             names = "--default-service-account",
@@ -33,6 +35,25 @@ public final class TenancyOptions {
             fallbackValue = "true",
             description = "Let a unit's kubeconfig skip TLS, or the check of the server's certificate.")
     private boolean skippedTls;
+
+    @Option(
+            names = "--feature-gates",
+            paramLabel = "GATE=true,...",
+            description =
+                    "Flux's AdditiveCELDependencyCheck, DefaultToRetryOnFailure, DisableChartDigestTracking, DisableFailFastBehavior and UseHelm3Defaults.")
+    private String gates = "";
+
+    public Set<FeatureGate> gates() {
+        try {
+            return FeatureGate.parse(gates);
+        } catch (IllegalArgumentException e) {
+            throw new Refusal("--feature-gates: " + e.getMessage());
+        }
+    }
+
+    public String defaultServiceAccount() {
+        return defaultServiceAccount;
+    }
 
     public Identities identities(Session session) {
         return session.own(new Identities(

@@ -39,6 +39,9 @@ public record DesiredRelease(
     private static final Pattern VERSION =
             Pattern.compile("v?([0-9]+)(?:\\.([0-9]+))?(?:\\.([0-9]+))?(-[0-9A-Za-z.-]+)?(?:\\+[0-9A-Za-z.-]+)?");
     private static final Pattern REVISION = Pattern.compile("(?:(.*)@)?([a-z0-9]+:([0-9a-f]{12})[0-9a-f]*)");
+    /** What Flux records for {@code postRenderers: []}. */
+    static final String NO_POST_RENDERERS = goDigest(List.of());
+
     /** The order in which Go writes these fields. */
     private static final List<String> ORDER = List.of(
             "patches",
@@ -57,7 +60,7 @@ public record DesiredRelease(
             "digest");
 
     /** As in Flux, a chart from a registry has the start of its digest in its version, so that a tag that moves is an upgrade. */
-    public DesiredRelease from(String sourceKind, String revision) throws RunFailure {
+    public DesiredRelease from(String sourceKind, String revision, boolean tracksDigest) throws RunFailure {
         Matcher pinned = REVISION.matcher(revision);
         if (sourceKind.equals("HelmChart") || !pinned.matches()) {
             return this;
@@ -76,7 +79,7 @@ public record DesiredRelease(
         return new DesiredRelease(
                 spec,
                 chartName,
-                version.get() + "+" + pinned.group(3),
+                tracksDigest ? version.get() + "+" + pinned.group(3) : chartVersion,
                 tagged.isPresent() ? pinned.group(2) : revision,
                 values,
                 configDigest);
@@ -95,26 +98,33 @@ public record DesiredRelease(
                 || Digests.of(YamlWriter.write(values)).equals(digest);
     }
 
-    /** Whether a revision is this. {@code status} is empty if it says nothing of how that revision was post-rendered. */
-    boolean isMetBy(Release release, Optional<HelmStatus> status) {
+    /** How a revision differs from this, if it does. {@code status} is empty if it says nothing of how that revision was post-rendered. */
+    public Optional<String> differenceFrom(Release release, Optional<HelmStatus> status) {
         if (!release.chartName().equals(chartName) || !release.chartVersion().equals(chartVersion)) {
-            return false;
+            return Optional.of("its chart is " + release.chartName() + "@" + release.chartVersion() + ", and not "
+                    + chartName + "@" + chartVersion);
         }
         // Helm holds every number as a double.
         boolean sameValues = values.equals(
                 (a, b) -> a.equals(b) || (a.isNumber() && b.isNumber() && a.asDouble() == b.asDouble()) ? 0 : 1,
                 release.values());
-        if (status.isPresent() && !release.inputs().isEmpty()) {
-            return release.inputs().equals(inputs())
-                    && (sameValues || HelmAction.on(spec.upgrade().preserveValues()));
+        boolean labelled = status.isPresent() && !release.inputs().isEmpty();
+        boolean preserved = labelled && HelmAction.on(spec.upgrade().preserveValues());
+        if (!sameValues && !preserved) {
+            return Optional.of("its values differ");
         }
-        return sameValues
-                && postRenderersDigest()
-                        .equals(status.map(HelmStatus::observedPostRenderersDigest)
-                                .orElse(""))
-                && commonMetadataDigest()
-                        .equals(status.map(HelmStatus::observedCommonMetadataDigest)
-                                .orElse(""));
+        boolean samePasses = labelled
+                ? release.inputs().equals(inputs())
+                : postRenderersDigest()
+                                .equals(status.map(HelmStatus::observedPostRenderersDigest)
+                                        .filter(digest -> !digest.equals(NO_POST_RENDERERS))
+                                        .orElse(""))
+                        && commonMetadataDigest()
+                                .equals(status.map(HelmStatus::observedCommonMetadataDigest)
+                                        .orElse(""));
+        return samePasses
+                ? Optional.empty()
+                : Optional.of("its postRenderers, commonMetadata or preserved values differ");
     }
 
     String postRenderersDigest() {

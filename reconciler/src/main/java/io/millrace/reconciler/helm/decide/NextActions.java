@@ -42,7 +42,9 @@ public final class NextActions {
                 || (failedATest && !status.remedy().ignoresTests())) {
             return failed(status, latest, found.versions(), forced || known.isEmpty());
         }
-        if (forced || !desired.isMetBy(latest, known.map(unused -> unit.state()))) {
+        if (forced
+                || desired.differenceFrom(latest, known.map(unused -> unit.state()))
+                        .isPresent()) {
             RemediationPolicy remedy = status.remedy(false);
             return remedy.exhausted() && !forced ? remedy.stop() : UPGRADE;
         }

@@ -10,7 +10,6 @@ import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.HelmStatus;
 import io.millrace.platform.resource.HelmStatus.Snapshot;
 import io.millrace.platform.resource.HelmStatus.TestHook;
-import io.millrace.platform.resource.Inventory;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.text.Digests;
@@ -47,6 +46,7 @@ public final class ReleaseStatus {
     private final Map<String, Object> fields = new HashMap<>();
 
     private final boolean forced;
+    private Optional<Collection<ObjectId>> inventory = Optional.empty();
     private boolean installing;
     private long failures;
     private long installFailures;
@@ -185,7 +185,11 @@ public final class ReleaseStatus {
         conditions.remove(REMEDIATED);
         fields.putAll(Map.of(
                 "observedPostRenderersDigest",
-                DesiredRelease.postRenderersDigest(unit.getSpec()),
+                unit.getSpec().postRenderers().isEmpty()
+                                && DesiredRelease.NO_POST_RENDERERS.equals(
+                                        unit.state().observedPostRenderersDigest())
+                        ? DesiredRelease.NO_POST_RENDERERS
+                        : DesiredRelease.postRenderersDigest(unit.getSpec()),
                 "observedCommonMetadataDigest",
                 DesiredRelease.commonMetadataDigest(unit.getSpec())));
     }
@@ -273,7 +277,7 @@ public final class ReleaseStatus {
     }
 
     public void inventory(Collection<ObjectId> objects) {
-        fields.put("inventory", Inventory.of(objects));
+        inventory = Optional.of(objects);
     }
 
     /** The failure that stands, for a unit that goes no further. */
@@ -352,6 +356,7 @@ public final class ReleaseStatus {
                 edit.field(name, value);
             }
         });
+        inventory.ifPresent(edit::inventory);
         return edit.field("history", history);
     }
 

@@ -18,6 +18,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.gate.Gate;
 import io.millrace.reconciler.peers.Lineage;
+import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.Ruling;
 import io.millrace.reconciler.plan.Signals;
@@ -68,6 +69,10 @@ public final class Decisions {
             return Json.tree(unit.getStatus()).path("observedGeneration").asLong(0) == unit.generation()
                     ? IDLE
                     : new Step.Suspend();
+        }
+        Optional<Inheritance> inherited = Inheritance.unnoted(unit);
+        if (inherited.isPresent()) {
+            return new Step.Inherit(inherited.get());
         }
         Optional<ReadinessChanged> verdict = snapshot.verdict().filter(heard -> isNews(heard, unit));
         return verdict.isPresent()
@@ -247,7 +252,10 @@ public final class Decisions {
         if (trigger.isEmpty()) {
             return new Step.Wait(memory.next());
         }
-        if (memory.isHeld(snapshot.unit(), sources, now)) {
+        // A plan that is held may be another one by now.
+        boolean stirred = snapshot.unit().held().isPresent()
+                && (snapshot.signals().drifted() || snapshot.signals().watchedChanged());
+        if (!stirred && memory.isHeld(snapshot.unit(), sources, now)) {
             return new Step.Wait(Optional.of(memory.holdUntil()));
         }
         Optional<String> cause = switch (trigger.get()) {

@@ -1,9 +1,11 @@
 package io.millrace.reconciler.unit.decide;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.events.ReadinessChanged;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Inputs;
-import io.millrace.platform.resource.Inventory;
+import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
@@ -11,6 +13,7 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.resource.UnitLedger.Phase;
 import io.millrace.reconciler.plan.Hold;
+import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.Ruling;
@@ -52,10 +55,8 @@ public final class Statuses {
                         .leaving(ledger.pending().dooming(plan.endangered())));
         return plan.inventory().isEmpty()
                 ? edit
-                : edit.field(
-                        "inventory",
-                        Inventory.of(Stream.concat(unit.inventory().stream(), plan.inventory().stream())
-                                .toList()));
+                : edit.inventory(Stream.concat(unit.inventory().stream(), plan.inventory().stream())
+                        .toList());
     }
 
     /** The phase in which a run ends. That of a run which has applied all is left to {@code applied}. */
@@ -132,6 +133,28 @@ public final class Statuses {
         return unit.readyCondition().equals(Conditions.READY)
                 ? edit.retrying(block.reason(), block.message())
                 : edit.set(unit.readyCondition(), "False", block.reason(), block.message());
+    }
+
+    /** The unit is ready in Flux's words, and so its dependents go on. */
+    public static StatusEdit kept(StatusEdit edit, Unit unit, Ruling.Keep keep) {
+        Inheritance inherited = keep.inherited();
+        String revision = requireNonNull(inherited.planned()).sources().get(0).revision();
+        inherited
+                .writeTo(edit)
+                .handled(unit.openRequest())
+                .set(Conditions.HELD, "True", keep.why().reason(), keep.why().message());
+        return unit instanceof Kustomization
+                ? edit.ready(inherited.reason(), "Applied revision: " + revision)
+                        .field("lastAppliedRevision", revision)
+                : edit.ready(inherited.reason(), inherited.message());
+    }
+
+    public static boolean showsKeep(Unit unit, Ruling.Keep keep) {
+        return UnitLedger.of(unit).run().phase() == Phase.BLOCKED
+                && unit.held().equals(Optional.of(keep.why().message()))
+                && unit.condition(Conditions.READY)
+                        .filter(ready -> "True".equals(ready.getStatus()))
+                        .isPresent();
     }
 
     /** Whether status already tells of this block. */

@@ -4,6 +4,7 @@ import io.millrace.events.ReadinessChanged;
 import io.millrace.events.UnitChange;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.UnitLedger;
+import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.reconciler.plan.Ruling;
 import io.millrace.reconciler.plan.Trigger;
 import java.time.Instant;
@@ -39,6 +40,9 @@ public sealed interface Step {
 
     /** Note newer inputs of a unit that stays blocked. */
     record WriteLedger(UnitLedger ledger) implements Step {}
+
+    /** Note what Flux's status says, before any step overwrites it. */
+    record Inherit(Inheritance found) implements Step {}
 
     /** Say what the unit waits for. */
     record Block(Ruling.Block why) implements Step {}

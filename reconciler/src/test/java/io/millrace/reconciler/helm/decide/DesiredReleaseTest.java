@@ -24,13 +24,15 @@ class DesiredReleaseTest {
     })
     void aChartFromARegistryHasItsDigestInItsVersion(String kind, String tag, String version, String expected)
             throws RunFailure {
-        assertThat(desired("{}", version).from(kind, tag + DIGEST).chartVersion())
+        assertThat(desired("{}", version).from(kind, tag + DIGEST, true).chartVersion())
                 .isEqualTo(expected);
+        assertThat(desired("{}", version).from(kind, tag + DIGEST, false).chartVersion())
+                .isEqualTo(version);
     }
 
     @Test
     void aTagThatIsAnotherVersionIsRefused() {
-        assertThatThrownBy(() -> desired("{}", "1.2.0").from("OCIRepository", "1.3.0@" + DIGEST))
+        assertThatThrownBy(() -> desired("{}", "1.2.0").from("OCIRepository", "1.3.0@" + DIGEST, true))
                 .hasMessage("artifact revision 1.3.0 does not match chart version 1.2.0");
     }
 

@@ -1,0 +1,97 @@
+package io.millrace.cli.flux;
+
+import io.millrace.platform.cluster.FluxControllers;
+import io.millrace.platform.cluster.FluxFlag;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.ObjectSelector;
+import io.millrace.platform.text.Json;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Finds the flags that kustomize patches give to Flux's controllers. It builds nothing, since their manifests may be remote. */
+final class FluxPatches {
+    private static final String ARGUMENTS = "/spec/template/spec/containers/0/args";
+
+    private final Map<String, List<String>> words = new TreeMap<>();
+    private final Set<String> stopped = new HashSet<>();
+    private final String namespace;
+
+    FluxPatches(String namespace) {
+        this.namespace = namespace;
+    }
+
+    /** With no {@code target}, the patch names its own object. */
+    void add(JsonNode patch, JsonNode target) {
+        Predicate<JsonNode> selects;
+        try {
+            selects = target.isObject()
+                    ? Json.parse(target.toString(), ObjectSelector.class).compile()
+                    : deployment -> ObjectId.of(patch).kind().equals("Deployment")
+                            && ObjectId.of(patch)
+                                    .name()
+                                    .equals(ObjectId.of(deployment).name());
+        } catch (IllegalArgumentException | JacksonException e) {
+            // The build of the kustomization says what is wrong with it.
+            return;
+        }
+        for (String controller : FluxControllers.SUCCESSORS.keySet()) {
+            if (selects.test(standIn(controller))) {
+                arguments(patch).forEach(words.computeIfAbsent(controller, unused -> new ArrayList<>())::add);
+                if (Json.text(patch, "/spec/replicas").equals("0")
+                        || patch.valueStream()
+                                .anyMatch(step -> Json.text(step, "/path").equals("/spec/replicas")
+                                        && Json.text(step, "/value").equals("0"))) {
+                    stopped.add(controller);
+                }
+            }
+        }
+    }
+
+    List<FluxFlag> flags(String place) {
+        return words.entrySet().stream()
+                .flatMap(entry -> FluxFlag.parse(entry.getKey(), namespace, entry.getValue(), place).stream())
+                .toList();
+    }
+
+    /** The controllers that are left with no replicas. */
+    Set<String> stopped() {
+        return stopped;
+    }
+
+    private static Stream<String> arguments(JsonNode patch) {
+        Stream<JsonNode> values = patch.isArray()
+                ? patch.valueStream()
+                        .filter(step -> Json.text(step, "/op").matches("add|replace")
+                                && Json.text(step, "/path").startsWith(ARGUMENTS))
+                        .map(step -> step.path("value"))
+                : patch.at("/spec/template/spec/containers")
+                        .valueStream()
+                        .filter(container -> Json.text(container, "/name").equals("manager"))
+                        .map(container -> container.path("args"));
+        return values.flatMap(value -> value.isArray() ? value.valueStream() : Stream.of(value))
+                .map(word -> Json.text(word, ""));
+    }
+
+    private JsonNode standIn(String controller) {
+        ObjectNode deployment = Json.object().put("apiVersion", "apps/v1").put("kind", "Deployment");
+        deployment
+                .putObject("metadata")
+                .put("name", controller)
+                .put("namespace", namespace)
+                .putObject("labels")
+                .put("app.kubernetes.io/part-of", "flux")
+                .put("app.kubernetes.io/instance", namespace)
+                .put("app.kubernetes.io/component", controller)
+                .put("control-plane", "controller");
+        return deployment;
+    }
+}
