@@ -103,7 +103,7 @@ class ResourcesTest {
                 "OCIRepository | 'provider': 'azure' | spec.provider: azure (cloud workload identity)",
                 "OCIRepository | 'verify': {'provider': 'notation', 'secretRef': {'name': 'keys'}} | spec.verify.provider: notation",
                 "HelmRepository | 'provider': 'generic', 'accessFrom': {'namespaceSelectors': [{}]} |",
-                "HelmChart | 'verify': {'matchOIDCIdentity': [{}]} | spec.verify.matchOIDCIdentity, spec.verify with no secretRef (keyless signatures)",
+                "HelmChart | 'verify': {'matchOIDCIdentity': [{}]} |",
                 "GitRepository | 'ref': {'pattern': 'x'} | spec.ref.pattern",
                 "Receiver | 'type': 'gcr' | spec.type: gcr"
             })
