@@ -5,10 +5,15 @@ import io.millrace.platform.cluster.FluxFlag;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.ObjectSelector;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.yaml.YamlDocument;
+import io.millrace.platform.yaml.YamlException;
+import io.millrace.platform.yaml.YamlReader;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -22,6 +27,7 @@ final class FluxPatches {
     private static final String ARGUMENTS = "/spec/template/spec/containers/0/args";
 
     private final Map<String, List<String>> words = new TreeMap<>();
+    private final Map<String, List<JsonNode>> named = new TreeMap<>();
     private final Set<String> stopped = new HashSet<>();
     private final String namespace;
 
@@ -45,6 +51,10 @@ final class FluxPatches {
         }
         for (String controller : FluxControllers.SUCCESSORS.keySet()) {
             if (selects.test(standIn(controller))) {
+                named.computeIfAbsent(controller, unused -> new ArrayList<>())
+                        .addAll(patch.findParents("name").stream()
+                                .flatMap(FluxPatches::withVariables)
+                                .toList());
                 arguments(patch).forEach(words.computeIfAbsent(controller, unused -> new ArrayList<>())::add);
                 if (Json.text(patch, "/spec/replicas").equals("0")
                         || patch.valueStream()
@@ -57,14 +67,25 @@ final class FluxPatches {
     }
 
     List<FluxFlag> flags(String place) {
-        return words.entrySet().stream()
-                .flatMap(entry -> FluxFlag.parse(entry.getKey(), namespace, entry.getValue(), place).stream())
+        return Stream.concat(
+                        words.entrySet().stream()
+                                .flatMap(entry ->
+                                        FluxFlag.parse(entry.getKey(), namespace, entry.getValue(), place).stream()),
+                        named.entrySet().stream()
+                                .flatMap(entry -> entry.getValue().stream()
+                                        .flatMap(variable ->
+                                                proxy(variable, entry.getKey(), namespace, place).stream())))
                 .toList();
     }
 
     /** The controllers that are left with no replicas. */
     Set<String> stopped() {
         return stopped;
+    }
+
+    /** What has a name is a variable, or a container with variables. */
+    private static Stream<JsonNode> withVariables(JsonNode named) {
+        return Stream.concat(Stream.of(named), named.path("env").valueStream());
     }
 
     private static Stream<String> arguments(JsonNode patch) {
@@ -91,7 +112,25 @@ final class FluxPatches {
                 .put("app.kubernetes.io/part-of", "flux")
                 .put("app.kubernetes.io/instance", namespace)
                 .put("app.kubernetes.io/component", controller)
+                .put("app.kubernetes.io/version", "")
                 .put("control-plane", "controller");
         return deployment;
+    }
+
+    /** None if they cannot be read. The build that uses them says why. */
+    static List<JsonNode> documents(byte[] yaml) {
+        try {
+            return YamlReader.read(yaml, "").stream().map(YamlDocument::content).toList();
+        } catch (YamlException e) {
+            return List.of();
+        }
+    }
+
+    /** An entry of a container's {@code env}, if it chooses a proxy. */
+    static Optional<FluxFlag> proxy(JsonNode variable, String controller, String namespace, String place) {
+        return Optional.of(Json.text(variable, "/name").toUpperCase(Locale.ROOT))
+                .filter(name -> name.matches("(HTTPS?|NO)_PROXY"))
+                .map(name -> new FluxFlag(
+                        controller, namespace, FluxSetup.VARIABLE + name, Json.text(variable, "/value"), place));
     }
 }

@@ -8,8 +8,6 @@ import io.millrace.platform.cluster.FluxFlag;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
-import io.millrace.platform.yaml.YamlDocument;
-import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,14 +15,13 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The flags of Flux's controllers, from their Deployments, from patches, and from Flux Operator's FluxInstance. */
 public final class FluxSetup {
@@ -38,7 +35,7 @@ public final class FluxSetup {
 
     private final List<FluxFlag> flags = new ArrayList<>();
     private final Set<String> namespaces = new TreeSet<>();
-    private final Set<String> syncNames = new HashSet<>(Set.of("flux-system"));
+    private final Set<String> doubts = new LinkedHashSet<>();
     private final Set<String> warnings = new LinkedHashSet<>();
 
     private FluxSetup() {}
@@ -57,39 +54,49 @@ public final class FluxSetup {
                 api.namespaced(instances).isPresent() ? api.listAll(instances, "") : List.<JsonNode>of()) {
             // The Deployments say what has come of it.
             setup.addInstance(
-                    instance.path("spec"),
-                    instance.at("/metadata/annotations"),
-                    ObjectId.of(instance).namespace(),
+                    FluxInstance.of(instance, List.of()).orElseThrow(),
                     ObjectId.of(instance).toString(),
                     deployments.isEmpty());
         }
         return setup;
     }
 
-    public static FluxSetup in(Repository repository) {
+    /** From objects as a build leaves them. */
+    public static FluxSetup of(List<Repository.Document> objects) {
         FluxSetup setup = new FluxSetup();
-        for (Repository.Document document : repository.documents()) {
+        List<ObjectNode> all =
+                objects.stream().map(Repository.Document::content).toList();
+        for (Repository.Document document : objects) {
             JsonNode object = document.content();
-            ObjectId id = ObjectId.of(object);
-            String namespace = id.namespace().isEmpty() ? "flux-system" : id.namespace();
-            // The chart flux-instance takes the instance as its values, which may be in a file of their own.
-            JsonNode values = id.kind().equals("HelmRelease")
-                    ? object.at("/spec/values")
-                    : id.kind().isEmpty() ? object : Json.object();
             if (FluxControllers.isOne(object)) {
                 setup.addDeployment(object, document.file());
-            } else if (id.is("fluxcd.controlplane.io", "FluxInstance")) {
-                setup.addInstance(
-                        object.path("spec"), object.at("/metadata/annotations"), namespace, document.file(), true);
-            } else if (Stream.of("distribution", "kustomize", "sync")
-                    .anyMatch(field -> values.path("instance").path(field).isObject())) {
-                setup.addInstance(
-                        values.path("instance"), values.path("commonAnnotations"), namespace, document.file(), true);
-            } else if (document.file().matches("(?s)(.*/)?(kustomization\\.ya?ml|Kustomization)")) {
-                setup.addKustomization(object, repository.root().resolve(document.file()), document.file());
+            } else if (ObjectId.of(object).kind().equals("HelmRelease")
+                    && FluxInstance.chartOf(object).equals("flux2")) {
+                setup.doubts.add(
+                        document.file() + ": the flags that the chart flux2 gives are known only in the cluster");
             }
+            FluxInstance.of(object, all).ifPresent(instance -> setup.addInstance(instance, document.file(), true));
         }
         return setup;
+    }
+
+    /** From files that cannot be built, or whose build lacks the controllers. Their patches are read as they stand. */
+    public static FluxSetup ofFiles(Path root, List<Repository.Document> documents) {
+        FluxSetup setup = of(documents);
+        documents.stream()
+                .filter(Repository.Document::isKustomization)
+                .forEach(document ->
+                        setup.addKustomization(document.content(), root.resolve(document.file()), document.file()));
+        return setup;
+    }
+
+    public boolean isEmpty() {
+        return flags.isEmpty() && namespaces.isEmpty() && doubts.isEmpty();
+    }
+
+    /** Why there may be other flags than these. */
+    public Set<String> doubts() {
+        return doubts;
     }
 
     public List<FluxFlag> flags() {
@@ -99,11 +106,6 @@ public final class FluxSetup {
     /** The namespaces that the controllers run in. */
     public Set<String> namespaces() {
         return namespaces;
-    }
-
-    /** The names of the sources that hold the clusters' own repository. */
-    public Set<String> syncNames() {
-        return syncNames;
     }
 
     /** What would start Flux's controllers again. */
@@ -119,16 +121,10 @@ public final class FluxSetup {
         namespaces.add(namespace);
         FluxFlag.of(deployment, place)
                 .forEach(flag -> flags.add(new FluxFlag(controller, namespace, flag.name(), flag.value(), place)));
-        for (JsonNode variable : deployment.at("/spec/template/spec/containers/0/env")) {
-            if (Json.text(variable, "/name").matches("(?i)(https?|no)_proxy")) {
-                flags.add(new FluxFlag(
-                        controller,
-                        namespace,
-                        VARIABLE + Json.text(variable, "/name").toUpperCase(Locale.ROOT),
-                        Json.text(variable, "/value"),
-                        place));
-            }
-        }
+        deployment
+                .at("/spec/template/spec/containers/0/env")
+                .forEach(variable -> FluxPatches.proxy(variable, controller, namespace, place)
+                        .ifPresent(flags::add));
         if (controller.equals("kustomize-controller")) {
             addVersion(Json.text(deployment, "/metadata/labels/app.kubernetes.io~1version"), namespace, place);
         }
@@ -145,19 +141,25 @@ public final class FluxSetup {
         }
     }
 
-    private void addInstance(JsonNode spec, JsonNode annotations, String namespace, String place, boolean withFlags) {
+    private void addInstance(FluxInstance instance, String place, boolean withFlags) {
+        JsonNode spec = instance.spec();
+        String namespace = instance.namespace();
         FluxPatches patches = new FluxPatches(namespace);
         spec.at("/kustomize/patches")
-                .forEach(entry -> documents(Json.text(entry, "/patch").getBytes(UTF_8))
+                .forEach(entry -> FluxPatches.documents(
+                                Json.text(entry, "/patch").getBytes(UTF_8))
                         .forEach(patch -> patches.add(patch, entry.path("target"))));
-        syncNames.add(spec.at("/sync/name").asString(namespace));
+
         List<String> components = spec.path("components").isEmpty()
                 ? MAIN
                 : spec.path("components")
                         .valueStream()
                         .map(name -> name.asString(""))
                         .toList();
-        if (!annotations.path("fluxcd.controlplane.io/reconcile").asString("").equalsIgnoreCase("disabled")
+        if (!instance.annotations()
+                        .path("fluxcd.controlplane.io/reconcile")
+                        .asString("")
+                        .equalsIgnoreCase("disabled")
                 && !patches.stopped()
                         .containsAll(components.stream()
                                 .filter(FluxControllers.SUCCESSORS::containsKey)
@@ -168,6 +170,14 @@ public final class FluxSetup {
         }
         if (!withFlags) {
             return;
+        }
+        if (!instance.doubt().isEmpty()) {
+            doubts.add(place + ": " + instance.doubt());
+        }
+        if (Stream.of("/cluster/multitenant", "/cluster/tenantDefaultServiceAccount", "/sharding")
+                .anyMatch(field -> spec.at(field).isNull()
+                        || Repository.isUnknown(spec.at(field).toString()))) {
+            doubts.add(place + ": the instance's tenancy or shards have a value that is not known here");
         }
         namespaces.add(namespace);
         addVersion(Json.text(spec, "/distribution/version"), namespace, place);
@@ -207,20 +217,21 @@ public final class FluxSetup {
         FluxPatches patches = new FluxPatches(kustomization.path("namespace").asString("flux-system"));
         for (String field : List.of("patchesStrategicMerge", "patches", "patchesJson6902")) {
             for (JsonNode entry : kustomization.path(field)) {
-                // A patch for every Deployment is Flux's only in Flux's own kustomization.
-                if (ofFlux
-                        || !entry.has("target")
-                        || entry.path("target").toString().matches(".*(-controller|source-watcher|part-of=flux).*")) {
-                    String path = entry.isString() ? entry.asString() : Json.text(entry, "/path");
-                    documents(
-                                    path.isEmpty() || path.contains("\n")
-                                            ? (path + Json.text(entry, "/patch")).getBytes(UTF_8)
-                                            : bytesOf(file, path))
-                            .forEach(patch -> patches.add(patch, entry.path("target")));
-                }
+
+                String path = entry.isString() ? entry.asString() : Json.text(entry, "/path");
+                FluxPatches.documents(
+                                path.isEmpty() || path.contains("\n")
+                                        ? (path + Json.text(entry, "/patch")).getBytes(UTF_8)
+                                        : bytesOf(file, path))
+                        .forEach(patch -> patches.add(patch, entry.path("target")));
             }
         }
-        flags.addAll(patches.flags(place));
+        // A patch for every Deployment may be an app's, but no app has Flux's fences.
+        patches.flags(place).stream()
+                .filter(flag -> ofFlux
+                        || kustomization.toString().matches(".*(-controller|source-watcher|part-of=flux).*")
+                        || flag.fence().isPresent())
+                .forEach(flags::add);
     }
 
     /** A patch that cannot be read fails the build of its kustomization, which names it. */
@@ -229,14 +240,6 @@ public final class FluxSetup {
             return in.readNBytes(YamlReader.MAX_BYTES + 1);
         } catch (IOException | InvalidPathException e) {
             return new byte[0];
-        }
-    }
-
-    private static List<JsonNode> documents(byte[] yaml) {
-        try {
-            return YamlReader.read(yaml, "").stream().map(YamlDocument::content).toList();
-        } catch (YamlException e) {
-            return List.of();
         }
     }
 }

@@ -1,8 +1,10 @@
 package io.millrace.cli.install;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.millrace.cli.flux.Repository;
 import io.millrace.notifier.decide.ProviderType;
 import io.millrace.platform.cluster.FluxControllers;
 import io.millrace.platform.resource.Alert;
@@ -21,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Says what in one object stands in the way of a move from Flux. */
@@ -29,12 +32,15 @@ final class Compatibility {
     private final Set<String> reported = new HashSet<>();
     private final Map<String, Set<String>> counted = new TreeMap<>();
 
+    private int unsettled;
+
     Compatibility(CheckResults results) {
         this.results = results;
     }
 
     /** Says how many resources of each kind have been looked at. */
     void sumUp() {
+        results.gap(unsettled, "resource with a variable in a field that is checked");
         if (counted.isEmpty()) {
             results.warn("none of Flux's resources was found");
         } else {
@@ -84,7 +90,14 @@ final class Compatibility {
                     + HasMetadata.getVersion(type) + "; run flux migrate first");
         }
         Optional<String> why = unsupported(object, type);
-        why.filter(text -> reported.add(id + text)).ifPresent(text -> results.problem(place + ": " + id + ": " + text));
+        why.filter(text -> reported.add(id + text)).ifPresent(text -> {
+            if (Repository.isUnknown(text)) {
+                results.warn(place + ": " + id + " was not checked: it has a variable whose value is not known here");
+                unsettled++;
+            } else {
+                results.problem(place + ": " + id + ": " + text);
+            }
+        });
         return why.isEmpty();
     }
 
@@ -111,6 +124,13 @@ final class Compatibility {
                             : resource instanceof Alert alert ? alert.unsupported() : Optional.empty();
         } catch (FetchException e) {
             return Optional.of(Texts.describe(e));
+        } catch (JacksonException e) {
+            List<String> steps = e.getPath().stream()
+                    .map(step -> requireNonNullElse(step.getPropertyName(), String.valueOf(step.getIndex())))
+                    .toList();
+            String value = object.at("/" + String.join("/", steps)).asString("");
+            return Optional.of(String.join(".", steps) + " has the wrong type"
+                    + (Repository.isUnknown(value) ? ": " + value : ""));
         } catch (RuntimeException e) {
             return Optional.of("a field that it needs is missing, or has the wrong type");
         }

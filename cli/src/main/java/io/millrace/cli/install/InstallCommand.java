@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.cli.flux.CarriedFlags;
 import io.millrace.cli.flux.FluxSetup;
-import io.millrace.cli.flux.Repository;
 import io.millrace.cli.resources.ClusterOptions;
 import io.millrace.cli.resources.Connection;
 import io.millrace.cli.resources.Console;
@@ -96,7 +95,7 @@ public final class InstallCommand implements Callable<Integer> {
             names = "--flux-flags",
             paramLabel = "DIR",
             description =
-                    "Carry over the flags that Flux has in this repository (default: those that it has in the cluster; with --export, none).")
+                    "Carry over the flags that Flux has in this repository, or in this cluster's folder of one (default: those that it has in the cluster; with --export, none).")
     private @Nullable Path fluxRepository;
 
     @Mixin
@@ -112,7 +111,7 @@ public final class InstallCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         String namespace = options.namespaceOr("millrace-system");
         Optional<FluxSetup> given =
-                fluxRepository == null ? Optional.empty() : Optional.of(FluxSetup.in(Repository.read(fluxRepository)));
+                fluxRepository == null ? Optional.empty() : Optional.of(Installation.onlyOneIn(fluxRepository));
         if (export) {
             List<ObjectNode> objects =
                     manifests(namespace, given.orElseGet(FluxSetup::none), new InstalledServices(List.of()));

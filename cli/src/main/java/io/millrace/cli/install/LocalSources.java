@@ -2,7 +2,9 @@ package io.millrace.cli.install;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
+import io.millrace.cli.flux.FluxInstance;
 import io.millrace.cli.flux.Repository;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.resource.Artifact;
@@ -25,12 +27,14 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
@@ -65,16 +69,27 @@ final class LocalSources implements AutoCloseable {
     }
 
     private final Path root;
-    private final Set<String> ownNames;
+    private final List<String> given;
+    private final Set<String> ownNames = new HashSet<>(Set.of("flux-system"));
+    private final Set<String> ownRefs = new HashSet<>();
     private final Set<String> ownUrls = new HashSet<>();
     private final Path scratch = Files.createTempDirectory("millrace-check-").toRealPath();
     private final Spool spool = new Spool(scratch);
     private final Map<String, Unpacked> unpacked = new HashMap<>();
 
-    /** {@code ownNames} are those of the sources that hold this repository. */
-    LocalSources(Repository repository, Set<String> ownNames) throws IOException {
+    /** {@code given} names sources that hold this repository, beside those of Flux's own setup. */
+    LocalSources(Repository repository, List<String> given) throws IOException {
         this.root = repository.root();
-        this.ownNames = ownNames;
+        this.given = given;
+        for (Repository.Document document : repository.documents()) {
+            FluxInstance.of(document.content(), List.of())
+                    .filter(instance -> instance.sync().isPresent())
+                    .ifPresent(instance -> {
+                        ownNames.add(instance.syncName());
+                        ownUrls.add(normal(Json.text(instance.spec(), "/sync/url")));
+                        ownRefs.add(Json.text(instance.spec(), "/sync/ref").replace("refs/heads/", ""));
+                    });
+        }
         Path config = root.resolve(".git/config");
         Pattern.compile("(?m)^\\s*url\\s*=\\s*(\\S+)")
                 .matcher(Files.isRegularFile(config) ? YamlReader.decode(Files.readAllBytes(config)) : "")
@@ -83,8 +98,32 @@ final class LocalSources implements AutoCloseable {
         repository.documents().stream()
                 .map(Repository.Document::content)
                 .filter(object -> ObjectId.of(object).kind().equals("GitRepository")
-                        && ownNames.contains(ObjectId.of(object).name()))
-                .forEach(source -> ownUrls.add(normal(Json.text(source, "/spec/url"))));
+                        && isNamed(
+                                ObjectId.of(object).namespace(),
+                                ObjectId.of(object).name()))
+                .forEach(source -> {
+                    ownUrls.add(normal(Json.text(source, "/spec/url")));
+                    ownRefs.add(refOf(source.path("spec")));
+                });
+        if (ownRefs.isEmpty()) {
+            ownRefs.addAll(List.of("main", "master"));
+        }
+    }
+
+    /** A tenant may give its own source the name of Flux's. */
+    private boolean isNamed(String namespace, String name) {
+        return given.contains(name)
+                || (ownNames.contains(name)
+                        && (namespace.isEmpty() || namespace.equals("flux-system") || ownNames.contains(namespace)));
+    }
+
+    private static String refOf(JsonNode spec) {
+        return spec.path("ref").isEmpty()
+                ? "master"
+                : spec.path("ref")
+                        .valueStream()
+                        .map(part -> part.asString("").replace("refs/heads/", ""))
+                        .collect(joining(" "));
     }
 
     /**
@@ -106,7 +145,7 @@ final class LocalSources implements AutoCloseable {
                 .findFirst()
                 .orElse(Json.object())
                 .path("spec");
-        boolean named = ownNames.contains(key.name());
+        boolean named = isNamed(key.namespace(), key.name());
         boolean sameUrl = spec.has("url") && ownUrls.contains(normal(Json.text(spec, "/url")));
         if (!named && !sameUrl && (key.kind().equals("HelmChart") || (spec.has("url") && !ownUrls.isEmpty()))) {
             throw new Elsewhere(key + " is not this repository");
@@ -125,8 +164,9 @@ final class LocalSources implements AutoCloseable {
         return new Unpacked(
                 all.root(),
                 all.files(),
-                (named && key.kind().equals("GitRepository"))
-                        || (sameUrl && spec.path("ref").toString().matches("|.*[\"/](main|master)\"}")));
+                given.contains(key.name())
+                        || (key.kind().equals("GitRepository")
+                                && (named || (sameUrl && ownRefs.contains(refOf(spec))))));
     }
 
     private Unpacked generated(SubjectKey key, Lookup lookup, int depth) throws IOException {
@@ -144,40 +184,71 @@ final class LocalSources implements AutoCloseable {
                                     .contains(key.name()))) {
                 continue;
             }
-            ArtifactGenerator.Spec spec = Json.parse(object.path("spec").toString(), ArtifactGenerator.Spec.class);
-            Map<String, FileTree> sources = new HashMap<>();
-            boolean certain = true;
             try {
-                for (ArtifactGenerator.Input input : spec.sources()) {
-                    Unpacked source = of(
-                            new SubjectKey(
-                                    input.kind(), requireNonNullElse(input.namespace(), key.namespace()), input.name()),
-                            lookup,
-                            depth + 1);
-                    sources.put(input.alias(), source.files());
-                    certain &= source.certain();
-                }
-                for (Outputs.Wanted wanted : Outputs.of(spec, sources)) {
-                    if (wanted.output().name().equals(key.name())) {
-                        return unpack(
-                                name,
-                                new Assembly(
-                                                wanted.output(),
-                                                sources,
-                                                archive ->
-                                                        Tarball.unpack(archive, Artifact.MAX_BYTES, spool, bytes -> {}))
-                                        .files(),
-                                certain);
-                    }
+                Unpacked made = run(
+                                object,
+                                key.namespace(),
+                                lookup,
+                                depth,
+                                key.name()::equals,
+                                (files, certain) -> unpack(name, files, certain))
+                        .stream()
+                        .findFirst()
+                        .orElse(null);
+                if (made != null) {
+                    return made;
                 }
             } catch (Elsewhere e) {
                 unknown = e;
-            } catch (IOException e) {
-                String why = ObjectId.of(object) + " cannot make " + key.name() + ": " + Texts.describe(e);
-                throw certain ? new IOException(why) : new Elsewhere(why);
             }
         }
         throw unknown;
+    }
+
+    /** Makes all of a generator's artifacts, and says how many they are. */
+    int generate(JsonNode generator, Lookup lookup) throws IOException {
+        return run(generator, ObjectId.of(generator).namespace(), lookup, 0, name -> true, (files, certain) -> certain)
+                .size();
+    }
+
+    private interface Use<T> {
+        T of(FileTree files, boolean certain) throws IOException;
+    }
+
+    private <T> List<T> run(
+            JsonNode generator, String namespace, Lookup lookup, int depth, Predicate<String> wanted, Use<T> use)
+            throws IOException {
+        ArtifactGenerator.Spec spec = Json.parse(generator.path("spec").toString(), ArtifactGenerator.Spec.class);
+        Map<String, FileTree> sources = new HashMap<>();
+        boolean certain = true;
+        for (ArtifactGenerator.Input input : spec.sources()) {
+            Unpacked source = of(
+                    new SubjectKey(input.kind(), requireNonNullElse(input.namespace(), namespace), input.name()),
+                    lookup,
+                    depth + 1);
+            sources.put(input.alias(), source.files());
+            certain &= source.certain();
+        }
+        List<T> made = new ArrayList<>();
+        String name = "its artifacts";
+        try {
+            for (Outputs.Wanted each : Outputs.of(spec, sources)) {
+                name = each.output().name();
+                if (wanted.test(name)) {
+                    made.add(use.of(
+                            new Assembly(
+                                            each.output(),
+                                            sources,
+                                            archive -> Tarball.unpack(archive, Artifact.MAX_BYTES, spool, bytes -> {}))
+                                    .files(),
+                            certain));
+                }
+            }
+        } catch (IOException e) {
+            String why = ObjectId.of(generator) + " cannot make " + name + ": " + Texts.describe(e);
+            throw certain ? new IOException(why) : new Elsewhere(why);
+        }
+        return made;
     }
 
     /** As in an artifact, links are left out. */

@@ -16,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -87,14 +86,17 @@ public final class MigrateCommand {
             Compatibility compatibility = new Compatibility(results);
             Path folder = repository != null ? repository : path;
             if (folder != null) {
-                Repository files = Repository.read(folder);
-                FluxSetup flux = FluxSetup.in(files);
-                new RepositoryCheck(results, compatibility)
-                        .run(
-                                files,
-                                Stream.concat(flux.syncNames().stream(), sources.stream())
-                                        .collect(Collectors.toSet()),
-                                report(flux, results));
+                try (Fleet fleet = new Fleet(Repository.read(folder), "", sources)) {
+                    List<Installation> installations = Installation.allIn(fleet);
+                    installations.forEach(each -> report(each.setup(), results));
+                    new RepositoryCheck(results, compatibility)
+                            .run(
+                                    fleet,
+                                    file -> settings(new CarriedFlags(Installation.nearest(installations, file)
+                                                    .map(Installation::setup)
+                                                    .orElseGet(FluxSetup::none)))
+                                            .strict());
+                }
             } else {
                 try (Connection cluster = options.connect()) {
                     new ClusterCheck(
@@ -118,9 +120,13 @@ public final class MigrateCommand {
             if (!flags.harmless().isEmpty()) {
                 results.fine("nothing changes without " + String.join(", ", flags.harmless()));
             }
-            Stream.of(flags.warnings(), flags.conflicts().values(), flux.warnings())
+            Stream.of(flags.warnings(), flags.conflicts().values(), flux.warnings(), flux.doubts())
                     .flatMap(Collection::stream)
                     .forEach(results::warn);
+            return settings(flags);
+        }
+
+        private ReconcilerSettings settings(CarriedFlags flags) {
             Map<String, String> variables = new HashMap<>(flags.of("reconciler"));
             variables
                     .keySet()

@@ -20,13 +20,24 @@ final class ResourceSets {
     private static final Pattern PART = Pattern.compile("(?s)<<(.*?)>>|\\{\\{");
     private static final Pattern INPUTS = Pattern.compile("\"(?:[^\"\\\\]++|\\\\.)*+\"|(?<![\\w.$])inputs\\b");
 
+    private static final Pattern KEY = Pattern.compile("(?<![\\w.$])inputs\\.(\\w+)");
+
     private ResourceSets() {}
 
     /** Why its objects cannot all be known from its own spec; empty if they can. */
     static Optional<String> gap(JsonNode set) {
-        return set.at("/spec/inputsFrom").isEmpty()
-                ? Optional.empty()
-                : Optional.of("some of its inputs come from a ResourceSetInputProvider");
+        if (!set.at("/spec/inputsFrom").isEmpty()) {
+            return Optional.of("some of its inputs come from a ResourceSetInputProvider");
+        }
+        JsonNode inputs = set.at("/spec/inputs");
+        return PART.matcher(set.path("spec").toString())
+                .results()
+                .flatMap(part -> KEY.matcher(part.group()).results())
+                .map(key -> key.group(1))
+                .filter(key -> !key.matches("id|provider")
+                        && (inputs.isEmpty() || inputs.valueStream().anyMatch(input -> !input.has(key))))
+                .findFirst()
+                .map(key -> "an input lacks '" + key + "', at which Flux Operator fails if a template reaches it");
     }
 
     /** The objects for its own inputs. */
@@ -35,9 +46,10 @@ final class ResourceSets {
         if (Json.text(spec, "/inputStrategy/name").equals("Permute")) {
             throw new Refusal("its inputs are permuted");
         }
-        List<JsonNode> inputs = spec.path("inputs").isEmpty() && gap(set).isEmpty()
-                ? List.of(Json.object())
-                : spec.path("inputs").valueStream().toList();
+        List<JsonNode> inputs =
+                spec.path("inputs").isEmpty() && spec.path("inputsFrom").isEmpty()
+                        ? List.of(Json.object())
+                        : spec.path("inputs").valueStream().toList();
         List<String> texts = Stream.concat(Stream.of(spec), spec.path("steps").valueStream())
                 .flatMap(part -> Stream.concat(
                         part.path("resources").valueStream().map(YamlWriter::write),
@@ -58,7 +70,10 @@ final class ResourceSets {
             String start = "{{ $inputs := index .Values.inputs " + at + " }}";
             texts.forEach(text -> templates.add(start + text));
         }
-        return LocalBuilder.objects(builder.template(templates, values), "its output");
+        return LocalBuilder.objects(builder.template(templates, values), "its output").stream()
+                .filter(object -> !Json.text(object, "/metadata/annotations/fluxcd.controlplane.io~1reconcile")
+                        .equals("disabled"))
+                .toList();
     }
 
     private static String forHelm(String template) {

@@ -1,8 +1,11 @@
 package io.millrace.cli.install;
 
 import com.google.common.base.Strings;
+import io.millrace.cli.flux.FluxInstance;
+import io.millrace.cli.flux.FluxSetup;
 import io.millrace.cli.flux.Repository;
 import io.millrace.cli.local.LocalBuilder;
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.Refusal;
@@ -14,8 +17,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -31,13 +37,22 @@ final class UnitTree {
         NOT_BUILT
     }
 
-    /** {@code gap} says what a build had to do without; it may be empty. */
-    record Outcome(JsonNode unit, Verdict verdict, String text, String gap) {}
+    /**
+     * How one went.
+     *
+     * @param gap what a build had to do without; it may be empty
+     * @param unset how it fails if an unset variable is an error; it may be empty
+     */
+    record Outcome(JsonNode unit, Verdict verdict, String text, String gap, String unset) {
+        Outcome strictly() {
+            return unset.isEmpty() ? this : new Outcome(unit, Verdict.FAILED, unset, "", "");
+        }
+    }
 
     /** An object, and the file or the build that it is in. */
     record Found(ObjectNode object, String place) {}
 
-    /** What all trees share. {@code strict} builds as the reconciler would, and {@code lenient} lets a variable be unset. */
+    /** What all trees share. Only {@code lenient} lets a variable be unset. */
     record Tools(Repository repository, LocalSources sources, LocalBuilder strict, LocalBuilder lenient) {}
 
     final Repository.Document root;
@@ -49,35 +64,68 @@ final class UnitTree {
 
     private final Tools tools;
 
+    /** By the position of its outcome, the variables that a unit has taken from files which this tree had not reached. */
+    private final Map<Integer, List<JsonNode>> borrowed = new HashMap<>();
+
     UnitTree(Repository.Document root, Tools tools) throws IOException, InterruptedException {
         this.root = root;
         this.tools = tools;
         found.add(new Found(root.content(), root.file()));
-        Set<ObjectId> seen = new HashSet<>();
+        Set<String> seen = new HashSet<>();
+        ObjectId rootId = ObjectId.of(placed(root.content()));
         // Level by level, so that a unit's siblings are known before it is built.
         for (int at = 0; at < found.size(); at++) {
             Found next = found.get(at);
-            if (leadsOn(next.object()) && seen.add(ObjectId.of(placed(next.object())))) {
+            ObjectNode object = placed(next.object());
+            // A root that builds itself may patch itself too.
+            if (leadsOn(object) && seen.add(ObjectId.of(object).equals(rootId) ? "" : Compatibility.identity(object))) {
                 follow(next);
             }
         }
+        for (Found next : found) {
+            if (ObjectId.of(next.object()).is(ArtifactGenerator.GROUP, "ArtifactGenerator")
+                    && Compatibility.isSupported(next.object(), ArtifactGenerator.class)) {
+                generate(next);
+            }
+        }
+        borrowed.forEach(this::doubtVariables);
+    }
+
+    /** The flags of the Flux that it installs, if any. */
+    FluxSetup setup() {
+        boolean rebuilt = found.stream()
+                .skip(1)
+                .anyMatch(next -> ObjectId.of(next.object()).equals(ObjectId.of(root.content())));
+        return FluxSetup.of(found.stream()
+                .skip(rebuilt ? 1 : 0)
+                .map(next -> new Repository.Document(next.place(), next.object()))
+                .toList());
     }
 
     static boolean leadsOn(JsonNode object) {
         return ObjectId.of(object).is(Kustomization.GROUP, "Kustomization")
-                || ObjectId.of(object).is("fluxcd.controlplane.io", "ResourceSet");
+                || ObjectId.of(object).is("fluxcd.controlplane.io", "ResourceSet")
+                || sync(object).isPresent();
+    }
+
+    private static Optional<ObjectNode> sync(JsonNode object) {
+        return FluxInstance.of(object, List.of()).flatMap(FluxInstance::sync);
     }
 
     private void follow(Found unit) throws IOException, InterruptedException {
         String name = unit.place() + ": " + ObjectId.of(unit.object());
-        if (ObjectId.of(unit.object()).kind().equals("ResourceSet")) {
+        Optional<ObjectNode> sync = sync(unit.object());
+        if (sync.isPresent()) {
+            found.add(new Found(sync.get(), unit.place()));
+        } else if (ObjectId.of(unit.object()).kind().equals("ResourceSet")) {
             try {
                 built(
                         unit,
                         name,
                         ResourceSets.render(placed(unit.object()), tools.lenient()),
-                        "the output of " + ObjectId.of(unit.object()),
-                        ResourceSets.gap(unit.object()).orElse(""));
+                        root.file() + ", the output of " + ObjectId.of(unit.object()),
+                        ResourceSets.gap(unit.object()).orElse(""),
+                        "");
             } catch (Refusal e) {
                 end(unit, Verdict.NOT_BUILT, name + " was not rendered: " + Texts.describe(e));
             }
@@ -104,18 +152,29 @@ final class UnitTree {
         }
         Path folder =
                 artifact.root().resolve("./" + unit.path().replace('\0', '?')).normalize();
+        String mayDiffer = unit.sourceKey() + " may hold other files than these; if not, pass --source "
+                + unit.sourceKey().name();
         if (!artifact.certain() && (folder.equals(artifact.root()) || !Files.isDirectory(folder))) {
-            end(
-                    found,
-                    Verdict.NOT_BUILT,
-                    name + " was not built: " + unit.sourceKey()
-                            + " may hold other files than these; if not, pass --source "
-                            + unit.sourceKey().name());
+            end(found, Verdict.NOT_BUILT, name + " was not built: " + mayDiffer);
             return;
         }
+        String gap = !unknown.isEmpty()
+                ? "the variables of " + String.join(", ", unknown) + " are not in this repository"
+                : artifact.certain() ? "" : mayDiffer;
         try {
-            LocalBuilds.Printed printed =
-                    (unknown.isEmpty() ? tools.strict() : tools.lenient()).print(unit, artifact.root());
+            LocalBuilds.Printed printed;
+            String unset = "";
+            try {
+                printed = (unknown.isEmpty() ? tools.strict() : tools.lenient()).print(unit, artifact.root());
+            } catch (Refusal e) {
+                if (!unknown.isEmpty()
+                        || !artifact.certain()
+                        || !Texts.describe(e).contains("post build failed")) {
+                    throw e;
+                }
+                printed = tools.lenient().print(unit, artifact.root());
+                unset = name + " does not build: " + Texts.describe(e).replace(unit.key() + ": ", "");
+            }
             for (String file : printed.files()) {
                 read.add(artifact.originOf(file));
             }
@@ -123,16 +182,16 @@ final class UnitTree {
                     found,
                     name,
                     LocalBuilder.objects(printed.yaml(), name),
-                    "the build of " + unit.key(),
-                    unknown.isEmpty()
-                            ? ""
-                            : "the variables of " + String.join(", ", unknown) + " are not in this repository");
+                    root.file() + ", the build of " + unit.key(),
+                    gap,
+                    unset);
         } catch (Refusal e) {
             String why = Texts.describe(e).replace(unit.key() + ": ", "");
             boolean remote = why.contains("--no-remote-bases");
             boolean doubtful = remote
                     || !artifact.certain()
-                    || unit.path().contains("${")
+                    || Repository.isUnknown(unit.path())
+                    || why.contains(Repository.SECRET_VALUE)
                     || (!unknown.isEmpty() && why.contains("post build failed"));
             end(
                     found,
@@ -150,16 +209,17 @@ final class UnitTree {
         for (JsonNode from : unit.at("/spec/postBuild/substituteFrom")) {
             String kind = Json.text(from, "/kind");
             String name = Json.text(from, "/name");
-            all(kind, ObjectId.of(unit).namespace()).stream()
+            Optional<JsonNode> holder = all(kind, ObjectId.of(unit).namespace()).stream()
                     .filter(object -> ObjectId.of(object).name().equals(name))
-                    .findFirst()
-                    .ifPresentOrElse(
-                            object -> Stream.of("data", "stringData")
-                                    .flatMap(field -> object.path(field).propertyStream())
-                                    .forEach(entry -> variables.put(
-                                            entry.getKey(),
-                                            kind.equals("Secret") ? "secret" : Json.text(entry.getValue(), ""))),
-                            () -> unknown.add(kind + "/" + name));
+                    .findFirst();
+            holder.ifPresent(borrowed.computeIfAbsent(outcomes.size(), at -> new ArrayList<>())::add);
+            holder.ifPresentOrElse(
+                    object -> Stream.of("data", "stringData")
+                            .flatMap(field -> object.path(field).propertyStream())
+                            .forEach(entry -> variables.put(
+                                    entry.getKey(),
+                                    kind.equals("Secret") ? Repository.SECRET_VALUE : Json.text(entry.getValue(), ""))),
+                    () -> unknown.add(kind + "/" + name));
         }
         if (unit.at("/spec/postBuild") instanceof ObjectNode post) {
             Json.merge(variables, post.path("substitute"));
@@ -183,13 +243,56 @@ final class UnitTree {
                 .toList();
     }
 
-    private void built(Found unit, String name, List<ObjectNode> objects, String place, String gap) {
+    /** Variables that neither this tree nor the folder of its root holds may be another cluster's. */
+    private void doubtVariables(int at, List<JsonNode> holders) {
+        Outcome outcome = outcomes.get(at);
+        for (JsonNode holder : holders) {
+            ObjectId id = ObjectId.of(holder);
+            boolean own = Stream.concat(
+                            found.stream().map(Found::object),
+                            tools.repository().documents().stream()
+                                    .filter(document -> document.file().startsWith(root.folder()))
+                                    .map(Repository.Document::content))
+                    .map(ObjectId::of)
+                    .anyMatch(other ->
+                            other.kind().equals(id.kind()) && other.name().equals(id.name()));
+            if (!own && outcome.verdict() == Verdict.BUILT) {
+                outcomes.set(
+                        at,
+                        new Outcome(
+                                outcome.unit(),
+                                Verdict.BUILT,
+                                outcome.text(),
+                                "its variables were taken from a " + id.kind() + "/" + id.name()
+                                        + " that may be another cluster's",
+                                ""));
+            }
+        }
+    }
+
+    private void generate(Found generator) {
+        String name = generator.place() + ": " + ObjectId.of(generator.object());
+        try {
+            end(
+                    generator,
+                    Verdict.BUILT,
+                    name + " makes " + tools.sources().generate(placed(generator.object()), this::all) + " artifacts");
+        } catch (IOException e) {
+            end(
+                    generator,
+                    e instanceof LocalSources.Elsewhere ? Verdict.NOT_BUILT : Verdict.FAILED,
+                    name + " was not run: " + Texts.describe(e));
+        }
+    }
+
+    private void built(Found unit, String name, List<ObjectNode> objects, String place, String gap, String unset) {
         objects.forEach(object -> found.add(new Found(object, place)));
-        outcomes.add(new Outcome(unit.object(), Verdict.BUILT, name + " builds " + objects.size() + " objects", gap));
+        outcomes.add(
+                new Outcome(unit.object(), Verdict.BUILT, name + " builds " + objects.size() + " objects", gap, unset));
     }
 
     private void end(Found unit, Verdict verdict, String text) {
-        outcomes.add(new Outcome(unit.object(), verdict, text, ""));
+        outcomes.add(new Outcome(unit.object(), verdict, text, "", ""));
     }
 
     /** A copy, with what the API server would add. */

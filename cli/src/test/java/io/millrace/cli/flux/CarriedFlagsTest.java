@@ -30,7 +30,9 @@ class CarriedFlagsTest {
         write(
                 "flux-system/kustomization.yaml",
                 "{resources: [gotk-components.yaml], patches: [{path: fence.yaml, target: {name: '(kustomize|notification)-controller'}}, {patch: '{kind: Deployment, metadata: {name: helm-controller}, spec: {template: {spec: {containers: [{name: manager, args: [\"--feature-gates=UseHelm3Defaults=true,AllowDNSLookups=true\"]}]}}}}'}]}");
-        write("shop/kustomization.yaml", "{patches: [{path: ../flux-system/fence.yaml, target: {kind: Deployment}}]}");
+        write(
+                "shop/kustomization.yaml",
+                "{patches: [{patch: '[{op: add, path: /spec/template/spec/containers/0/args/-, value: --verbose}]', target: {kind: Deployment}}]}");
         CarriedFlags flags = read();
         assertThat(flags.of("reconciler"))
                 .containsAllEntriesOf(Map.of(
@@ -46,7 +48,8 @@ class CarriedFlagsTest {
                         "http://u:hunter2@proxy"));
         assertThat(flags.of("notifier"))
                 .containsOnlyKeys("MILLRACE_NO_CROSS_NAMESPACE_REFS", "MILLRACE_FLUX_NAMESPACE");
-        assertThat(flags.carried().toString()).doesNotContain("hunter2", "shop/");
+        assertThat(flags.carried().toString()).doesNotContain("hunter2");
+        assertThat(flags.warnings().toString()).doesNotContain("shop/");
         assertThat(flags.harmless()).containsExactly("--concurrent");
         assertThat(flags.warnings().toString())
                 .contains("--novel", "getHostByName", "only the kustomize-controller has --no-cross-namespace-refs");
@@ -68,10 +71,7 @@ class CarriedFlagsTest {
                         "gitops"))
                 .doesNotContainKey("MILLRACE_NO_STRICT_SUBSTITUTE");
         assertThat(flags.conflicts()).containsOnlyKeys("MILLRACE_WATCH_LABEL_SELECTOR");
-        assertThat(FluxSetup.in(Repository.read(folder)).warnings())
-                .singleElement()
-                .asString()
-                .contains("would start Flux's controllers again");
+        assertThat(setup().warnings()).singleElement().asString().contains("would start Flux's controllers again");
     }
 
     @ParameterizedTest
@@ -97,7 +97,11 @@ class CarriedFlagsTest {
     }
 
     private CarriedFlags read() throws IOException {
-        return new CarriedFlags(FluxSetup.in(Repository.read(folder)));
+        return new CarriedFlags(setup());
+    }
+
+    private FluxSetup setup() throws IOException {
+        return FluxSetup.ofFiles(folder, Repository.read(folder).documents());
     }
 
     private void write(String name, String text) throws IOException {
