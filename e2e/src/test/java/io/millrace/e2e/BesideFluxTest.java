@@ -15,7 +15,6 @@ import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,6 +72,12 @@ class BesideFluxTest {
         team.git.delete("apps/two/b.yaml").commit("Remove the other");
         generator(team, "**");
         eventually(() -> assertThat(artifact(team, "two")).isEmpty());
+        team.git.write("apps/_template/c.yaml", "").commit("Add a template");
+        eventually(() -> assertThat(team.events(SourceFailed.class))
+                .last()
+                .extracting(failed -> String.valueOf(failed.getCause()))
+                .asString()
+                .contains("of GitRepository/"));
         ObjectId generator = ObjectId.of(GENERATOR, "ArtifactGenerator", team.namespace, "split");
         team.api.deleteAsItIs(team.api.get(generator).orElseThrow());
         eventually(() -> assertThat(team.api.get(generator)).isEmpty());
@@ -83,7 +88,7 @@ class BesideFluxTest {
     @Test
     void aPostedEventReachesItsAlertOnce(Rig rig, Team team) throws Exception {
         team.apply(
-                "{apiVersion: notification.toolkit.fluxcd.io/v1beta3, kind: Alert, metadata: {name: all}, spec: {providerRef: {name: hook}, eventSources: [{kind: GitRepository, name: '*'}, {kind: ImagePolicy, name: '*'}]}}");
+                "{apiVersion: notification.toolkit.fluxcd.io/v1beta3, kind: Alert, metadata: {name: all}, spec: {providerRef: {name: hook}, eventMetadata: {env: prod}, eventSources: [{kind: GitRepository, name: '*'}, {kind: ImagePolicy, name: '*'}]}}");
         team.source(team.webhookUrl().replaceFirst(":[0-9]+", ":1"));
         eventually(() -> assertThat(team.alerts("GitOperationFailed")).isNotEmpty());
         assertThat(rig.get("source-watcher", "/metrics"))
@@ -104,7 +109,7 @@ class BesideFluxTest {
                 "severity",
                 "info",
                 "timestamp",
-                Instant.now().toString(),
+                "0001-01-01T00:00:00Z",
                 "reason",
                 "Succeeded",
                 "message",
@@ -117,12 +122,14 @@ class BesideFluxTest {
                         "1.2",
                         "image.toolkit.fluxcd.io/digest",
                         "x",
+                        "event.toolkit.fluxcd.io/env",
+                        "annotated",
                         "other.example.com/key",
                         "y")));
         assertThat(List.of(post(rig, event), post(rig, event), post(rig, "{"), post(rig, "{}")))
                 .containsExactly(202, 429, 400, 400);
         JsonNode alert = team.awaitAlert("Succeeded", "1.2");
-        assertThat(alert.path("metadata").propertyNames()).containsExactly("revision");
+        assertThat(alert.path("metadata")).isEqualTo(Json.tree(Map.of("env", "prod", "revision", "1.2")));
         assertThat(Json.text(alert, "/reportingController")).isEqualTo("image-reflector-controller");
         eventually(() -> assertThat(team.events(EventReceived.class)).hasSize(1));
     }

@@ -96,6 +96,47 @@ class MigrateCheckTest {
                 .doesNotContain("name: b\n");
     }
 
+    @Test
+    void itBuildsAnInstancesOwnUnitAndEachOfAGeneratorsArtifacts() throws Exception {
+        write(
+                "clusters/prod/flux.yaml",
+                "{apiVersion: fluxcd.controlplane.io/v1, kind: FluxInstance, metadata: {name: flux, namespace: flux-system}, spec: {sync: {url: 'http://127.0.0.1:1/fleet', path: clusters/gone}}}");
+        write(
+                "apps/generator.yaml",
+                "{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: split}, spec: {sources: [{alias: repo, kind: GitRepository, name: flux-system}], artifacts: [{name: unused, copy: [{from: '@repo/absent/**', to: '@artifact/'}]}]}}");
+
+        Launched check = check();
+        assertThat(check.exitCode()).isEqualTo(1);
+        assertThat(check.out()).contains("Kustomization/flux-system/flux-system does not build", "cannot make unused");
+    }
+
+    @Test
+    void whatItCannotKnowIsNeitherAProblemNorAPass() throws Exception {
+        write(
+                "apps/more.yaml",
+                String.join(
+                        "\n---\n",
+                        "{apiVersion: v1, kind: Secret, metadata: {name: private}, stringData: {type: slack}}",
+                        unit(
+                                "hooks",
+                                GIT + ", path: hooks, postBuild: {substituteFrom: [{kind: Secret, name: private}]}"),
+                        unit("typo", "sourceRef: {kind: GitRepository, name: flux-sytem}, path: shop"),
+                        unit(
+                                "borrower",
+                                GIT + ", path: shop, postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}")));
+        write("clusters/dev/vars.yaml", Team.configMap("vars", "1"));
+        write(
+                "hooks/hook.yaml",
+                "{apiVersion: notification.toolkit.fluxcd.io/v1beta3, kind: Provider, metadata: {name: chat}, spec: {type: '${type}'}}");
+        write("chart/Chart.yaml", "name: chart");
+        write("chart/templates/unit.yaml", unit("templated", GIT + ", path: '{{ .Values.path }}'"));
+        write("examples/unit.yaml", unit("example", GIT + ", path: your/app"));
+        write(".sourceignore", "/examples/");
+
+        assertThat(check().output())
+                .contains("not checked: 1 resource with a variable", "2 Kustomization with inputs", "problems: 0");
+    }
+
     private Launched check() throws IOException {
         return Launched.millrace(folder, Map.of(), "migrate", "check", "fleet");
     }

@@ -6,11 +6,14 @@ import io.millrace.platform.fields.Owners;
 import io.millrace.platform.fields.QuotedValues;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.HelmChart;
 import io.millrace.platform.resource.Polled;
+import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.SpecEdit;
 import io.millrace.platform.service.ResourceMeters;
 import io.millrace.platform.text.Texts;
+import io.millrace.schemas.Causes;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.sourcewatcher.decide.ArtifactState;
 import io.millrace.sourcewatcher.decide.FetchResult;
@@ -22,6 +25,7 @@ import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -94,7 +98,7 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
                         .toList());
         if (schedule.isDue(source, state, clock.instant())
                 || isMissingFromStore(source, schedule)
-                || (schedule.artifactState() == ArtifactState.CURRENT && fetcher.hasLostAnything(source))) {
+                || (schedule.artifactState() != ArtifactState.UNKNOWN && fetcher.hasLostAnything(source))) {
             Optional<Runnable> place = hostLimiter.enter(fetcher.origin(source, runner.lookup()));
             if (place.isEmpty()) {
                 return Optional.of(BUSY);
@@ -118,7 +122,14 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
                                 .edit(masked(source, outcome.fetched()), outcome.restored()));
             }
             schedule = schedule.after(
-                    source, state, outcome.fetched(), outcome.restored().isPresent(), now);
+                    source,
+                    state,
+                    outcome.fetched(),
+                    outcome.restored().isPresent()
+                            || (source instanceof ArtifactGenerator
+                                    && source.suspended()
+                                    && !fetcher.hasLostAnything(source)),
+                    now);
             schedules.put(key, schedule);
             sourceEvents.publishPending(sources, source, update.events(), now);
             runner.store().collect(key, source.artifact(), now);
@@ -131,15 +142,21 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
         boolean byAUnit = !(fetched instanceof FetchResult.Stored)
                 && SourceStatusUpdate.hasNewSpec(source)
                 && editor.filter(SourceStatusUpdate.Background::isAUnit).isPresent();
+        Optional<Source> upstream = source.upstream().stream()
+                .filter(key -> source instanceof HelmChart || source instanceof ArtifactGenerator)
+                .flatMap(key -> runner.lookup().anySource(key).stream())
+                .filter(other -> other.artifact().isPresent())
+                .max(Comparator.comparing(
+                        other -> other.artifact().flatMap(Artifact::updated).orElse(Instant.EPOCH)));
         return new SourceStatusUpdate.Background(
                 editor,
                 byAUnit ? Owners.changeOf(source, home) : Optional.empty(),
-                Optional.of(source)
-                        .filter(HelmChart.class::isInstance)
-                        .flatMap(
-                                chart -> runner.lookup().source(chart.upstream().get(0)))
-                        .flatMap(Polled::artifact)
-                        .map(artifact -> artifact.metadata().get(Artifact.EVENT_ID)));
+                upstream.flatMap(Source::artifact)
+                        .map(artifact -> artifact.metadata().get(Artifact.EVENT_ID)),
+                upstream.filter(unused -> source instanceof ArtifactGenerator)
+                        .map(other -> Causes.revision(
+                                other.key().toString(),
+                                other.artifact().orElseThrow().revision())));
     }
 
     /** A failure may quote the source's spec, or that of the source which it is made from. */

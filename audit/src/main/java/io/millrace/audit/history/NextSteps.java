@@ -31,6 +31,8 @@ public final class NextSteps {
             "kustomization",
             "HelmRelease",
             "helmrelease",
+            "ArtifactGenerator",
+            "artifact generator",
             "Bundle",
             "bundle");
 
@@ -64,6 +66,9 @@ public final class NextSteps {
     static List<Step> of(UnitState unit, List<String> holdbacks, boolean wasHealthy) {
         if (unit.suspended()) {
             return List.of(resume(unit.subject()));
+        }
+        if (unit.reason().equals("TakeoverHeld")) {
+            return List.of(new Step("Let the takeover go ahead", millrace("approve", unit.subject())));
         }
         if (unit.reason().equals("PruneHeld")) {
             return List.of(new Step(

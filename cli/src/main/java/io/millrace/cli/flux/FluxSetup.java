@@ -181,9 +181,10 @@ public final class FluxSetup {
         }
         namespaces.add(namespace);
         addVersion(Json.text(spec, "/distribution/version"), namespace, place);
-        patches.flags(place).stream()
+        List<FluxFlag> patched = patches.flags(place).stream()
                 .filter(flag -> components.contains(flag.controller()))
-                .forEach(flags::add);
+                .toList();
+        flags.addAll(patched);
         for (String controller : components.stream()
                 .filter(FluxControllers.SUCCESSORS::containsKey)
                 .toList()) {
@@ -206,7 +207,12 @@ public final class FluxSetup {
                         .forEach(selector -> flags.add(
                                 new FluxFlag(controller, namespace, FluxFlag.LABEL_SELECTOR, selector, place)));
             }
-            flags.addAll(FluxFlag.parse(controller, namespace, words, place));
+            // The operator applies the user's patches last.
+            FluxFlag.parse(controller, namespace, words, place).stream()
+                    .filter(flag -> patched.stream()
+                            .noneMatch(later -> later.controller().equals(controller)
+                                    && later.name().equals(flag.name())))
+                    .forEach(flags::add);
         }
     }
 

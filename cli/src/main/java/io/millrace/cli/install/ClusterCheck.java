@@ -110,12 +110,16 @@ final class ClusterCheck {
         if (unit.inventory().stream().anyMatch(id -> id.isCrd() && id.name().endsWith(".toolkit.fluxcd.io"))) {
             results.warn(unit.key() + " holds Flux's CRDs. They may stay or leave Git: Millrace never prunes them");
         }
-        if (unit.suspended() || !settings.scope().covers(unit)) {
-            results.fine(unit.key() + (unit.suspended() ? " is suspended" : " is outside the watch scope")
-                    + ", so a takeover writes nothing");
+        if (unit.isMarkedForDeletion()) {
+            results.warn(unit.key() + " is being deleted, and a takeover finishes that");
+            return;
+        }
+        if (!settings.scope().covers(unit)) {
+            results.fine(unit.key() + " is outside the watch scope, so a takeover writes nothing");
             planned++;
             return;
         }
+        String occasion = unit.suspended() ? ": it is suspended, and once it is resumed, a takeover " : ": a takeover ";
         try {
             Artifact artifact = artifact(unit.sourceKey());
             List<String> writes = unit instanceof HelmRelease release
@@ -127,18 +131,22 @@ final class ClusterCheck {
                             .toList();
             planned++;
             if (writes.isEmpty()) {
-                results.fine(unit.key() + ": a takeover "
-                        + (unit instanceof HelmRelease ? "adopts the release, and " : "") + "writes nothing");
+                results.fine(unit.key() + occasion + (unit instanceof HelmRelease ? "adopts the release, and " : "")
+                        + "writes nothing");
             } else {
                 writing++;
-                results.warn(unit.key() + ": a takeover would write:");
+                results.warn(unit.key() + occasion + "would write:");
                 writes.forEach(Console::print);
             }
         } catch (Refusal e) {
-            results.problem(
-                    Texts.describe(e).startsWith(unit.key().toString())
-                            ? Texts.describe(e)
-                            : unit.key() + ": " + Texts.describe(e));
+            String why = Texts.describe(e).startsWith(unit.key().toString())
+                    ? Texts.describe(e)
+                    : unit.key() + ": " + Texts.describe(e);
+            if (unit.suspended()) {
+                results.warn(why + "; it is suspended");
+            } else {
+                results.problem(why);
+            }
         } catch (IOException e) {
             results.problem(unit.key() + " was not compared: " + Texts.describe(e) + " (see "
                     + (unit.sourceKey().kind().equals("ExternalArtifact")

@@ -169,6 +169,16 @@ public final class InstallCommand implements Callable<Integer> {
             }
         });
         flags.carried().forEach(flag -> Console.say("► carrying over " + flag));
+        InstallManifests.SERVICES.stream()
+                .flatMap(service -> flags.of(service).entrySet().stream())
+                .filter(carried -> !chosen.getOrDefault(carried.getKey(), carried.getValue())
+                        .equals(carried.getValue()))
+                .map(Map.Entry::getKey)
+                .distinct()
+                .forEach(
+                        variable -> Console.say(
+                                "⚠ your value of " + variable
+                                        + " replaces Flux's. If it is a fence, the services do no work until MILLRACE_ALLOW_WEAKER_FENCES names it"));
         Stream.concat(flags.warnings().stream(), flux.warnings().stream())
                 .forEach(warning -> Console.say("⚠ " + warning));
         Map<String, InstallManifests.Variables> byService = new HashMap<>();

@@ -7,6 +7,7 @@ import io.millrace.cli.flux.CarriedFlags;
 import io.millrace.cli.flux.FluxSetup;
 import io.millrace.cli.flux.Repository;
 import io.millrace.platform.service.Refusal;
+import io.millrace.platform.text.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,6 +70,7 @@ record Installation(String file, FluxSetup setup) {
                 told.add(tree.root.file());
             }
         }
+        int built = all.size();
         for (Overlay overlay : Overlay.outermost(fleet.repository, untold(fleet, told))) {
             FluxSetup setup = FluxSetup.ofFiles(fleet.repository.root(), overlay.documents());
             if (!setup.isEmpty()) {
@@ -86,6 +88,7 @@ record Installation(String file, FluxSetup setup) {
                 .collect(Collectors.groupingBy(Repository.Document::folder, TreeMap::new, Collectors.toList()))
                 .forEach((folder, documents) -> all.add(new Installation("./" + folder, FluxSetup.of(documents))));
         all.removeIf(each -> each.setup().isEmpty());
+        all.stream().skip(built).forEach(each -> each.doubtPatchesOf(fleet));
         return all;
     }
 
@@ -96,6 +99,20 @@ record Installation(String file, FluxSetup setup) {
                         ? Integer.MAX_VALUE
                         : Strings.commonPrefix(each.file().replaceFirst("^\\./", ""), file)
                                 .lastIndexOf('/')));
+    }
+
+    /** A unit that was not built may patch these files. */
+    private void doubtPatchesOf(Fleet fleet) {
+        fleet.trees.stream()
+                .flatMap(tree -> tree.outcomes.stream())
+                .filter(outcome -> outcome.verdict() != UnitTree.Verdict.BUILT
+                        && Stream.of("patches", "components")
+                                .anyMatch(outcome.unit().path("spec")::has))
+                .filter(outcome -> Overlay.nameOf("/" + file)
+                        .concat("/")
+                        .startsWith(Overlay.nameOf("/" + Json.text(outcome.unit(), "/spec/path"))
+                                .replaceFirst("/?$", "/")))
+                .forEach(outcome -> setup.doubts().add(outcome.text()));
     }
 
     private static List<Repository.Document> untold(Fleet fleet, Set<String> told) {

@@ -46,7 +46,7 @@ record Overlay(Repository.Document top, List<Repository.Document> documents) {
         return found;
     }
 
-    private static String nameOf(String path) {
+    static String nameOf(String path) {
         return Files.simplifyPath(path);
     }
 }

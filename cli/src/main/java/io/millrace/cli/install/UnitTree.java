@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** One Kustomization or ResourceSet of a repository, and all that it leads to. */
+/** One Kustomization, ResourceSet, FluxInstance or generator of a repository, and all that it leads to. */
 final class UnitTree {
     /** How the build of one went. */
     enum Verdict {
@@ -78,13 +78,14 @@ final class UnitTree {
             Found next = found.get(at);
             ObjectNode object = placed(next.object());
             // A root that builds itself may patch itself too.
-            if (leadsOn(object) && seen.add(ObjectId.of(object).equals(rootId) ? "" : Compatibility.identity(object))) {
+            if (leadsOn(object)
+                    && !isGenerator(object)
+                    && seen.add(ObjectId.of(object).equals(rootId) ? "" : Compatibility.identity(object))) {
                 follow(next);
             }
         }
         for (Found next : found) {
-            if (ObjectId.of(next.object()).is(ArtifactGenerator.GROUP, "ArtifactGenerator")
-                    && Compatibility.isSupported(next.object(), ArtifactGenerator.class)) {
+            if (isGenerator(next.object()) && Compatibility.isSupported(next.object(), ArtifactGenerator.class)) {
                 generate(next);
             }
         }
@@ -105,7 +106,12 @@ final class UnitTree {
     static boolean leadsOn(JsonNode object) {
         return ObjectId.of(object).is(Kustomization.GROUP, "Kustomization")
                 || ObjectId.of(object).is("fluxcd.controlplane.io", "ResourceSet")
+                || isGenerator(object)
                 || sync(object).isPresent();
+    }
+
+    private static boolean isGenerator(JsonNode object) {
+        return ObjectId.of(object).is(ArtifactGenerator.GROUP, "ArtifactGenerator");
     }
 
     private static Optional<ObjectNode> sync(JsonNode object) {
@@ -277,11 +283,10 @@ final class UnitTree {
                     generator,
                     Verdict.BUILT,
                     name + " makes " + tools.sources().generate(placed(generator.object()), this::all) + " artifacts");
+        } catch (LocalSources.Elsewhere e) {
+            end(generator, Verdict.NOT_BUILT, name + " was not run: " + Texts.describe(e));
         } catch (IOException e) {
-            end(
-                    generator,
-                    e instanceof LocalSources.Elsewhere ? Verdict.NOT_BUILT : Verdict.FAILED,
-                    name + " was not run: " + Texts.describe(e));
+            end(generator, Verdict.FAILED, generator.place() + ": " + Texts.describe(e));
         }
     }
 

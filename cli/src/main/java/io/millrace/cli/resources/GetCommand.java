@@ -62,7 +62,7 @@ public final class GetCommand implements Callable<Integer> {
     @Option(
             names = "--status-selector",
             paramLabel = "TYPE=STATUS",
-            description = "Only those with this condition, such as ready=false or held=true.")
+            description = "Only those with this condition, such as ready=false, held=true or suspended=true.")
     private String status = "";
 
     @Option(
@@ -107,8 +107,11 @@ public final class GetCommand implements Callable<Integer> {
                                     .collect(joining()) + "found in " + (everywhere ? "any" : options.namespace())
                             + " namespace");
                 }
-                found.removeIf(resource ->
-                        !status.isEmpty() && !ResourceStatus.of(resource).has(condition[0], condition[1]));
+                found.removeIf(resource -> !status.isEmpty()
+                        && !(condition[0].equalsIgnoreCase("suspended")
+                                ? condition[1].equalsIgnoreCase(String.valueOf(
+                                        ResourceStatus.of(resource).suspended()))
+                                : ResourceStatus.of(resource).has(condition[0], condition[1])));
                 found.removeIf(resource ->
                         row(resource, named).equals(shown.put(ObjectId.of(resource), row(resource, named))));
                 if (first || !found.isEmpty()) {

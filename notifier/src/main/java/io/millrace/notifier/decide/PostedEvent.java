@@ -10,8 +10,6 @@ import io.millrace.platform.text.Texts;
 import io.millrace.schemas.Event;
 import java.io.IOException;
 import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -21,13 +19,22 @@ import tools.jackson.databind.JsonNode;
 /**
  * An event that one of Flux's controllers has posted.
  *
+ * @param annotated the metadata from the resource's annotations, which an Alert's overrides
+ * @param sent the sender's timestamp
  * @param repeatKey is the same for two events of which Flux would drop the later
  */
-public record PostedEvent(ObjectId about, String uid, EventReceived payload, Instant time, String repeatKey) {
+public record PostedEvent(
+        ObjectId about,
+        String uid,
+        EventReceived payload,
+        Map<String, String> annotated,
+        String sent,
+        Instant time,
+        String repeatKey) {
     private static final String SHARED_GROUP = "event.toolkit.fluxcd.io/";
     private static final int MAX_NAME_BYTES = 256;
 
-    /** Reads Flux's JSON. One with no time, or one from the future, is of {@code now}. */
+    /** Reads Flux's JSON. The event is of {@code now}, since the sender's clock may be wrong. */
     public static PostedEvent of(JsonNode json, Instant now) throws IOException {
         JsonNode object = json.path("involvedObject");
         ObjectId about = ObjectId.of(
@@ -44,15 +51,8 @@ public record PostedEvent(ObjectId about, String uid, EventReceived payload, Ins
         if (!severity.matches("info|error")) {
             throw new IOException("severity must be info or error");
         }
-        Map<String, String> metadata = new TreeMap<>();
-        // The controller's own keys come last, and so win.
-        for (String prefix : List.of(SHARED_GROUP, about.group() + "/")) {
-            json.path("metadata")
-                    .propertyStream()
-                    .filter(entry -> entry.getKey().startsWith(prefix))
-                    .forEach(entry ->
-                            metadata.put(entry.getKey().substring(prefix.length()), Json.text(entry.getValue(), "")));
-        }
+        Map<String, String> annotated = metadataUnder(SHARED_GROUP, json);
+        Map<String, String> metadata = metadataUnder(about.group() + "/", json);
         String message = Json.text(json, "/message");
         String repeatKey = Digests.of(Json.write(List.of(
                 about.toString(),
@@ -61,12 +61,7 @@ public record PostedEvent(ObjectId about, String uid, EventReceived payload, Ins
                         .map(key -> metadata.getOrDefault(key, ""))
                         .toList())));
         metadata.keySet().removeAll(Routing.DROPPED_KEYS);
-        Instant time;
-        try {
-            time = OffsetDateTime.parse(Json.text(json, "/timestamp")).toInstant();
-        } catch (DateTimeParseException e) {
-            time = now;
-        }
+
         return new PostedEvent(
                 about,
                 word(object, "/uid"),
@@ -76,8 +71,20 @@ public record PostedEvent(ObjectId about, String uid, EventReceived payload, Ins
                         Texts.message(message),
                         Subjects.bounded(metadata),
                         word(json, "/reportingController")),
-                time.isAfter(now) ? now : time,
+                Subjects.bounded(annotated),
+                json.path("timestamp").asString(now.toString()),
+                now,
                 repeatKey);
+    }
+
+    private static Map<String, String> metadataUnder(String prefix, JsonNode json) {
+        Map<String, String> metadata = new TreeMap<>();
+        json.path("metadata")
+                .propertyStream()
+                .filter(entry -> entry.getKey().startsWith(prefix))
+                .forEach(entry ->
+                        metadata.put(entry.getKey().substring(prefix.length()), Json.text(entry.getValue(), "")));
+        return metadata;
     }
 
     /** It may go into a header. */
@@ -89,7 +96,7 @@ public record PostedEvent(ObjectId about, String uid, EventReceived payload, Ins
     public Event toEvent(String cluster, Map<String, String> labels) {
         Map<String, String> kept = Subjects.bounded(labels);
         return Event.of(
-                "received." + Digests.of(repeatKey + time).substring(7, 39),
+                "received." + Digests.of(repeatKey + sent).substring(7, 39),
                 time,
                 cluster,
                 new Subject(
@@ -99,7 +106,7 @@ public record PostedEvent(ObjectId about, String uid, EventReceived payload, Ins
                         about.name(),
                         uid.isEmpty() ? about.toString() : uid,
                         kept,
-                        Map.of(),
+                        annotated,
                         !kept.equals(labels)),
                 null,
                 payload);

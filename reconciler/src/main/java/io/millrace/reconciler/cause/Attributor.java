@@ -137,4 +137,15 @@ public record Attributor(Peers peers, ObjectReader home, RevisionHistory revisio
         files.addTree(chart.getSpec().chart());
         chart.getSpec().valuesFiles().forEach(files::addTree);
     }
+
+    /** Whether the commits since a revision are all known, and none has touched the files that a run has read. The log is read from {@code from}'s time on. */
+    public boolean leftAlone(Unit unit, ChangeLedger.Position from, Artifact artifact, ReadSet reads) {
+        List<Origin> origins = peers.source(unit.sourceKey()).stream()
+                .flatMap(source -> Origin.of(source, artifact, peers).stream())
+                .filter(Origin::hasCommits)
+                .toList();
+        FileChanges changes = new FileChanges(reads.files());
+        origins.forEach(origin -> changes.add(origin, revisions.between(origin.source(), from, origin.revision())));
+        return !origins.isEmpty() && reads.files().isKnown() && changes.mark().isEmpty();
+    }
 }

@@ -3,6 +3,7 @@ package io.millrace.reconciler.cause;
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.events.Commit;
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.Change;
 import io.millrace.platform.text.Digests;
 import io.millrace.schemas.Causes;
@@ -50,7 +51,10 @@ final class FileChanges {
     }
 
     void addUnexplained(Origin origin) {
-        unexplained.add(Causes.revision(origin.name(), origin.revision()));
+        unexplained.add(
+                origin.source() instanceof ArtifactGenerator
+                        ? origin.revision() + " of " + origin.name()
+                        : Causes.revision(origin.name(), origin.revision()));
     }
 
     /** An earlier change, less the commits that have since left the branch. */

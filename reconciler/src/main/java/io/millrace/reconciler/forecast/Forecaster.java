@@ -4,6 +4,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.millrace.platform.fields.Leaf;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
@@ -122,12 +123,13 @@ public final class Forecaster implements Forecasts {
 
     private boolean editsAUnit(JsonNode object) {
         ObjectId id = ObjectId.of(object);
-        if (!id.isUnit()) {
+        if (!id.isUnit() && !id.is(ArtifactGenerator.GROUP, "ArtifactGenerator")) {
             return false;
         }
-        Map<String, String> live = peers.find(Lineage.keyOf(id)).stream()
-                .flatMap(unit -> Leaf.in(Json.tree(unit)).stream())
-                .collect(Collectors.toMap(Leaf::path, Leaf::text, (first, second) -> first));
+        Map<String, String> live = (id.isUnit() ? peers.find(Lineage.keyOf(id)) : peers.source(Lineage.keyOf(id)))
+                .stream()
+                        .flatMap(unit -> Leaf.in(Json.tree(unit)).stream())
+                        .collect(Collectors.toMap(Leaf::path, Leaf::text, (first, second) -> first));
         return Leaf.in(object).stream()
                 .anyMatch(leaf ->
                         leaf.path().startsWith("/spec/") && !leaf.text().equals(live.getOrDefault(leaf.path(), "")));

@@ -84,6 +84,12 @@ final class AwaitedUnits {
                                 .isEmpty());
             }
         }
+        // The commit that has moved a file may also have told the generator where it went.
+        Lineage lineage = new Lineage(peers);
+        lineage.awaitedGenerator(unit)
+                .filter(generator -> !generator.suspended() && !unit.isMarkedForDeletion())
+                .ifPresent(generator -> blocking.put(
+                        generator.key(), () -> lineage.awaitedGenerator(unit).isEmpty()));
         if (successors.wouldLose(unit, prune.kept())) {
             blocking.put(unit.key(), () -> false);
         }
@@ -177,7 +183,7 @@ final class AwaitedUnits {
         UnitLedger.Attempt run = UnitLedger.of(other).run();
         boolean upToDate = !other.suspended()
                 && run.generation() == other.generation()
-                && run.phase().applied();
+                && (run.phase().applied() || other.held().isPresent());
         return other instanceof HelmRelease release
                 && (takesValuesFrom(other, prune.kept())
                         || (!upToDate

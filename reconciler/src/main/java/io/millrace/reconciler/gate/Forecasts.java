@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /** What units that cannot run yet will want, as far as their files tell. */
 public interface Forecasts {
-    /** What a unit will render. {@code editsUnits} says that it will make or change other units, whose objects cannot be told. */
+    /** What a unit will render. {@code editsUnits} says that it will make or change other units or generators, whose objects cannot be told. */
     record Render(List<ObjectId> objects, boolean editsUnits) {}
 
     /** Empty unless it is a Kustomization that builds. */

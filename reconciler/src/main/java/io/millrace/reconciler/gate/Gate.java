@@ -6,6 +6,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.reconciler.peers.Backlog;
+import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Prune;
 import io.millrace.reconciler.plan.Ruling;
@@ -37,6 +38,7 @@ public interface Gate {
      * A unit's plan.
      *
      * @param inputs what the plan was made from
+     * @param inherited what Flux had left ready, if the plan is of the same inputs
      * @param backlog the change that the unit is carrying out
      * @param waitingSince when this prune first had to wait for other units; now if it has not
      * @param versionRead the resource version of each of the unit's objects, as it last read or wrote them
@@ -46,6 +48,7 @@ public interface Gate {
             Unit unit,
             Plan plan,
             Inputs inputs,
+            Optional<Inheritance> inherited,
             Backlog backlog,
             Instant waitingSince,
             Function<ObjectId, BigInteger> versionRead,

@@ -15,6 +15,7 @@ import io.millrace.reconciler.peers.Backlog;
 import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Hold;
+import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.schemas.SubjectKey;
 import java.time.Instant;
 import java.util.List;
@@ -66,7 +67,11 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
         }
         // A unit that has stalled on its spec has no revision.
         boolean behind = run.generation() != other.generation()
-                || lineage.awaitsGenerator(other)
+                || lineage.awaitedGenerator(other).isPresent()
+                || Inheritance.heldAt(other)
+                        .filter(held -> chart.isPresent()
+                                || !held.equals(Lineage.revisions(other, peers.source(other.sourceKey()))))
+                        .isPresent()
                 || List.of(Phase.NONE, Phase.OPEN, Phase.INTERRUPTED).contains(run.phase())
                 || (run.phase() != Phase.BLOCKED
                         && (chart.isPresent()
@@ -75,7 +80,9 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
                                                 .equals(Lineage.revisions(other, peers.source(other.sourceKey()))))));
         return behind
                 ? Progress.PENDING
-                : isStillborn(other) ? Progress.BROKEN : broken.isPresent() ? Progress.IDLE : Progress.CLEAR;
+                : isStillborn(other)
+                        ? Progress.BROKEN
+                        : broken.isPresent() && other.held().isEmpty() ? Progress.IDLE : Progress.CLEAR;
     }
 
     /** Whether it, or the unit that would mend it, may have to wait until the pruning unit is ready. */

@@ -25,9 +25,7 @@ record TakeoverGate() implements Gate {
         Unit unit = proposal.unit();
         Plan plan = proposal.plan();
         List<String> lines = plan.describe();
-        Inheritance inherited = Inheritance.stored(unit)
-                .filter(found -> found.covers(unit, proposal.inputs()))
-                .orElse(null);
+        Inheritance inherited = proposal.inherited().orElse(null);
         if (inherited == null || lines.isEmpty() || unit.isMarkedForDeletion() || isForced(unit)) {
             return Optional.empty();
         }

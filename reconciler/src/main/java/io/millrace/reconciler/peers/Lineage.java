@@ -73,11 +73,10 @@ public record Lineage(Peers peers) {
                 .toList();
     }
 
-    /** Whether a generator has yet to bring what its sources now hold to the unit's artifact. */
-    public boolean awaitsGenerator(Unit unit) {
+    /** A generator that has yet to bring what its spec and its sources now say to the unit's artifact. */
+    public Optional<ArtifactGenerator> awaitedGenerator(Unit unit) {
         for (SubjectKey key : withUpstream(unit.sourceKey())) {
-            ArtifactGenerator generator =
-                    generatorOf(key).filter(found -> !found.suspended()).orElse(null);
+            ArtifactGenerator generator = generatorOf(key).orElse(null);
             if (generator != null) {
                 String sources = generator.digestOf(generator.upstream().stream()
                         .flatMap(other -> peers.source(other).flatMap(Source::artifact).stream())
@@ -91,11 +90,11 @@ public record Lineage(Peers peers) {
                         || generator.inventory().stream()
                                 .anyMatch(made ->
                                         made.name().equals(key.name()) && !seen.equals(Optional.of(made.digest())))) {
-                    return true;
+                    return Optional.of(generator);
                 }
             }
         }
-        return false;
+        return Optional.empty();
     }
 
     private List<SubjectKey> withUpstream(SubjectKey source) {

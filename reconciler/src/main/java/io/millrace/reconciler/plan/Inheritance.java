@@ -2,6 +2,7 @@ package io.millrace.reconciler.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.millrace.platform.resource.ChangeLedger;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.HelmParts;
 import io.millrace.platform.resource.HelmRelease;
@@ -12,8 +13,10 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -40,7 +43,7 @@ public record Inheritance(
         return Conditions.read(unit, CONDITION, Inheritance.class);
     }
 
-    /** What there is to note of a unit that Flux has left ready at its present generation. */
+    /** What there is to note of a unit that Flux has left ready at its present generation, or at the one before its suspension. */
     public static Optional<Inheritance> unnoted(Unit unit) {
         if (!unit.hasSource()
                 || unit.condition(CONDITION).isPresent()
@@ -52,7 +55,8 @@ public record Inheritance(
                 : "";
         return unit.condition(Conditions.READY)
                 .filter(ready -> "True".equals(ready.getStatus())
-                        && Long.valueOf(unit.generation()).equals(ready.getObservedGeneration()))
+                        && unit.generation() - requireNonNullElse(ready.getObservedGeneration(), -1L)
+                                <= (unit.suspended() ? 1 : 0))
                 .flatMap(ready -> unit.lastAppliedRevision()
                         .map(revision -> new Inheritance(
                                 digestOfSpec(unit),
@@ -63,14 +67,24 @@ public record Inheritance(
                                 null)));
     }
 
-    /** Whether a plan is of the inputs that Flux had applied. A commit that leaves the unit alone does not end that. */
-    public boolean covers(Unit unit, Inputs inputs) {
+    /**
+     * Whether a plan is of the inputs that Flux had applied. A commit that leaves the unit alone does not end that.
+     *
+     * @param leftAlone whether the commits since a revision have touched none of the unit's files
+     */
+    public boolean covers(Unit unit, Inputs inputs, Predicate<ChangeLedger.Position> leftAlone) {
         if (!spec.equals(digestOfSpec(unit)) || inputs.sources().isEmpty()) {
             return false;
         }
         UnitLedger.Revision now = inputs.sources().get(0);
         if (planned == null) {
-            return isAt(unit, now.revision());
+            return isAt(unit, now.revision())
+                    || (!(unit instanceof HelmRelease)
+                            && leftAlone.test(new ChangeLedger.Position(
+                                    revision,
+                                    Instant.parse(unit.condition(CONDITION)
+                                            .orElseThrow()
+                                            .getLastTransitionTime()))));
         }
         UnitLedger.Revision then = planned.sources().get(0);
         boolean repacked =
@@ -93,6 +107,14 @@ public record Inheritance(
                 ? "[+.][0-9]+$"
                 : "$";
         return revision.replaceFirst(generation, "").equals(offered.replaceFirst(generation, ""));
+    }
+
+    /** The revisions for which a unit is held; empty if it is not. */
+    public static Optional<List<UnitLedger.Revision>> heldAt(Unit unit) {
+        return unit.held()
+                .flatMap(message -> stored(unit))
+                .map(Inheritance::planned)
+                .map(Inputs::sources);
     }
 
     public Inheritance planning(Inputs inputs) {

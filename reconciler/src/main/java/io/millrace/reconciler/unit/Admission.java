@@ -4,6 +4,7 @@ import io.millrace.events.PruneApproved;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.fields.FieldOwners;
+import io.millrace.platform.resource.ChangeLedger;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Extensions;
 import io.millrace.platform.resource.Inputs;
@@ -28,6 +29,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Puts one run's plan before the gates, and keeps in status what they leave undone. */
 final class Admission<T extends Unit> {
@@ -57,7 +59,11 @@ final class Admission<T extends Unit> {
     }
 
     /** Empty if all of the plan may go ahead. */
-    Optional<Ruling> ask(Plan plan, List<UnitLedger.Revision> sources, boolean namespaceEnding)
+    Optional<Ruling> ask(
+            Plan plan,
+            List<UnitLedger.Revision> sources,
+            boolean namespaceEnding,
+            Predicate<ChangeLedger.Position> leftAlone)
             throws IOException, InterruptedException {
         asked = plan.prune();
         asked.ifPresent(prune -> states.await(() -> false, Optional.empty()));
@@ -66,12 +72,12 @@ final class Admission<T extends Unit> {
         Instant now = clock.instant();
         Instant since = states.waitingSince(occasion).orElse(now);
         Inputs inputs = new Inputs(unit.generation(), sources, plan.digest());
-        Optional<Ruling> ruling = gates.afterPlan(
-                new Gate.Proposal(unit, plan, inputs, backlog, since, states::versionOf, namespaceEnding, now));
+        Optional<Inheritance> covering =
+                Inheritance.stored(unit).filter(found -> found.covers(unit, inputs, leftAlone));
+        Optional<Ruling> ruling = gates.afterPlan(new Gate.Proposal(
+                unit, plan, inputs, covering, backlog, since, states::versionOf, namespaceEnding, now));
         passed = ruling.filter(found -> !(found instanceof Hold)).isEmpty();
-        inherited = Inheritance.stored(unit)
-                .filter(found -> !plan.compares() && found.covers(unit, inputs))
-                .map(found -> found.planning(inputs));
+        inherited = covering.filter(found -> !plan.compares()).map(found -> found.planning(inputs));
         if (ruling.orElse(null) instanceof Hold held) {
             hold = Optional.of(held);
             if (!held.siblings().isEmpty()) {

@@ -5,6 +5,7 @@ import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
@@ -109,7 +110,13 @@ record Lifecycle<T extends Unit>(
                     return new Result.PutOff();
                 }
                 Ruling ruling = admission
-                        .ask(plan, step.sources(), new Deletions(identities, home, clock).namespaceIsEnding(unit))
+                        .ask(
+                                plan,
+                                step.sources(),
+                                new Deletions(identities, home, clock).namespaceIsEnding(unit),
+                                from -> artifact()
+                                        .filter(offered -> attributor.leftAlone(unit, from, offered, run.reads()))
+                                        .isPresent())
                         .orElse(null);
                 if (ruling instanceof Hold hold) {
                     plan = run.hold(hold);
@@ -184,6 +191,10 @@ record Lifecycle<T extends Unit>(
             return new Result.Gated(until.orElse(clock.instant().plus(unit.retryInterval())));
         }
 
+        private Optional<Artifact> artifact() {
+            return step.goal() instanceof Step.Apply apply ? apply.artifact() : Optional.empty();
+        }
+
         private Attempt attempt() {
             Attempt attempt = run.describe(begun);
             return attempt.rendered().digest().isEmpty() ? attempt : attempt.actingAs(identities.describe(unit));
@@ -197,7 +208,7 @@ record Lifecycle<T extends Unit>(
                             begun.id(unit),
                             begun.started(),
                             editor,
-                            step.goal() instanceof Step.Apply apply ? apply.artifact() : Optional.empty(),
+                            artifact(),
                             run.reads(),
                             attempt.rendered().digest(),
                             failure,

@@ -15,23 +15,24 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One commit moves an object between two artifacts of a generator, which are written one after the other. */
 class GeneratedMoveTest extends EngineTest {
-    @Test
-    void thePruneWaitsUntilTheGeneratorHasFinishedAndTheOtherUnitHasRun() throws Exception {
+    private static final String GENERATOR =
+            "{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: split, annotations: {%s}}, spec: {sources: [{alias: %s, kind: GitRepository, name: git}]}}";
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "source.extensions.fluxcd.io/reconcile: disabled"})
+    void thePruneWaitsUntilTheGeneratorHasFinishedAndTheOtherUnitHasRun(String annotations) throws Exception {
         commit("x/a");
-        ObjectId generator = harness.apply(
-                "{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: split}, spec: {sources: [{alias: git, kind: GitRepository, name: git}]}}");
+        ObjectId generator = harness.apply(GENERATOR.formatted(annotations, "git"));
         offer("from", "1", "kept", "moving");
         offer("to", "1", "other");
         finish(generator);
-        for (String name : List.of("from", "to")) {
-            harness.apply(
-                    "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s}, spec: {sourceRef: {kind: ExternalArtifact, name: %1$s}, interval: 1h, path: app, prune: true}}"
-                            .formatted(name));
-        }
-        reconciler.settle();
+        consumer("from");
+        consumer("to");
         String uid = field("moving", "/metadata/uid");
 
         commit("x/a=2");
@@ -41,6 +42,42 @@ class GeneratedMoveTest extends EngineTest {
         finish(generator);
         assertThat(field("moving", "/metadata/uid")).isEqualTo(uid);
         assertThat(ready("from")).endsWith("Applied revision: 2");
+    }
+
+    @Test
+    void thePruneWaitsForTheSpecThatTheSameCommitGivesTheGenerator() throws Exception {
+        commit(Map.of(
+                "parent/generator.yaml",
+                GENERATOR.replace("split,", "split, namespace: apps,").formatted("", "git")));
+        unit("parent", "", "");
+        ObjectId generator = ObjectId.of("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "apps", "split");
+        offer("from", "1", "kept", "moving");
+        finish(generator);
+        consumer("from");
+        String uid = field("moving", "/metadata/uid");
+        unit("parent", "", "suspend: true");
+
+        commit(Map.of(
+                "parent/generator.yaml",
+                GENERATOR.replace("split,", "split, namespace: apps,").formatted("", "wider")));
+        offer("from", "2", "kept");
+        finish(generator);
+        assertThat(read("from").condition(Conditions.PRUNE_HELD)).isPresent();
+
+        unit("parent", "", "");
+        assertThat(read("from").condition(Conditions.PRUNE_HELD).orElseThrow().getMessage())
+                .contains("ArtifactGenerator/apps/split");
+        offer("from", "3", "kept", "moving");
+        finish(generator);
+        assertThat(field("moving", "/metadata/uid")).isEqualTo(uid);
+        assertThat(ready("from")).endsWith("Applied revision: 3");
+    }
+
+    private void consumer(String name) {
+        harness.apply(
+                "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s}, spec: {sourceRef: {kind: ExternalArtifact, name: %1$s}, interval: 1h, path: app, prune: true}}"
+                        .formatted(name));
+        reconciler.settle();
     }
 
     private void offer(String name, String revision, String... maps) {

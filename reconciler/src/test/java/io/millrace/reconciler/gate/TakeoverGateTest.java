@@ -4,17 +4,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.events.Blocker;
+import io.millrace.events.Commit;
+import io.millrace.events.RevisionChanged;
 import io.millrace.events.RunBlocked;
 import io.millrace.platform.resource.Extensions;
+import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.memory.EngineTest;
 import io.millrace.reconciler.memory.Harness;
+import io.millrace.schemas.Event;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Flux has left the unit {@code app} ready at r1, and its ConfigMap is not what Millrace would make of that revision. */
 class TakeoverGateTest extends EngineTest {
@@ -128,5 +137,60 @@ class TakeoverGateTest extends EngineTest {
 
     private void approve(String plan) {
         unit("app", "millrace.io/approve: '" + plan + "'", "");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"flux-system/kustomization.yaml, by Flux", "app/a.yaml, 1"})
+    void aCommitSinceFluxsLastRunCountsOnlyIfItTouchedTheUnit(String path, String value) throws Exception {
+        harness.commit("git", "r2", Map.of("app/a.yaml", Harness.configMap("a", "1")));
+        Instant now = harness.clock.instant();
+        Commit commit = Commit.newBuilder(
+                        new Commit("a".repeat(40), "Ada", now, "Stop Flux", "", "", "", false, List.of(), null))
+                .setPaths(List.of(path))
+                .build();
+        reconciler = instance();
+        reconciler.hear(Event.of(
+                "git.2",
+                now,
+                "default",
+                harness.read(
+                                ObjectId.of("source.toolkit.fluxcd.io/v1", "GitRepository", "apps", "git"),
+                                GitRepository.class)
+                        .subject(),
+                null,
+                new RevisionChanged("r1", "r2", "", now, List.of(commit), false, null, false, List.of())));
+        reconciler.settle();
+
+        assertThat(field("a", "/data/value")).isEqualTo(value);
+    }
+
+    @Test
+    void aUnitThatWasSuspendedUnderFluxIsHeldWhenItIsResumed() {
+        reconciler = instance();
+        unit("app", "", "suspend: true");
+        unit("app", "", "");
+
+        assertThat(held()).contains("ConfigMap/apps/a");
+    }
+
+    @Test
+    void aHeldUnitDelaysNoPruneButOneOfAnObjectThatMovesToIt() {
+        start();
+        Map<String, String> files = new HashMap<>(Map.of("app/a.yaml", Harness.configMap("a", "1")));
+        Stream.of("kept", "gone", "moving")
+                .forEach(name -> files.put("other/" + name + ".yaml", Harness.configMap(name, "1")));
+        commit(files);
+        unit("other", "", "");
+        String uid = field("moving", "/metadata/uid");
+
+        files.remove("other/gone.yaml");
+        commit(files);
+        assertThat(harness.cluster.get(mapId("gone"))).isEmpty();
+        assertThat(read("app").held()).isPresent();
+
+        files.put("app/moving.yaml", files.remove("other/moving.yaml"));
+        commit(files);
+        assertThat(changes()).doesNotContain("DELETED moving");
+        assertThat(field("moving", "/metadata/uid")).isEqualTo(uid);
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.sourcewatcher.decide;
 
+import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.Polled;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.text.Durations;
@@ -54,8 +55,9 @@ public record FetchSchedule(String seen, ArtifactState artifactState, int failur
                 ? failed.retry()
                 : fetched instanceof FetchResult.Suspended
                         && !restored
-                        && source.artifact().isPresent();
-        if (fetched instanceof FetchResult.Stored stored && stored.details().isIncomplete()) {
+                        && (source.artifact().isPresent() || source instanceof ArtifactGenerator);
+        if ((fetched instanceof FetchResult.Stored stored && stored.details().isIncomplete())
+                || (fetched instanceof FetchResult.Static made && made.details().isIncomplete())) {
             // Each try downloads the chart again.
             return new FetchSchedule(
                     state, found, failures + 1, now.plus(Durations.backoff(failures + 6, source.interval())));

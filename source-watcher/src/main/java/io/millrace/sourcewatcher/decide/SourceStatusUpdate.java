@@ -50,8 +50,17 @@ public final class SourceStatusUpdate {
      * @param editor the field manager that last wrote the spec
      * @param change the change with which a unit wrote that spec
      * @param upstreamEvent the RevisionChanged of the source that this one is made from
+     * @param upstreamRevision that revision in words, if it can be what breaks this one
      */
-    public record Background(Optional<String> editor, Optional<Change> change, Optional<String> upstreamEvent) {
+    public record Background(
+            Optional<String> editor,
+            Optional<Change> change,
+            Optional<String> upstreamEvent,
+            Optional<String> upstreamRevision) {
+        public Background(Optional<String> editor, Optional<Change> change, Optional<String> upstreamEvent) {
+            this(editor, change, upstreamEvent, Optional.empty());
+        }
+
         public static final Background NONE = new Background(Optional.empty(), Optional.empty(), Optional.empty());
 
         /** Whether a field manager is that of a Kustomization or a HelmRelease. */
@@ -240,9 +249,23 @@ public final class SourceStatusUpdate {
         String reason = failed.reason().text();
         String message = Texts.cap(failed.message(), FAILURE_BYTES);
         String failure = logId + " " + reason;
+        boolean ofFiles = List.of(FailureReason.GENERATOR_BUILD, FailureReason.GENERATOR_SPEC)
+                .contains(failed.reason());
+        if (ofFiles && blamed == null && ledger.failure().isEmpty()) {
+            blamed = background
+                    .upstreamRevision()
+                    .map(words ->
+                            Change.other(words).named(background.upstreamEvent().orElse(words), now))
+                    .orElse(null);
+        }
         if (edited || !ledger.failure().equals(failure)) {
-            add(new SourceFailed(
-                    reason, message, !message.equals(failed.message()), blamed == null ? null : blamed.toCause()));
+            add(
+                    new SourceFailed(
+                            reason,
+                            message,
+                            !message.equals(failed.message()),
+                            blamed == null ? null : blamed.toCause()),
+                    ofFiles ? background.upstreamEvent().orElse(null) : null);
         }
         FailureReason.ConditionType conditionType = failed.reason().conditionType;
         edit.set(conditionType.type, conditionType.failing, reason, message).ledger(nextLedger(ledger.log(), failure));

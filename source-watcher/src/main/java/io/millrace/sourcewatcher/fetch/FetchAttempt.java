@@ -220,4 +220,9 @@ public final class FetchAttempt implements AutoCloseable {
         closer.close();
         deadline.close();
     }
+
+    /** A message less what it must not show. */
+    public String redacted(String message) {
+        return redaction.apply(message);
+    }
 }

@@ -42,6 +42,7 @@ public record GeneratorFetcher(ExternalArtifacts resources, ArtifactStore store,
         Pass pass = new Pass(generator, attempt);
         List<ArtifactGenerator.Generated> inventory = new ArrayList<>();
         List<String> failures = new ArrayList<>();
+        List<String> taken = new ArrayList<>();
         for (Outputs.Wanted wanted : pass.wanted()) {
             String name = wanted.output().name();
             attempt.stage(FailureReason.GENERATOR_WRITE, name + " reconcile failed");
@@ -49,13 +50,9 @@ public record GeneratorFetcher(ExternalArtifacts resources, ArtifactStore store,
             if (found.filter(other -> !other.generator().equals(Optional.of(generator.key()))
                             && other.artifact().isPresent())
                     .isPresent()) {
-                throw FetchException.retrying(
-                        FailureReason.GENERATOR_WRITE,
-                        found.get().key() + " is made by "
-                                + found.get()
-                                        .generator()
-                                        .map(SubjectKey::toString)
-                                        .orElse("another controller"));
+                taken.add(found.get().key() + " is made by "
+                        + found.get().generator().map(SubjectKey::toString).orElse("another controller"));
+                continue;
             }
             FetchResult.Stored stored;
             try {
@@ -75,6 +72,10 @@ public record GeneratorFetcher(ExternalArtifacts resources, ArtifactStore store,
                     stored.archive().digest(),
                     fileName(stored.archive().path())));
         }
+        if (!taken.isEmpty()) {
+            failures.addAll(taken);
+            throw FetchException.retrying(FailureReason.GENERATOR_WRITE, String.join("; ", failures));
+        }
         if (!failures.isEmpty()) {
             throw FetchException.stalling(FailureReason.GENERATOR_BUILD, String.join("; ", failures));
         }
@@ -88,7 +89,8 @@ public record GeneratorFetcher(ExternalArtifacts resources, ArtifactStore store,
         return new FetchResult.Static(
                 ArtifactDetails.saying("reconciliation succeeded, generated " + inventory.size() + " artifact(s)")
                         .field("inventory", inventory)
-                        .field("observedSourcesDigest", generator.digestOf(List.copyOf(pass.artifacts.values()))));
+                        .field("observedSourcesDigest", generator.digestOf(List.copyOf(pass.artifacts.values())))
+                        .lacking(pass.incomplete));
     }
 
     /** Makes lost artifacts again, where the sources still give the same files. */
@@ -166,6 +168,7 @@ public record GeneratorFetcher(ExternalArtifacts resources, ArtifactStore store,
         private final FetchAttempt attempt;
         private final Map<String, Artifact> artifacts = new LinkedHashMap<>();
         private final Map<String, FileTree> files = new HashMap<>();
+        private Optional<String> incomplete = Optional.empty();
 
         Pass(ArtifactGenerator generator, FetchAttempt attempt) throws IOException {
             this.generator = generator;
@@ -215,6 +218,7 @@ public record GeneratorFetcher(ExternalArtifacts resources, ArtifactStore store,
             ValuesSchemas schemas = new ValuesSchemas(attempt);
             if (held.isEmpty()) {
                 schemas.embedIn(assembly.files());
+                incomplete = incomplete.or(schemas::failure);
             }
             FetchResult.ArtifactFile archive =
                     held.isPresent() ? held.get() : store.put(key, nameFor(digest), assembly.files());

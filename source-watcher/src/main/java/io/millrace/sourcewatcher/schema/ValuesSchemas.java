@@ -105,8 +105,8 @@ public final class ValuesSchemas {
             return schema instanceof ObjectNode root ? SchemaBundle.of(root, this::fetch) : Optional.empty();
         } catch (IOException e) {
             attempt.deadline().check();
-            failure = Optional.of(
-                    Texts.cap(path + " refers to a schema that cannot be fetched: " + Texts.describe(e), 1024));
+            failure = Optional.of(Texts.cap(
+                    path + " refers to a schema that cannot be fetched: " + attempt.redacted(Texts.describe(e)), 1024));
             return Optional.empty();
         }
     }

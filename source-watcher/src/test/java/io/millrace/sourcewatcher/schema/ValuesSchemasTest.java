@@ -44,7 +44,7 @@ class ValuesSchemasTest {
         Files.writeString(chart.resolve("Chart.yaml"), "{apiVersion: v2, name: web, version: 1.0.0}");
         Files.writeString(
                 chart.resolve("values.schema.json"),
-                "{'$schema': '%s', '$ref': '%s/v1/common.json'}"
+                "{'$schema': '%s', '$ref': '%s/v1/common.json?key=in-a-query'}"
                         .formatted(dialect, url)
                         .replace('\'', '"'));
         Path library = Files.createDirectories(fixture.folder.resolve("library"));
@@ -67,7 +67,10 @@ class ValuesSchemasTest {
 
         assertThat(fixture.file(fixture.stored(source)))
                 .hasSameBinaryContentAs(fixture.folder.resolve("web-1.0.0.tgz"));
-        assertThat(fixture.condition(source, "Ready")).startsWith("True").contains("cannot be fetched", "404");
+        assertThat(fixture.condition(source, "Ready"))
+                .startsWith("True")
+                .contains("cannot be fetched", "404")
+                .doesNotContain("in-a-query");
 
         served.put(
                 "/v1/common.json",

@@ -107,6 +107,6 @@ public record FluxFlag(String controller, String namespace, String name, String 
 
     @Override
     public String toString() {
-        return "--" + name + "=" + value;
+        return name.startsWith("$") ? name.substring(1) : "--" + name + "=" + value;
     }
 }

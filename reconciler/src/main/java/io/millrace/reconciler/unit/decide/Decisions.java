@@ -65,15 +65,16 @@ public final class Decisions {
         if (Math.max(ledger.seenGeneration(), snapshot.memory().announced()) < unit.generation()) {
             return new Step.Announce(change(unit, ledger, snapshot.memory()));
         }
+        Optional<Inheritance> inherited = Inheritance.unnoted(unit);
+        if (inherited.isPresent()) {
+            return new Step.Inherit(inherited.get());
+        }
         if (unit.suspended()) {
             return Json.tree(unit.getStatus()).path("observedGeneration").asLong(0) == unit.generation()
                     ? IDLE
                     : new Step.Suspend();
         }
-        Optional<Inheritance> inherited = Inheritance.unnoted(unit);
-        if (inherited.isPresent()) {
-            return new Step.Inherit(inherited.get());
-        }
+
         Optional<ReadinessChanged> verdict = snapshot.verdict().filter(heard -> isNews(heard, unit));
         return verdict.isPresent()
                 ? new Step.RecordVerdict(verdict.get())
