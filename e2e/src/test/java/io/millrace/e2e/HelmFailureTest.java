@@ -103,8 +103,9 @@ class HelmFailureTest {
 
         // Were it read, this schema would let the upgrade through.
         Path schema = Files.writeString(outside.resolve("schema.json"), "{}");
-        charts.publish("1.2.0", "values.schema.json", "{\"$ref\": \"" + schema.toUri() + "\"}");
+        charts.publish("1.2.0", "values.schema.json", "{\"$ref\": \"" + schema.toUri() + "?key=in-a-query\"}");
         team.awaitFailure("HelmRelease", "web", "UpgradeFailed", "web@1.2.0", "disableSchemaValidation");
+        assertThat(team.ready("HelmRelease", "web")).doesNotContain("in-a-query");
 
         assertThat(charts.history("web")).containsExactly("deployed");
         assertThat(team.get("ConfigMap", "web")).isEqualTo(map);

@@ -137,6 +137,17 @@ class MigrateCheckTest {
                 .contains("not checked: 1 resource with a variable", "2 Kustomization with inputs", "problems: 0");
     }
 
+    @Test
+    void aSourceHoldsOnlyItsSparseFolders() throws Exception {
+        write(
+                "clusters/prod/source.yaml",
+                "{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: flux-system}, spec: {url: 'http://127.0.0.1:1/fleet', sparseCheckout: [./apps]}}");
+
+        Launched check = check();
+        assertThat(check.exitCode()).isEqualTo(1);
+        assertThat(check.out()).contains("apps builds 1", "shop does not build");
+    }
+
     private Launched check() throws IOException {
         return Launched.millrace(folder, Map.of(), "migrate", "check", "fleet");
     }

@@ -28,13 +28,15 @@ public record FluxInstance(String namespace, JsonNode spec, JsonNode annotations
             return Optional.empty();
         }
         ObjectNode values = Json.object();
-        String doubt = "";
+        String doubt = object.path("spec").has("postRenderers") ? "its postRenderers may change the instance" : "";
         for (JsonNode from : object.at("/spec/valuesFrom")) {
             Optional<JsonNode> found = valuesIn(from, among);
             found.ifPresent(more -> Json.merge(values, more));
             if (found.isEmpty()) {
                 doubt = "its values in " + Json.text(from, "/kind") + "/" + Json.text(from, "/name")
-                        + " cannot be read here";
+                        + (from.has("targetPath")
+                                ? " have a targetPath, which is not followed here"
+                                : " cannot be read here");
             }
         }
         Json.merge(values, object.at("/spec/values").deepCopy());

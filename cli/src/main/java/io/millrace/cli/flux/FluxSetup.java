@@ -75,9 +75,11 @@ public final class FluxSetup {
                 setup.doubts.add(
                         document.file() + ": the flags that the chart flux2 gives are known only in the cluster");
             }
-            FluxInstance.of(object, all).ifPresent(instance -> setup.addInstance(instance, document.file(), true));
+            FluxInstance.of(object, all)
+                    .filter(instance -> !object.path("spec").has("kubeConfig"))
+                    .ifPresent(instance -> setup.addInstance(instance, document.file(), true));
         }
-        return setup;
+        return setup.doubtingVariables();
     }
 
     /** From files that cannot be built, or whose build lacks the controllers. Their patches are read as they stand. */
@@ -87,7 +89,16 @@ public final class FluxSetup {
                 .filter(Repository.Document::isKustomization)
                 .forEach(document ->
                         setup.addKustomization(document.content(), root.resolve(document.file()), document.file()));
-        return setup;
+        return setup.doubtingVariables();
+    }
+
+    private FluxSetup doubtingVariables() {
+        flags.stream()
+                .filter(flag -> Repository.isUnknown(flag.value())
+                        && (FluxFlag.FENCES.contains(flag.name())
+                                || FlagEffects.of(flag).isPresent()))
+                .forEach(flag -> doubts.add(flag.place() + ": the value of " + flag.name() + " is not known here"));
+        return this;
     }
 
     public boolean isEmpty() {
@@ -108,7 +119,7 @@ public final class FluxSetup {
         return namespaces;
     }
 
-    /** What would start Flux's controllers again. */
+    /** What a person should know, such as what would start Flux's controllers again. */
     public Set<String> warnings() {
         return warnings;
     }

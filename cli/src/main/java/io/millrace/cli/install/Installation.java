@@ -6,8 +6,10 @@ import com.google.common.base.Strings;
 import io.millrace.cli.flux.CarriedFlags;
 import io.millrace.cli.flux.FluxSetup;
 import io.millrace.cli.flux.Repository;
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +56,19 @@ record Installation(String file, FluxSetup setup) {
                         + all.stream().map(Installation::file).collect(joining(", "))
                         + ". Give --flux-flags the folder of one cluster");
             }
-            return all.get(0).setup();
+            FluxSetup setup = all.get(0).setup();
+            List<String> unbuilt = fleet.trees.stream()
+                    .flatMap(tree -> tree.outcomes.stream())
+                    .filter(outcome -> outcome.verdict() != UnitTree.Verdict.BUILT)
+                    .map(outcome -> ObjectId.of(outcome.unit()).toString())
+                    .distinct()
+                    .toList();
+            if (!unbuilt.isEmpty()) {
+                setup.warnings()
+                        .add("any flag that these give to Flux is not carried over, since they could not be built: "
+                                + Texts.cap(String.join(", ", unbuilt), 1000));
+            }
+            return setup;
         }
     }
 
@@ -64,6 +78,7 @@ record Installation(String file, FluxSetup setup) {
         Set<String> told = new HashSet<>();
         for (UnitTree tree : fleet.trees) {
             FluxSetup setup = tree.setup();
+            told.addAll(tree.readForOthers);
             if (!setup.isEmpty()) {
                 all.add(new Installation(tree.root.file(), setup));
                 told.addAll(tree.read);

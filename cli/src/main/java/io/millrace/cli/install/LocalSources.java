@@ -107,6 +107,13 @@ final class LocalSources implements AutoCloseable {
                 });
         if (ownRefs.isEmpty()) {
             ownRefs.addAll(List.of("main", "master"));
+        } else if (ownRefs.size() > 1) {
+            // One checkout stands for one branch.
+            Path head = root.resolve(".git/HEAD");
+            String branch = Files.isRegularFile(head)
+                    ? YamlReader.decode(Files.readAllBytes(head)).strip().replace("ref: refs/heads/", "")
+                    : "";
+            ownRefs.retainAll(ownRefs.contains(branch) ? List.of(branch) : List.of("main", "master"));
         }
     }
 
@@ -154,19 +161,27 @@ final class LocalSources implements AutoCloseable {
             throw new Elsewhere(key + " includes other repositories");
         }
         String ignore = Json.text(spec, "/ignore");
-        Unpacked all = unpacked.get("ignoring " + ignore);
+        List<String> sparse = spec.path("sparseCheckout")
+                .valueStream()
+                .map(folder -> Overlay.nameOf("/" + folder.asString("")).replaceFirst("/?$", "/"))
+                .toList();
+        String view = sparse + " ignoring " + ignore;
+        Unpacked all = unpacked.get(view);
         if (all == null) {
             FileTree files = new FileTree();
             add(root, files);
             files.ignore(ignore);
-            all = unpack("ignoring " + ignore, files, true);
+            files.removeIf(path -> !sparse.isEmpty()
+                    && sparse.stream()
+                            .noneMatch(folder -> ("/" + path).startsWith(folder) || folder.startsWith("/" + path)));
+            all = unpack(view, files, true);
         }
         return new Unpacked(
                 all.root(),
                 all.files(),
                 given.contains(key.name())
                         || (key.kind().equals("GitRepository")
-                                && (named || (sameUrl && ownRefs.contains(refOf(spec))))));
+                                && (spec.has("url") ? sameUrl && ownRefs.contains(refOf(spec)) : named)));
     }
 
     private Unpacked generated(SubjectKey key, Lookup lookup, int depth) throws IOException {

@@ -120,9 +120,10 @@ public final class MigrateCommand {
             if (!flags.harmless().isEmpty()) {
                 results.fine("nothing changes without " + String.join(", ", flags.harmless()));
             }
-            Stream.of(flags.warnings(), flags.conflicts().values(), flux.warnings(), flux.doubts())
+            Stream.of(flags.warnings(), flags.conflicts().values(), flux.warnings())
                     .flatMap(Collection::stream)
                     .forEach(results::warn);
+            flux.doubts().forEach(doubt -> results.warn("Flux may have other flags: " + doubt));
             return settings(flags);
         }
 

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,8 +50,12 @@ final class UnitTree {
         }
     }
 
-    /** An object, and the file or the build that it is in. */
-    record Found(ObjectNode object, String place) {}
+    /** An object, the file or the build that it is in, and whether it goes to another cluster. */
+    record Found(ObjectNode object, String place, boolean remote) {
+        boolean leadsAway() {
+            return remote || object.path("spec").has("kubeConfig");
+        }
+    }
 
     /** What all trees share. Only {@code lenient} lets a variable be unset. */
     record Tools(Repository repository, LocalSources sources, LocalBuilder strict, LocalBuilder lenient) {}
@@ -62,6 +67,10 @@ final class UnitTree {
     /** The files of the repository that its builds have read. */
     final Set<String> read = new HashSet<>();
 
+    /** Those of the files that go to another cluster. */
+    final Set<String> readForOthers = new HashSet<>();
+
+    private final Set<String> doubts = new LinkedHashSet<>();
     private final Tools tools;
 
     /** By the position of its outcome, the variables that a unit has taken from files which this tree had not reached. */
@@ -70,7 +79,7 @@ final class UnitTree {
     UnitTree(Repository.Document root, Tools tools) throws IOException, InterruptedException {
         this.root = root;
         this.tools = tools;
-        found.add(new Found(root.content(), root.file()));
+        found.add(new Found(root.content(), root.file(), false));
         Set<String> seen = new HashSet<>();
         ObjectId rootId = ObjectId.of(placed(root.content()));
         // Level by level, so that a unit's siblings are known before it is built.
@@ -97,10 +106,13 @@ final class UnitTree {
         boolean rebuilt = found.stream()
                 .skip(1)
                 .anyMatch(next -> ObjectId.of(next.object()).equals(ObjectId.of(root.content())));
-        return FluxSetup.of(found.stream()
+        FluxSetup setup = FluxSetup.of(found.stream()
                 .skip(rebuilt ? 1 : 0)
+                .filter(next -> !next.leadsAway())
                 .map(next -> new Repository.Document(next.place(), next.object()))
                 .toList());
+        setup.doubts().addAll(doubts);
+        return setup;
     }
 
     static boolean leadsOn(JsonNode object) {
@@ -122,7 +134,7 @@ final class UnitTree {
         String name = unit.place() + ": " + ObjectId.of(unit.object());
         Optional<ObjectNode> sync = sync(unit.object());
         if (sync.isPresent()) {
-            found.add(new Found(sync.get(), unit.place()));
+            found.add(new Found(sync.get(), unit.place(), unit.leadsAway()));
         } else if (ObjectId.of(unit.object()).kind().equals("ResourceSet")) {
             try {
                 built(
@@ -183,6 +195,20 @@ final class UnitTree {
             }
             for (String file : printed.files()) {
                 read.add(artifact.originOf(file));
+                if (found.leadsAway()) {
+                    readForOthers.add(artifact.originOf(file));
+                }
+            }
+            if (!unknown.isEmpty()
+                    && !found.leadsAway()
+                    && !setupIn(printed, name).isEmpty()) {
+                // A variable that is not known here has become empty, or its default.
+                object.withObject("/spec").remove("postBuild");
+                doubts.addAll(setupIn(
+                                tools.lenient()
+                                        .print(Json.parse(object.toString(), Kustomization.class), artifact.root()),
+                                name)
+                        .doubts());
             }
             built(
                     found,
@@ -206,6 +232,12 @@ final class UnitTree {
                             + (doubtful ? " was not built: " : " does not build: ")
                             + why.replace(", and --no-remote-bases forbids that", ", and this check fetches nothing"));
         }
+    }
+
+    private static FluxSetup setupIn(LocalBuilds.Printed printed, String place) {
+        return FluxSetup.of(LocalBuilder.objects(printed.yaml(), place).stream()
+                .map(object -> new Repository.Document(place, object))
+                .toList());
     }
 
     /** Moves the variables that the repository has into the spec, and returns the references that it lacks. */
@@ -291,7 +323,7 @@ final class UnitTree {
     }
 
     private void built(Found unit, String name, List<ObjectNode> objects, String place, String gap, String unset) {
-        objects.forEach(object -> found.add(new Found(object, place)));
+        objects.forEach(object -> found.add(new Found(object, place, unit.leadsAway())));
         outcomes.add(
                 new Outcome(unit.object(), Verdict.BUILT, name + " builds " + objects.size() + " objects", gap, unset));
     }

@@ -22,6 +22,8 @@ class InstallationTest {
             "{apiVersion: fluxcd.controlplane.io/v1, kind: FluxInstance, metadata: {name: flux, namespace: flux-system}, spec: {%s}}";
     private static final String RELEASE =
             "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: flux}, spec: {chartRef: {name: flux-instance}, valuesFrom: [{kind: %s, name: values}]}}";
+    private static final String UNIT =
+            "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: flux}, spec: {interval: 1h, sourceRef: {kind: GitRepository, name: flux-system}, %s}}";
     private static final String FENCE =
             "patches: [{target: {kind: Deployment}, patch: '- {op: add, path: /spec/template/spec/containers/0/args/-, value: --default-service-account=tenant}'}]";
 
@@ -105,6 +107,13 @@ class InstallationTest {
                 "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: flux}, spec: {interval: 1h, sourceRef: {kind: GitRepository, name: other}, "
                         + FENCE + "}}");
         assertRefused("was not built");
+        write(
+                "unit.yaml",
+                UNIT.formatted("postBuild: {substitute: {A: b}, substituteFrom: [{kind: ConfigMap, name: absent}]}"));
+        write("flux.yaml", CONTROLLER.replace("--concurrent=4", "'--no-remote-bases=${LOCK}'"));
+        assertRefused("no-remote-bases is not known");
+        write("unit.yaml", UNIT.formatted("kubeConfig: {secretRef: {name: spoke}}"));
+        assertRefused("holds no installation");
     }
 
     private void assertRefused(String why) {

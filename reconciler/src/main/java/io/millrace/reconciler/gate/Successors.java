@@ -53,7 +53,9 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
                     ? Progress.BROKEN
                     : Progress.IDLE;
         }
-        Optional<Backlog> broken = Backlog.stored(other).filter(found -> found.brokenSince() != null);
+        // A unit whose takeover is held has all that Flux gave it.
+        Optional<Backlog> broken = Backlog.stored(other)
+                .filter(found -> found.brokenSince() != null && other.held().isEmpty());
         if (broken.filter(found -> backlog.explains(requireNonNull(found.brokenSince()), found.brokenAt()))
                 .isPresent()) {
             return Progress.BROKEN;
@@ -80,9 +82,7 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
                                                 .equals(Lineage.revisions(other, peers.source(other.sourceKey()))))));
         return behind
                 ? Progress.PENDING
-                : isStillborn(other)
-                        ? Progress.BROKEN
-                        : broken.isPresent() && other.held().isEmpty() ? Progress.IDLE : Progress.CLEAR;
+                : isStillborn(other) ? Progress.BROKEN : broken.isPresent() ? Progress.IDLE : Progress.CLEAR;
     }
 
     /** Whether it, or the unit that would mend it, may have to wait until the pruning unit is ready. */

@@ -302,10 +302,12 @@ public final class HelmProcess implements HelmClient {
     private byte[] succeeded(Tool.Result result) throws RunFailure {
         if (result.exitCode() != 0) {
             String said = said(result.error());
-            throw RunFailure.build(said
-                    + (said.contains("failing loading")
-                            ? ". A chart cannot read outside itself. If that is a URL, the chart's source says why it was not fetched. Set disableSchemaValidation to do without the schema"
-                            : ""));
+            // A schema's URL may hold a token in its query.
+            throw RunFailure.build(
+                    !said.contains("failing loading")
+                            ? said
+                            : said.replaceAll("(://[^\\s?]*)\\?[^\\s\"]*", "$1")
+                                    + ". A chart cannot read outside itself. If that is a URL, the chart's source says why it was not fetched. Set disableSchemaValidation to do without the schema");
         }
         return result.output();
     }

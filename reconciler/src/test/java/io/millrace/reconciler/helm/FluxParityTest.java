@@ -2,6 +2,7 @@ package io.millrace.reconciler.helm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.Readiness;
 import io.millrace.events.UnitWarned;
@@ -119,6 +120,46 @@ class FluxParityTest extends EngineTest {
         reconciler.settle();
         assertThat(harness.cluster.get(chart).orElseThrow().at("/metadata/generation"))
                 .isEqualTo(generation);
+    }
+
+    @Test
+    void aHeldReleaseDoesNotDelayTheApprovedPruneOfAnotherHeldUnit() throws Exception {
+        values("one");
+        release("web", "valuesFrom: [{kind: ConfigMap, name: values}]");
+        judge("web", Readiness.READY);
+        String revision = commit("app/a", "app/old");
+        unit("app", "", "");
+        reconciler.close();
+        for (ObjectId id : List.of(RELEASE, unitId("app"))) {
+            harness.cluster.mergeStatus(
+                    id,
+                    Json.tree(Map.of(
+                            "status",
+                            Map.of(
+                                    "conditions",
+                                    List.of(new Condition(
+                                            "2026-01-06T10:00:00Z", "by Flux", 1L, "Succeeded", "True", "Ready"))))));
+        }
+        harness.commit("git", revision, Map.of("app/a.yaml", Harness.configMap("a", "1")));
+        harness.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: values}, data: {values.yaml: 'value: two'}}");
+        harness.cluster.mergeStatus(
+                chartOf("web"), Json.tree(Map.of("status", Map.of("observedSourceArtifactRevision", revision))));
+        reconciler = instance();
+        reconciler.settle();
+        assertThat(harness.read(RELEASE, HelmRelease.class).held()).isPresent();
+
+        unit(
+                "app",
+                "millrace.io/approve: '"
+                        + read("app")
+                                .held()
+                                .orElseThrow()
+                                .lines()
+                                .findFirst()
+                                .orElseThrow()
+                                .replaceFirst(".*=", "") + "'",
+                "");
+        assertThat(harness.configMaps()).as(ready("app")).contains("a").doesNotContain("old");
     }
 
     private static Policy policy(WatchScope scope, String watchedConfigs) {
