@@ -103,7 +103,8 @@ final class ClusterArtifacts implements ExternalArtifacts {
             throws IOException, InterruptedException {
         ExternalArtifact known = events.publishPending(cache, resource, List.of(), clock.instant());
         SourceStatusUpdate update = events.statusUpdate(known, clock.instant())
-                .against(new SourceStatusUpdate.Background(Optional.empty(), Optional.empty(), causedBy));
+                .against(new SourceStatusUpdate.Background(
+                        Optional.empty(), Optional.empty(), causedBy, Optional.empty()));
         StatusEdit edit = update.edit(stored, Optional.empty());
         // This kind's status keeps none of the edit's other fields.
         if (edit.patch().has("artifact") || edit.patch().has("conditions")) {

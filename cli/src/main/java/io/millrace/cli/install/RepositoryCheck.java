@@ -31,13 +31,7 @@ final class RepositoryCheck {
                 .forEach(document -> compatibility.check(document.content(), document.file()));
         Map<String, UnitTree.Outcome> outcomes = new LinkedHashMap<>();
         for (UnitTree tree : trees) {
-            // A unit that builds its own file is there twice.
-            boolean buildsItself = tree.found.stream()
-                    .skip(1)
-                    .anyMatch(found -> ObjectId.of(found.object()).equals(ObjectId.of(tree.root.content())));
-            tree.found.stream()
-                    .skip(buildsItself ? 1 : 0)
-                    .forEach(found -> compatibility.check(found.object(), found.place()));
+            tree.objects().forEach(found -> compatibility.check(found.object(), found.place()));
             boolean strict = isStrict.test(tree.root.file());
             tree.outcomes.stream()
                     .map(outcome -> strict ? outcome.strictly() : outcome)

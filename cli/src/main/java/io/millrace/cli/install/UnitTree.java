@@ -61,7 +61,7 @@ final class UnitTree {
     record Tools(Repository repository, LocalSources sources, LocalBuilder strict, LocalBuilder lenient) {}
 
     final Repository.Document root;
-    final List<Found> found = new ArrayList<>();
+    private final List<Found> found = new ArrayList<>();
     final List<Outcome> outcomes = new ArrayList<>();
 
     /** The files of the repository that its builds have read. */
@@ -101,13 +101,17 @@ final class UnitTree {
         borrowed.forEach(this::doubtVariables);
     }
 
-    /** The flags of the Flux that it installs, if any. */
-    FluxSetup setup() {
+    /** All that was found. A root that builds its own file counts as it was built. */
+    Stream<Found> objects() {
         boolean rebuilt = found.stream()
                 .skip(1)
                 .anyMatch(next -> ObjectId.of(next.object()).equals(ObjectId.of(root.content())));
-        FluxSetup setup = FluxSetup.of(found.stream()
-                .skip(rebuilt ? 1 : 0)
+        return found.stream().skip(rebuilt ? 1 : 0);
+    }
+
+    /** The flags of the Flux that it installs, if any. */
+    FluxSetup setup() {
+        FluxSetup setup = FluxSetup.of(objects()
                 .filter(next -> !next.leadsAway())
                 .map(next -> new Repository.Document(next.place(), next.object()))
                 .toList());

@@ -57,11 +57,9 @@ public final class SourceStatusUpdate {
             Optional<Change> change,
             Optional<String> upstreamEvent,
             Optional<String> upstreamRevision) {
-        public Background(Optional<String> editor, Optional<Change> change, Optional<String> upstreamEvent) {
-            this(editor, change, upstreamEvent, Optional.empty());
-        }
 
-        public static final Background NONE = new Background(Optional.empty(), Optional.empty(), Optional.empty());
+        public static final Background NONE =
+                new Background(Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty());
 
         /** Whether a field manager is that of a Kustomization or a HelmRelease. */
         public static boolean isAUnit(String manager) {

@@ -226,7 +226,7 @@ class SourceStatusUpdateTest {
         ObjectNode status = ((ObjectNode) Json.tree(source.getStatus()))
                 .setAll(new SourceStatusUpdate(source, log, "prod", Instant.EPOCH)
                         .against(new SourceStatusUpdate.Background(
-                                Optional.of(editor), Optional.empty(), Optional.empty()))
+                                Optional.of(editor), Optional.empty(), Optional.empty(), Optional.empty()))
                         .edit(fetched, Optional.empty())
                         .patch());
         source.setStatus(Json.parse(status.toString(), GitRepository.Status.class));
