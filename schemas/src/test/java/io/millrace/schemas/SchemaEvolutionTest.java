@@ -23,7 +23,13 @@ class SchemaEvolutionTest {
     /** A line is added here with each new schema file, and none is ever changed. */
     private static final Map<String, List<String>> RELEASED = Map.of(
             "revisions", List.of("27d1039786835dba", "f9db7f2c955e6e97", "fcbcfeaef839fe1f", "bb6c40fb24c9b079"),
-            "applies", List.of("e144bb20a9125e93", "4b21ba72e550d33b", "d13a0328a9d78866", "db5ea24dddc0af23"),
+            "applies",
+                    List.of(
+                            "e144bb20a9125e93",
+                            "4b21ba72e550d33b",
+                            "d13a0328a9d78866",
+                            "db5ea24dddc0af23",
+                            "a3f2ee25b464da2b"),
             "readiness", List.of("3aa0f77978e9de18", "76d652598132e3fe", "d7d6a1200696f7c8", "89f82be9ea37c317"),
             "deliveries", List.of("864922ec21c6be76", "d9239327cb2de27e", "eeaeb3ae0c6843b4"),
             "status", List.of("f3e7577d0e23c810"));

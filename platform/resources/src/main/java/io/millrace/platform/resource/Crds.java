@@ -26,7 +26,11 @@ public final class Crds {
             HelmRelease.class,
             Bundle.class,
             Provider.class,
-            Alert.class);
+            Alert.class,
+            NamespaceGate.class,
+            ClusterGate.class,
+            Approval.class,
+            Pin.class);
 
     private Crds() {}
 

@@ -19,6 +19,7 @@ public final class Extensions {
     public static final String PRUNE_LIMIT = "millrace.io/prune-limit";
     public static final String APPROVE_PRUNE = "millrace.io/approve-prune";
     public static final String APPROVE = "millrace.io/approve";
+    public static final String ROLLBACK = "millrace.io/rollback";
 
     private static final Pattern DEPENDENCY =
             Pattern.compile("([A-Z][A-Za-z0-9]*)(?:\\.([a-z0-9.-]+))?/(?:([a-z0-9-]*)/)?([\\w.:-]+)");
@@ -34,7 +35,7 @@ public final class Extensions {
 
     /** A text that changes whenever one of these annotations does, which leaves the generation as it was. */
     public static String marks(HasMetadata resource) {
-        return Stream.of(DEPENDS_ON, DRIFT, PRUNE_LIMIT, APPROVE_PRUNE, APPROVE)
+        return Stream.of(DEPENDS_ON, DRIFT, PRUNE_LIMIT, APPROVE_PRUNE, APPROVE, ROLLBACK)
                 .map(name -> value(resource, name).orElse(""))
                 .collect(joining("\n"));
     }
@@ -43,6 +44,11 @@ public final class Extensions {
     public static boolean reportsDrift(Unit unit, JsonNode object) {
         String own = object.at("/metadata/annotations").path(DRIFT).asString("");
         return (own.isEmpty() ? value(unit, DRIFT).orElse("") : own).equalsIgnoreCase("report");
+    }
+
+    /** Whether a change that fails its health check is undone. */
+    public static boolean rollsBack(Unit unit) {
+        return value(unit, ROLLBACK).orElse("").equalsIgnoreCase("auto");
     }
 
     /** Why an annotation cannot be read; empty when all can. */
@@ -54,7 +60,10 @@ public final class Extensions {
                 .or(() -> value(unit, DRIFT)
                         .filter(mode -> !mode.matches("(?i)report|correct"))
                         .map(mode -> DRIFT + ": '" + mode + "' is neither report nor correct"))
-                // Those two mean nothing on a Bundle.
+                .or(() -> value(unit, ROLLBACK)
+                        .filter(mode -> !mode.matches("(?i)auto|off"))
+                        .map(mode -> ROLLBACK + ": '" + mode + "' is neither auto nor off"))
+                // Those three mean nothing on a Bundle.
                 .filter(unused -> unit.hasSource())
                 .or(() -> value(unit, PRUNE_LIMIT)
                         .filter(limit -> PruneLimit.parse(limit).isEmpty())
