@@ -22,6 +22,7 @@ import io.millrace.reconciler.cause.Attributor;
 import io.millrace.reconciler.cause.RevisionHistory;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.forecast.Forecaster;
+import io.millrace.reconciler.gate.GateResources;
 import io.millrace.reconciler.gate.Gates;
 import io.millrace.reconciler.helm.DryRuns;
 import io.millrace.reconciler.helm.HelmClient;
@@ -36,6 +37,7 @@ import io.millrace.reconciler.unit.Deletions;
 import io.millrace.reconciler.unit.Driver;
 import io.millrace.reconciler.unit.Sources;
 import io.millrace.reconciler.unit.Workers;
+import io.millrace.reconciler.version.RenderStore;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
@@ -79,6 +81,8 @@ public final class Engine implements AutoCloseable {
         workers = closer.own(new Workers(
                 peers,
                 gates,
+                new GateResources(outside::watch, home, outside.namespace()),
+                new RenderStore(home, outside.namespace(), clock),
                 identities,
                 home,
                 tracker,

@@ -25,6 +25,9 @@ public interface Environment {
     /** The cluster that holds the units, as Millrace. */
     ObjectApi home();
 
+    /** Millrace's own namespace there. */
+    String namespace();
+
     Identities identities();
 
     EventRecorder kubeEvents(String controller);

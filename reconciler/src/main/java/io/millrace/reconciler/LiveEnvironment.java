@@ -28,6 +28,7 @@ import java.util.concurrent.Executors;
 /** The real cluster, Kafka and programs. */
 record LiveEnvironment(
         Session session,
+        String namespace,
         Identities identities,
         Artifacts artifacts,
         Renderer<Kustomization> kustomize,

@@ -84,6 +84,12 @@ public final class Reconciler implements Service {
                     "The key for digests of secret content; give it as a variable. Without one, such objects get no digest.")
     private @Nullable String digestKey;
 
+    @Option(
+            names = "--namespace",
+            paramLabel = "NAME",
+            description = "Millrace's own namespace, where it keeps renders as Secrets (default: millrace-system).")
+    private String namespace = "millrace-system";
+
     @Option(names = "--workers", paramLabel = "N", description = "How many units run at once (default: 8).")
     private int workers = 8;
 
@@ -129,6 +135,7 @@ public final class Reconciler implements Service {
         SidePool waiting = new SidePool(Settings.positive("--hook-workers", hookWorkers));
         Environment outside = new LiveEnvironment(
                 session,
+                namespace,
                 tenancy.identities(session),
                 new ArtifactCache(scratch.resolve("artifacts")),
                 renderer(session, scratch),

@@ -10,6 +10,7 @@ import io.millrace.reconciler.plan.RunFailure;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -117,15 +118,15 @@ public record ChangeSet(
                 Optional.of(held));
     }
 
-    /** The same plan, with its deletes given up. */
-    public ChangeSet sparing(String why) {
+    /** The same plan, with these deletes given up. */
+    public ChangeSet sparing(Predicate<ObjectId> spared, String why) {
         return new ChangeSet(
                 stages,
                 leaving.stream()
                         .map(entry -> new Leaving(
                                 entry.id(),
                                 entry.live(),
-                                Optional.of(entry.objection().orElse(why))))
+                                entry.objection().or(() -> Optional.of(why).filter(unused -> spared.test(entry.id())))))
                         .toList(),
                 cutShort,
                 hold);

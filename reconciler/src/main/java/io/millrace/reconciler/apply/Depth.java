@@ -12,6 +12,11 @@ import io.millrace.reconciler.plan.Trigger;
 public record Depth(boolean full, boolean sameRender, boolean rerunsJobs) {
     public static final Depth FULL = new Depth(true, false, true);
 
+    /** For a version that is not the wanted one, whose plan has left the watches' memory in doubt. */
+    public static Depth restoring(Trigger trigger, boolean sameRender) {
+        return new Depth(true, sameRender, !sameRender || trigger == Trigger.INTERVAL || trigger == Trigger.REQUEST);
+    }
+
     /** As in Flux, such a Job runs again at each interval. To make it again as soon as it goes would never end. */
     public static Depth of(Trigger trigger, boolean full, boolean sameRender) {
         return new Depth(full, sameRender, trigger != Trigger.DRIFT && (full || !sameRender));

@@ -13,9 +13,11 @@ import io.millrace.reconciler.unit.decide.Step;
 import io.millrace.schemas.SubjectKey;
 import java.time.Clock;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Predicate;
+import tools.jackson.databind.JsonNode;
 
 /** Copies each Bundle's certificates into its targets. */
 public final class BundleDriver implements Driver<Bundle>, AutoCloseable {
@@ -49,7 +51,9 @@ public final class BundleDriver implements Driver<Bundle>, AutoCloseable {
     }
 
     @Override
-    public Run<Bundle> begin(Bundle bundle, Step.Run step, boolean baselined, Mask mask) {
+    public Run<Bundle> begin(Bundle unit, Step.Run step, boolean baselined, Mask mask) {
+        Optional<JsonNode> saved = step.goal() instanceof Step.Restore restore ? restore.saved() : Optional.empty();
+        Bundle bundle = saved.map(inputs -> BundleInputs.unitOf(unit, inputs)).orElse(unit);
         BundleMemory memory = memories.compute(
                 bundle.key(),
                 (key, old) -> old != null && old.uid.equals(bundle.uid()) ? old : new BundleMemory(bundle.uid()));
@@ -57,6 +61,7 @@ public final class BundleDriver implements Driver<Bundle>, AutoCloseable {
         return new BundleRun(
                 bundle,
                 step.trigger(),
+                saved.map(BundleInputs::offerIn),
                 watches,
                 new TargetPlanner(bundle, baselined, memory, states, targets, policy, clock),
                 targets,

@@ -10,7 +10,9 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.bundle.decide.BundleStatus;
+import io.millrace.reconciler.bundle.decide.Ca;
 import io.millrace.reconciler.bundle.decide.Trust;
+import io.millrace.reconciler.bundle.decide.TrustLedger;
 import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.drift.ObjectStates;
 import io.millrace.reconciler.plan.Hold;
@@ -26,6 +28,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import tools.jackson.databind.node.ObjectNode;
 
 /** One run of a Bundle: it reads the sources and the targets, and writes those that differ. */
 final class BundleRun implements Run<Bundle> {
@@ -39,6 +43,7 @@ final class BundleRun implements Run<Bundle> {
     private final ReadSet reads = new ReadSet();
     private final Bundle bundle;
     private final Trigger asked;
+    private final Optional<Trust.Offer> saved;
     private final BundleWatches watches;
     private final TargetPlanner planner;
     private final TargetApi targets;
@@ -49,6 +54,7 @@ final class BundleRun implements Run<Bundle> {
     BundleRun(
             Bundle bundle,
             Trigger asked,
+            Optional<Trust.Offer> saved,
             BundleWatches watches,
             TargetPlanner planner,
             TargetApi targets,
@@ -57,6 +63,7 @@ final class BundleRun implements Run<Bundle> {
             Clock clock) {
         this.bundle = bundle;
         this.asked = asked;
+        this.saved = saved;
         this.watches = watches;
         this.planner = planner;
         this.targets = targets;
@@ -68,7 +75,7 @@ final class BundleRun implements Run<Bundle> {
     @Override
     public Optional<Plan> plan() throws RunFailure, IOException, InterruptedException {
         watches.start();
-        planned = Optional.of(planner.plan(reads));
+        planned = Optional.of(planner.plan(reads, saved));
         return planned.map(changes -> changes.plan(bundle));
     }
 
@@ -102,6 +109,27 @@ final class BundleRun implements Run<Bundle> {
                                 : List.of(new UnitLedger.Revision(
                                         bundle.sourceKey().toString(), revision, revision)))
                 .of(new UnitLedger.Rendered(revision, "", List.of(), ""));
+    }
+
+    @Override
+    public String fingerprint() {
+        return planner.inputs().map(BundleInputs::fingerprint).orElse("");
+    }
+
+    @Override
+    public Optional<ObjectNode> save() {
+        return planner.inputs().map(BundleInputs::save);
+    }
+
+    /** A certificate that leaves the sources is removed, at once or after its grace. */
+    @Override
+    public boolean removesMore() {
+        Set<String> offered = planner.inputs().stream()
+                .flatMap(inputs -> inputs.offer().all())
+                .map(Ca::id)
+                .collect(Collectors.toSet());
+        return TrustLedger.of(bundle).certificates().entrySet().stream()
+                .anyMatch(held -> held.getValue() == 0 && !offered.contains(held.getKey()));
     }
 
     @Override

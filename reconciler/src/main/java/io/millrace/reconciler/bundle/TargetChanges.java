@@ -50,7 +50,11 @@ record TargetChanges(Trust trust, String revision, String defaultsVersion, List<
                         false,
                         existing))
                 .idleIf(!hasNews())
-                .named(revision);
+                .named(revision)
+                .doing(trust.moves().stream()
+                        .filter(move -> move.action() != Action.ADOPTED)
+                        .map(Trust.Move::message)
+                        .collect(Collectors.joining("; ")));
     }
 
     TargetChanges withoutRemovals() {

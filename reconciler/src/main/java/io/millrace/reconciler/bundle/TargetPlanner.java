@@ -53,6 +53,7 @@ final class TargetPlanner {
     private final Clock clock;
     private final Bundle bundle;
     private final BundleMemory memory;
+    private Optional<BundleInputs> inputs = Optional.empty();
     private final boolean baseline;
     private final boolean sameSpec;
 
@@ -88,7 +89,14 @@ final class TargetPlanner {
                         .objects();
     }
 
-    TargetChanges plan(ReadSet reads) throws RunFailure, IOException, InterruptedException {
+    /** What planning has read, once it has. */
+    Optional<BundleInputs> inputs() {
+        return inputs;
+    }
+
+    /** {@code saved} takes the place of the sources. */
+    TargetChanges plan(ReadSet reads, Optional<Trust.Offer> saved)
+            throws RunFailure, IOException, InterruptedException {
         TrustLedger ledger = TrustLedger.of(bundle);
         if (bundle.isMarkedForDeletion()) {
             listTargets();
@@ -103,8 +111,10 @@ final class TargetPlanner {
                 .stream()
                 .collect(
                         Collectors.toMap(namespace -> Json.text(namespace, "/metadata/name"), TargetPlanner::isEnding));
-        Trust.Offer offer =
-                new SourceReader(api, policy, bundle, terminating.containsKey(policy.namespace()), reads).read();
+        Trust.Offer offer = saved.isPresent()
+                ? saved.get()
+                : new SourceReader(api, policy, bundle, terminating.containsKey(policy.namespace()), reads).read();
+        inputs = Optional.of(new BundleInputs(bundle.getSpec(), offer));
         listTargets();
         memory.certificates.keySet().retainAll(ledger.certificates().keySet());
         offer.all().forEach(ca -> memory.certificates.put(ca.id(), ca));

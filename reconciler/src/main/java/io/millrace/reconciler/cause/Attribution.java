@@ -37,6 +37,9 @@ public final class Attribution {
     private final FileChanges commits;
     private final ReadSet reads;
 
+    /** Whether status is to keep the ledger. */
+    private boolean stored = true;
+
     Attribution(
             Unit unit,
             ChangeLedger ledger,
@@ -52,6 +55,25 @@ public final class Attribution {
         this.causedBy = causedBy;
         this.commits = commits;
         this.reads = reads;
+    }
+
+    /** One that no comparison has found. */
+    static Attribution given(Unit unit, ChangeLedger ledger, boolean stored) {
+        ReadSet reads = new ReadSet();
+        Attribution given = new Attribution(
+                unit,
+                ledger,
+                stored,
+                requireNonNullElse(ledger.last(), Change.NONE),
+                Optional.empty(),
+                new FileChanges(reads.files()),
+                reads);
+        given.stored = stored;
+        return given;
+    }
+
+    public ChangeLedger ledger() {
+        return ledger;
     }
 
     /** Whether this run is the first to see the change. */
@@ -78,15 +100,16 @@ public final class Attribution {
 
     /** Whether status lacks what this run has read. That the change was judged can wait, since the run's phase says so too. */
     public boolean isOwed() {
-        return ChangeLedger.of(unit)
-                .filter(stored -> stored.objects().equals(ledger.objects())
-                        && stored.origins().equals(ledger.origins())
-                        && stored.render().equals(ledger.render()))
-                .isEmpty();
+        return stored
+                && ChangeLedger.of(unit)
+                        .filter(old -> old.objects().equals(ledger.objects())
+                                && old.origins().equals(ledger.origins())
+                                && old.render().equals(ledger.render()))
+                        .isEmpty();
     }
 
     public StatusEdit writeTo(StatusEdit edit) {
-        return ledger.writeTo(edit);
+        return stored ? ledger.writeTo(edit) : edit;
     }
 
     /** Also notes the change for each unit whose input the plan writes. {@code event} is the run's RunStarted. */

@@ -4,6 +4,7 @@ import io.millrace.events.Cause;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.fields.Owners;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.Change;
 import io.millrace.platform.resource.ChangeLedger;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.HelmChart;
@@ -11,6 +12,7 @@ import io.millrace.platform.resource.PassedOn;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.SpecEdit;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.text.Json;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.schemas.SubjectKey;
 import java.time.Instant;
@@ -19,6 +21,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
 
 /** Finds what has changed among a unit's inputs, and follows each change to the unit that passed it on. */
 public record Attributor(Peers peers, ObjectReader home, RevisionHistory revisions) {
@@ -53,6 +56,34 @@ public record Attributor(Peers peers, ObjectReader home, RevisionHistory revisio
                         source == null || finding.artifact().isEmpty()
                                 ? List.of()
                                 : Origin.of(source, finding.artifact().get(), peers));
+    }
+
+    /** For a run that leaves the unit's inputs unread. {@code own} is its cause, if that is not the unit's last change. */
+    public Attribution unchanged(Unit unit, Optional<Change> own) {
+        ChangeLedger stored =
+                ChangeLedger.of(unit).orElse(new ChangeLedger(null, true, "", "", "", Map.of(), Map.of()));
+        return Attribution.given(unit, own.map(stored::having).orElse(stored), false);
+    }
+
+    /** For a run of inputs that have waited. {@code saved} is the ledger that they gave then, when fewer changes had been applied. */
+    public Attribution resumed(Unit unit, JsonNode saved) {
+        if (!saved.isObject()) {
+            return unchanged(unit, Optional.empty());
+        }
+        ChangeLedger ledger = Json.parse(saved.toString(), ChangeLedger.class);
+        List<Change.Commit> applied = ChangeLedger.of(unit)
+                .map(ChangeLedger::last)
+                .map(Change::commits)
+                .orElse(List.of());
+        Change change = ledger.last();
+        return Attribution.given(
+                unit,
+                change == null
+                        ? ledger
+                        : ledger.having(change.only(change.commits().stream()
+                                .takeWhile(commit -> !applied.contains(commit))
+                                .toList())),
+                true);
     }
 
     /** For a unit that cannot run. Of its files, it looks only at those of a chart that cannot be packaged. */

@@ -132,6 +132,10 @@ public final class Disclosure {
                                         || leaf.keys().stream().anyMatch(withheld::contains));
     }
 
+    Set<String> withheld() {
+        return withheld;
+    }
+
     void addAll(Disclosure other) {
         withheld.addAll(other.withheld);
         other.forms.forEach(form -> show(form.objects(), form.marks()));

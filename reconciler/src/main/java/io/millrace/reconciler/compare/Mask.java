@@ -137,6 +137,21 @@ public final class Mask {
         return this;
     }
 
+    /** The secrets that it knows, for {@link #recall}. */
+    public JsonNode save() {
+        return Json.tree(Map.of("values", values, "names", names, "within", within, "withheld", disclosure.withheld()));
+    }
+
+    public void recall(JsonNode saved) {
+        saved.path("values").forEach(value -> values.add(value.asString()));
+        saved.path("names").forEach(name -> names.add(name.asString()));
+        saved.path("withheld").forEach(value -> disclosure.withheld().add(value.asString()));
+        saved.path("within")
+                .forEachEntry((object, held) ->
+                        held.forEach(value -> within.computeIfAbsent(object, unused -> new HashSet<>())
+                                .add(value.asString())));
+    }
+
     public boolean knowsSecrets() {
         return !values.isEmpty() || !within.isEmpty();
     }

@@ -119,8 +119,15 @@ final class AwaitedUnits {
         if (idle && !other.key().namespace().equals(unit.key().namespace())) {
             return false;
         }
+        if (progress == Successors.Progress.HELD
+                && other instanceof HelmRelease release
+                && policy.objection(other).isEmpty()) {
+            return new Lineage(peers).laggingChart(release).isPresent()
+                    || forecasts.wants(release, successors.deletes());
+        }
         UnitLedger.Phase phase = UnitLedger.of(other).run().phase();
         if (!idle
+                && progress != Successors.Progress.HELD
                 && (phase == UnitLedger.Phase.FAILED
                         || successors.isStillborn(other)
                         || !(phase == UnitLedger.Phase.BLOCKED

@@ -128,7 +128,10 @@ record DependencyGate(Peers peers) implements Gate {
                 .isEmpty()) {
             return Optional.of(new Unmet(key, name + "is not ready", false));
         }
-        return unit.keepsStepWithDependencies()
+        // One that is held may stay behind for weeks. The unit's own changes are held with it, and its drift is
+        // repaired.
+        return !dependency.isHeldBack()
+                        && unit.keepsStepWithDependencies()
                         && key.kind().equals(unit.key().kind())
                         && dependency.sourceKey().equals(unit.sourceKey())
                         && !dependency.lastAppliedRevision().equals(Optional.of(revision))

@@ -38,7 +38,9 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
         /** The change has created or broken it, and it has not applied since. */
         BROKEN,
         /** It does not apply, and did not before the change either. */
-        IDLE
+        IDLE,
+        /** A gate or a rollback keeps it from its newest inputs. */
+        HELD
     }
 
     public Progress progressOf(Unit other) {
@@ -52,6 +54,9 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
             return (run.phase() == Phase.NONE && isNew(other)) || hasUnseenChart(other)
                     ? Progress.BROKEN
                     : Progress.IDLE;
+        }
+        if (other.isHeldBack()) {
+            return Progress.HELD;
         }
         // A unit whose takeover is held has all that Flux gave it.
         Optional<Backlog> broken = Backlog.stored(other)

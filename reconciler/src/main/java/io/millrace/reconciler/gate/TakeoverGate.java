@@ -12,7 +12,6 @@ import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Ruling;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /** Holds a plan that would write to a unit which Flux had left ready with the same inputs. */
@@ -34,9 +33,8 @@ record TakeoverGate() implements Gate {
             return Optional.empty();
         }
         String message =
-                "The takeover is held: Flux left this unit ready, and Millrace would write to it. To let it go on, run millrace approve "
-                        + unit.getKind().toLowerCase(Locale.ROOT) + " "
-                        + unit.key().name() + " -n " + unit.key().namespace() + ", or annotate it with "
+                "The takeover is held: Flux left this unit ready, and Millrace would write to it. To let it go on, run "
+                        + SelectedGates.command("approve", unit) + ", or annotate it with "
                         + Extensions.APPROVE + "=" + token + "\n"
                         + lines.stream().limit(MAX_LISTED).collect(joining("\n"))
                         + (lines.size() > MAX_LISTED ? "\nand " + (lines.size() - MAX_LISTED) + " more" : "");

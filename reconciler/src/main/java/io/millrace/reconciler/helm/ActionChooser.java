@@ -132,10 +132,52 @@ final class ActionChooser {
             return deploy(
                     new InstallOrUpgrade.Target(deploy, chart, desired, revision, found, Optional.empty()), storage);
         }
-        Release latest = found.orElseThrow();
+        return onStored(found.orElseThrow(), storage, desired, revision, depth);
+    }
+
+    /** For a release that is held or rolled back, and so gets no install or upgrade. {@code back} is the revision that it must equal, or 0. */
+    ReleaseAction forStored(int back, String revision, Depth depth)
+            throws RunFailure, IOException, InterruptedException {
+        Storage storage = former();
+        SortedSet<Integer> versions = storage.versions();
+        Release latest = storage.latest(versions)
+                .filter(Release::installed)
+                .orElseThrow(() -> RunFailure.of(status.stopped(NextActions.HELD)));
+        List<ObjectNode> manifests = release.of(latest);
+        objects = () -> manifests;
+        privateValues.learn(latest, manifests, false);
+        next = NextActions.held(unit, status, new NextActions.Found(Optional.of(latest), versions, isRecorded()), back);
+        if (next instanceof NextAction.Stop stop) {
+            throw back == 0
+                    ? RunFailure.of(status.stopped(stop))
+                    : new RunFailure(stop.reason(), stop.message(), Result.Retry.AT_INTERVAL);
+        }
+        return next instanceof NextAction.Rollback && back > 0
+                ? new Rollback(unit, latest, storage.get(back), true, release, storage, helm, status, privateValues)
+                : onStored(latest, storage, status.asStored(latest), revision, depth);
+    }
+
+    private boolean isRecorded() {
+        Set<String> inventory =
+                unit.inventory().stream().map(ObjectId::inventoryId).collect(Collectors.toSet());
+        return release.baselined()
+                && Manifests.ids(objects()).stream().map(ObjectId::inventoryId).allMatch(inventory::contains);
+    }
+
+    private ReleaseAction onStored(
+            Release latest, Storage storage, DesiredRelease desired, String revision, Depth depth)
+            throws RunFailure, IOException, InterruptedException {
         if (next instanceof NextAction.Rollback rollback) {
             return new Rollback(
-                    unit, latest, storage.get(rollback.version()), release, storage, helm, status, privateValues);
+                    unit,
+                    latest,
+                    storage.get(rollback.version()),
+                    false,
+                    release,
+                    storage,
+                    helm,
+                    status,
+                    privateValues);
         } else if (next instanceof NextAction.Unlock) {
             return new Unlock(unit, latest, storage, status, clock);
         } else if (next instanceof NextAction.Uninstall) {
@@ -167,19 +209,7 @@ final class ActionChooser {
             difference =
                     desired.differenceFrom(installed, status.latest(installed).map(unused -> unit.state()));
         }
-        Set<String> inventory =
-                unit.inventory().stream().map(ObjectId::inventoryId).collect(Collectors.toSet());
-        next = NextActions.next(
-                unit,
-                status,
-                desired,
-                new NextActions.Found(
-                        found,
-                        versions,
-                        release.baselined()
-                                && Manifests.ids(objects()).stream()
-                                        .map(ObjectId::inventoryId)
-                                        .allMatch(inventory::contains)));
+        next = NextActions.next(unit, status, desired, new NextActions.Found(found, versions, isRecorded()));
         if (installed != null) {
             privateValues.learn(
                     installed, objects(), next instanceof NextAction.Adopt || next instanceof NextAction.Keep);

@@ -2,6 +2,7 @@ package io.millrace.reconciler.helm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Maps;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.files.GuardedInputStream;
 import io.millrace.platform.text.Digests;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,16 +49,26 @@ public final class Chart {
     private static final int MAX_DEPTH = 20;
     private static final String TOO_LARGE = "it unpacks to more than the limit of " + (MAX_BYTES >> 20) + " MiB";
 
-    private final Path folder;
+    /** Reads a chart's files, by path. */
+    private interface Content {
+        Map<String, byte[]> read() throws RunFailure, IOException;
+    }
+
+    private final Content content;
     private final JsonNode metadata;
 
     Chart(Path artifact) throws RunFailure, IOException {
-        folder = Stream.concat(Stream.of(artifact), Folders.list(artifact).stream())
-                .filter(path -> Files.isRegularFile(path.resolve(METADATA)))
-                .findFirst()
-                .orElseThrow(() -> unloadable("the artifact holds no " + METADATA));
-        try (InputStream in = Files.newInputStream(folder.resolve(METADATA))) {
-            metadata = YamlReader.read(in.readNBytes(YamlReader.MAX_BYTES + 1), METADATA).stream()
+        this(folderIn(artifact), METADATA);
+    }
+
+    private Chart(Path folder, String description) throws RunFailure, IOException {
+        this(() -> filesIn(folder), head(folder.resolve(description)));
+    }
+
+    private Chart(Content content, byte[] description) throws RunFailure {
+        this.content = content;
+        try {
+            metadata = YamlReader.read(description, METADATA).stream()
                     .findFirst()
                     .map(YamlDocument::content)
                     .orElse(Json.object());
@@ -66,6 +78,30 @@ public final class Chart {
         if (name().isEmpty() || version().isEmpty()) {
             throw unloadable(METADATA + " needs a name and a version");
         }
+    }
+
+    private static Path folderIn(Path artifact) throws RunFailure, IOException {
+        return Stream.concat(Stream.of(artifact), Folders.list(artifact).stream())
+                .filter(path -> Files.isRegularFile(path.resolve(METADATA)))
+                .findFirst()
+                .orElseThrow(() -> unloadable("the artifact holds no " + METADATA));
+    }
+
+    private static byte[] head(Path file) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            return in.readNBytes(YamlReader.MAX_BYTES + 1);
+        }
+    }
+
+    /** Its files in Base64, for {@link #restore}. */
+    Map<String, String> save() throws RunFailure, IOException {
+        return Maps.transformValues(files(), Base64.getEncoder()::encodeToString);
+    }
+
+    static Chart restore(JsonNode saved) throws RunFailure {
+        Map<String, byte[]> files = new TreeMap<>();
+        saved.forEachEntry((name, text) -> files.put(name, Base64.getDecoder().decode(text.asString())));
+        return new Chart(() -> new TreeMap<>(files), files.getOrDefault(METADATA, new byte[0]));
     }
 
     String name() {
@@ -208,6 +244,10 @@ public final class Chart {
     }
 
     private Map<String, byte[]> files() throws RunFailure, IOException {
+        return content.read();
+    }
+
+    private static Map<String, byte[]> filesIn(Path folder) throws RunFailure, IOException {
         Map<String, byte[]> files = new TreeMap<>();
         long total = 0;
         try (Stream<Path> paths = Files.walk(folder)) {

@@ -70,8 +70,18 @@ public final class HelmDriver implements Driver<HelmRelease> {
 
     @Override
     public Run<HelmRelease> begin(HelmRelease unit, Step.Run step, boolean baselined, Mask mask) {
+        HelmRelease meant = step.goal() instanceof Step.Restore restore
+                ? restore.saved()
+                        .map(saved -> ReleaseInputs.unitOf(unit, saved))
+                        .orElse(unit)
+                : unit;
         return new HelmRun(
-                unit, step, baselined, mask, values, artifacts, managers, helms, deletions, tracker, peers, clock);
+                meant, step, baselined, mask, values, artifacts, managers, helms, deletions, tracker, peers, clock);
+    }
+
+    @Override
+    public boolean storesItsOwn() {
+        return true;
     }
 
     @Override

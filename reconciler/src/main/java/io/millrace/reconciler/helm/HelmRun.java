@@ -12,6 +12,7 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.resource.UnitLedger.Rendered;
+import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Texts;
@@ -52,6 +53,8 @@ final class HelmRun implements Run<HelmRelease> {
     private @Nullable ActionChooser chooser;
     private @Nullable ReleaseAction action;
     private String digest = "";
+    private String fingerprint = "";
+    private @Nullable ReleaseInputs inputs;
     private Optional<String> valuesWarning = Optional.empty();
     private boolean claimed;
     private final HelmRelease unit;
@@ -99,9 +102,11 @@ final class HelmRun implements Run<HelmRelease> {
     @Override
     public Optional<Plan> plan() throws RunFailure, IOException, InterruptedException {
         try {
-            action = step.goal() instanceof Step.Apply apply
-                    ? forApply(apply.artifact().orElseThrow()).orElse(null)
-                    : forDeletion();
+            action = step.goal() instanceof Step.Restore restore
+                    ? forRestore(restore)
+                    : step.goal() instanceof Step.Apply apply
+                            ? forApply(apply.artifact().orElseThrow()).orElse(null)
+                            : forDeletion();
             return action == null
                     ? Optional.empty()
                     : Optional.of(action.plan().named(digest).doing(chooser == null ? "" : chooser.purpose()));
@@ -134,19 +139,53 @@ final class HelmRun implements Run<HelmRelease> {
         } else {
             reads.files().addTree("");
         }
+        return Optional.of(forInputs(
+                new ReleaseInputs(unit.getSpec(), chart, given, given.digest(values.digestKey()), artifact.origin()),
+                artifact.revision(),
+                artifact.digest(),
+                Depth.of(step.trigger(), step.full(), true)));
+    }
+
+    /** Without saved inputs, the release is what Helm has stored. */
+    private ReleaseAction forRestore(Step.Restore goal) throws RunFailure, IOException, InterruptedException {
+        UnitVersion version = goal.version();
+        Depth depth = Depth.restoring(step.trigger(), true);
+        status.behindItsSpec();
+        if (goal.saved().isPresent()) {
+            return forInputs(
+                    ReleaseInputs.restore(goal.saved().get(), mask),
+                    version.revision(),
+                    version.inputs().sources().get(0).digest(),
+                    depth);
+        }
+        digest = version.inputs().digest();
+        return open().forStored(goal.back() ? version.release() : 0, version.revision(), depth);
+    }
+
+    private ReleaseAction forInputs(ReleaseInputs given, String revision, String artifact, Depth depth)
+            throws RunFailure, IOException, InterruptedException {
+        Chart chart = given.chart();
         DesiredRelease desired = new DesiredRelease(
                         unit.getSpec(),
                         chart.name(),
                         chart.version(),
                         "",
-                        given.tree(),
-                        given.digest(values.digestKey()))
-                .from(unit.sourceKey().kind(), artifact.revision(), !unit.runsWith(FeatureGate.NO_DIGEST_TRACKING));
+                        given.values().tree(),
+                        given.configDigest())
+                .from(unit.sourceKey().kind(), revision, !unit.runsWith(FeatureGate.NO_DIGEST_TRACKING));
         status.attempting(desired);
-        privateValues.goBy(chart, given);
-        digest = Digests.of(artifact.digest() + desired.configDigest());
-        return Optional.of(
-                open().forApply(chart, desired, artifact.revision(), Depth.of(step.trigger(), step.full(), true)));
+        privateValues.goBy(chart, given.values());
+        inputs = given;
+        digest = Digests.of(artifact + desired.configDigest());
+        fingerprint = String.join(
+                " ",
+                digest,
+                desired.chartVersion(),
+                desired.inputs(),
+                unit.releaseName(),
+                unit.targetNamespace(),
+                unit.storageNamespace());
+        return open().forApply(chart, desired, revision, depth);
     }
 
     private ReleaseAction forDeletion() throws RunFailure, IOException, InterruptedException {
@@ -191,13 +230,28 @@ final class HelmRun implements Run<HelmRelease> {
     public Attempt describe(Attempt attempt) {
         String origin = step.goal() instanceof Step.Apply apply
                 ? apply.artifact().orElseThrow().origin()
-                : "";
+                : inputs == null ? "" : inputs.origin();
         return attempt.of(new Rendered(
                 digest,
                 origin,
                 UnitLedger.bounded(Manifests.ids(
                         objects().stream().filter(DesiredObject::isFleeting).toList())),
                 ""));
+    }
+
+    @Override
+    public String fingerprint() {
+        return fingerprint;
+    }
+
+    @Override
+    public Optional<ObjectNode> save() throws RunFailure, IOException {
+        return inputs == null ? Optional.empty() : Optional.of(inputs.save(mask));
+    }
+
+    @Override
+    public int release() {
+        return status.latestVersion();
     }
 
     @Override

@@ -22,6 +22,7 @@ import io.millrace.reconciler.compare.ObjectRecords;
 import io.millrace.reconciler.compare.PruneRule;
 import io.millrace.reconciler.compare.Takeover;
 import io.millrace.reconciler.drift.ObjectStates;
+import io.millrace.reconciler.gate.Rollbacks;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.peers.Precedence;
@@ -42,6 +43,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -65,6 +67,7 @@ final class ReleaseChange {
     private final Set<String> leftovers = new LinkedHashSet<>();
     private final Set<String> deferred = new HashSet<>();
     private Instant sparedBefore = Instant.MIN;
+    private Predicate<ObjectId> spared = id -> false;
     private Optional<SubjectKey> heir = Optional.empty();
 
     /** A release goes from a revision, which has the objects {@code old}, to {@code wanted}. */
@@ -109,6 +112,12 @@ final class ReleaseChange {
     /** A remedy takes back what a revision has made, and not what it has only taken over. */
     ReleaseChange sparingOlderThan(Optional<Instant> time) {
         sparedBefore = time.orElse(Instant.MIN);
+        return this;
+    }
+
+    /** A rollback leaves these. */
+    ReleaseChange sparing(Predicate<ObjectId> objects) {
+        spared = objects;
         return this;
     }
 
@@ -356,6 +365,9 @@ final class ReleaseChange {
         if (live != null
                 && Instant.parse(Json.text(live, "/metadata/creationTimestamp")).isBefore(sparedBefore)) {
             return Optional.of("it is older than the revision that failed");
+        }
+        if (spared.test(id(id))) {
+            return Optional.of(Rollbacks.SPARED);
         }
         if (live != null && ObjectId.of(live).holdsOurResources()) {
             return Optional.of(PruneRule.OUR_RESOURCES);

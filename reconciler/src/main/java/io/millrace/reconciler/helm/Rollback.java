@@ -4,6 +4,7 @@ import io.millrace.platform.resource.HelmAction;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.gate.Rollbacks;
 import io.millrace.reconciler.helm.decide.Arguments;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.helm.decide.ReleaseStatus;
@@ -17,7 +18,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Goes back from a revision that has failed to an earlier one. */
+/** Goes back to an earlier revision: as a remedy for one that has failed, or as the unit's own rollback. */
 final class Rollback implements ReleaseAction {
     private final HelmAction.Rollback settings;
     private final List<ObjectNode> objects;
@@ -27,6 +28,10 @@ final class Rollback implements ReleaseAction {
     private final HelmRelease unit;
     private final Release latest;
     private final Release target;
+
+    /** Whether the unit is to stay there, and so turns ready. */
+    private final boolean stays;
+
     private final ReleaseObjects release;
     private final Storage storage;
     private final HelmClient helm;
@@ -37,6 +42,7 @@ final class Rollback implements ReleaseAction {
             HelmRelease unit,
             Release latest,
             Release target,
+            boolean stays,
             ReleaseObjects release,
             Storage storage,
             HelmClient helm,
@@ -46,6 +52,7 @@ final class Rollback implements ReleaseAction {
         this.unit = unit;
         this.latest = latest;
         this.target = target;
+        this.stays = stays;
         this.release = release;
         this.storage = storage;
         this.helm = helm;
@@ -61,7 +68,8 @@ final class Rollback implements ReleaseAction {
                         unit.inventory().stream()
                                 .filter(id -> !crds.contains(id))
                                 .toList())
-                .sparingOlderThan(latest.deployed());
+                .sparingOlderThan(stays ? Optional.empty() : latest.deployed())
+                .sparing(id -> stays && Rollbacks.spares(id, release.peers()));
     }
 
     @Override
@@ -92,15 +100,22 @@ final class Rollback implements ReleaseAction {
                         unit.timeoutOf(settings),
                         true),
                 journal);
-        status.inventory(
-                Stream.concat(change.record(error.isEmpty(), release.baselined(), journal).stream(), crds.stream())
-                        .toList());
+        List<ObjectId> inventory = Stream.concat(
+                        change.record(error.isEmpty(), release.baselined(), journal).stream(), crds.stream())
+                .toList();
+        status.inventory(inventory);
         Optional<Release> made = storage.latest().filter(found -> found.version() > latest.version());
         if (made.isPresent()) {
             privateValues.made(made.get(), marks);
             // Helm leaves a rollback pending when one of its hooks fails.
             status.rolledBack(storage.unlock(made.get(), journal), target.version());
         }
-        return status.remediated("Rollback", "rollback to previous " + target.title(), error);
+        if (stays && error.isEmpty()) {
+            status.returned(target);
+            release.guard(objects, status);
+            return new Result.Done(inventory, List.of(), true);
+        }
+        Result.Failed failed = status.remediated("Rollback", "rollback to previous " + target.title(), error);
+        return stays ? new Result.Failed(failed.reason(), failed.message(), Result.Retry.AT_INTERVAL) : failed;
     }
 }

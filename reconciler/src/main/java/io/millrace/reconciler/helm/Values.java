@@ -27,6 +27,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -87,6 +88,27 @@ final class Values {
             }
         }
         Json.merge(merged, inline);
+    }
+
+    /** Those that {@link #save} has given. */
+    Values(JsonNode saved, Mask mask) {
+        this.mask = mask;
+        publicSpec = saved.path("publicSpec");
+        merged.setAll((ObjectNode) saved.path("merged"));
+        secret.setAll((ObjectNode) saved.path("secret"));
+        saved.path("public").forEach(text -> publicTexts.add(text.asString()));
+    }
+
+    JsonNode save() {
+        return Json.tree(Map.of(
+                "publicSpec",
+                publicSpec,
+                "merged",
+                merged,
+                "secret",
+                secret,
+                "public",
+                publicTexts.stream().toList()));
     }
 
     /** Names the references that have more than the one YAML document that is read. */

@@ -14,6 +14,7 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.resource.UnitLedger.Rendered;
+import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.apply.ChangeSet;
 import io.millrace.reconciler.apply.Depth;
@@ -24,6 +25,7 @@ import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.Tracker;
+import io.millrace.reconciler.gate.Rollbacks;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Hold;
 import io.millrace.reconciler.plan.Plan;
@@ -42,11 +44,14 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** One run of a Kustomization: it renders, compares, and writes what differs. */
 final class KustomizationRun implements Run<Kustomization> {
@@ -59,6 +64,7 @@ final class KustomizationRun implements Run<Kustomization> {
     private Optional<String> orphaning = Optional.empty();
 
     private Rendered rendered = Rendered.NONE;
+    private Renders.@Nullable Render render;
     private Optional<Set<String>> privateFields = Optional.empty();
     private boolean namespaceEnding;
     private final ReadSet reads = new ReadSet();
@@ -102,7 +108,9 @@ final class KustomizationRun implements Run<Kustomization> {
     @Override
     public Optional<Plan> plan() throws RunFailure, IOException, InterruptedException {
         try {
-            if (!(step.goal() instanceof Step.Apply apply)) {
+            if (step.goal() instanceof Step.Restore restore) {
+                planRestore(restore);
+            } else if (!(step.goal() instanceof Step.Apply apply)) {
                 planRemoval();
             } else if (!planApply(apply.artifact().orElseThrow())) {
                 return Optional.empty();
@@ -122,14 +130,42 @@ final class KustomizationRun implements Run<Kustomization> {
     /** False if an input has yet to arrive. */
     private boolean planApply(Artifact artifact) throws RunFailure, IOException, InterruptedException {
         manager = managers.open(unit, mask);
-        Renders.Render render = render(artifact).orElse(null);
-        if (render == null) {
+        Renders.Render made = render(artifact).orElse(null);
+        if (made == null) {
             return false;
         }
+        compare(
+                made,
+                artifact.revision(),
+                artifact.origin(),
+                Depth.of(
+                        step.trigger(), step.full(), made.is(UnitLedger.of(unit).applied())),
+                id -> false);
+        return true;
+    }
+
+    private void planRestore(Step.Restore goal) throws RunFailure, IOException, InterruptedException {
+        manager = managers.open(unit, mask);
+        JsonNode saved = goal.saved().orElseThrow();
+        Renders.Render restored = renders.restore(unit.key(), saved, mask);
+        String applied = UnitLedger.of(unit).applied();
+        compare(
+                restored,
+                goal.version().revision(),
+                Json.text(saved, "/origin"),
+                Depth.restoring(
+                        step.trigger(),
+                        restored.is(applied) || goal.version().inputs().digest().equals(applied)),
+                id -> goal.back() && Rollbacks.spares(id, peers));
+    }
+
+    private void compare(Renders.Render render, String revision, String origin, Depth depth, Predicate<ObjectId> spared)
+            throws RunFailure, InterruptedException {
+        this.render = render;
         reads.rendered(render.objects(), render.contentDigest());
         rendered = new Rendered(
                 render.digest(),
-                artifact.origin(),
+                origin,
                 UnitLedger.bounded(render.objects().stream()
                         .filter(DesiredObject::isFleeting)
                         .map(ObjectId::of)
@@ -141,20 +177,15 @@ final class KustomizationRun implements Run<Kustomization> {
                         || render.objects().stream()
                                 .map(ObjectId::of)
                                 .anyMatch(id -> id.isUnit() || id.is("", "ConfigMap")));
-        ChangeSet found = manager.compare(
-                render.objects(),
-                Depth.of(
-                        step.trigger(),
-                        step.full(),
-                        render.is(UnitLedger.of(unit).applied())));
+        ChangeSet found =
+                requireNonNull(manager).compare(render.objects(), depth).sparing(spared, Rollbacks.SPARED);
         List<ObjectId> written =
                 found.in(DesiredObject.State.DIFFERS).map(DesiredObject::id).toList();
         List<ObjectId> kept = Stream.concat(found.in(DesiredObject.State.SAME).map(DesiredObject::id), written.stream())
                 .toList();
         changes = found;
-        prune = Optional.of(Prune.of(unit, found.deletes(), kept, written, artifact.revision(), Prune.Mode.MAY_DEFER)
+        prune = Optional.of(Prune.of(unit, found.deletes(), kept, written, revision, Prune.Mode.MAY_DEFER)
                 .emptiedIf(found.stages().isEmpty()));
-        return true;
     }
 
     private Optional<Renders.Render> render(Artifact artifact) throws RunFailure, InterruptedException {
@@ -215,7 +246,7 @@ final class KustomizationRun implements Run<Kustomization> {
     public Plan hold(Hold hold) {
         changes = namespaceEnding
                 ? requireNonNull(changes)
-                        .sparing("the prune is over its limit, and the unit's namespace is being deleted")
+                        .sparing(id -> true, "the prune is over its limit, and the unit's namespace is being deleted")
                 : requireNonNull(changes).holding(hold);
         return current();
     }
@@ -228,6 +259,31 @@ final class KustomizationRun implements Run<Kustomization> {
     @Override
     public Attempt describe(Attempt attempt) {
         return attempt.of(rendered);
+    }
+
+    @Override
+    public String fingerprint() {
+        return render == null ? "" : render.contentDigest();
+    }
+
+    @Override
+    public Optional<ObjectNode> save() {
+        return Optional.ofNullable(render).map(made -> Renders.save(made, mask).put("origin", rendered.origin()));
+    }
+
+    /** A plan that is cut short has not looked at what leaves the unit. */
+    @Override
+    public boolean removesMore() {
+        return render != null
+                && changes != null
+                && changes.cutShort().isPresent()
+                && unit.keepsObjects().isEmpty()
+                && !render.objects().stream()
+                        .map(object -> ObjectId.of(object).inventoryId())
+                        .collect(Collectors.toSet())
+                        .containsAll(unit.inventory().stream()
+                                .map(ObjectId::inventoryId)
+                                .toList());
     }
 
     @Override
@@ -306,7 +362,9 @@ final class KustomizationRun implements Run<Kustomization> {
         if (!(result instanceof Result.Done done)) {
             return;
         }
-        renders.applied(unit.key());
+        if (!(step.goal() instanceof Step.Restore)) {
+            renders.applied(unit.key());
+        }
         if (!unit.isMarkedForDeletion()) {
             requireNonNull(manager)
                     .watch(Stream.of(

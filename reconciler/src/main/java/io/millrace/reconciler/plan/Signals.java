@@ -10,4 +10,9 @@ package io.millrace.reconciler.plan;
  */
 public record Signals(boolean drifted, boolean referenceChanged, boolean watchedChanged, boolean siblingsDone) {
     public static final Signals NONE = new Signals(false, false, false, false);
+
+    /** With a change of a gate, or of what one goes by. */
+    public Signals stirredIf(boolean stirred) {
+        return new Signals(drifted, referenceChanged, watchedChanged || stirred, siblingsDone);
+    }
 }

@@ -97,6 +97,22 @@ public final class Renders<T extends Unit> {
                 .map(last -> open(last, last.digest(), mask));
     }
 
+    /** A render, for {@link #restore}. It holds secrets. */
+    public static ObjectNode save(Render render, Mask mask) {
+        return Json.object().setAll(Map.of("render", Json.tree(render), "secrets", mask.save()));
+    }
+
+    /** A render that was saved. The mask also learns the secrets of the latest one, which may be live. */
+    public Render restore(SubjectKey unit, JsonNode saved, Mask mask) {
+        Optional.ofNullable(kept.get(unit))
+                .ifPresent(
+                        last -> mask.addAll(last.former()).addAll(last.built().secrets()));
+        Render render = Json.parse(saved.path("render").toString(), Render.class);
+        mask.recall(saved.path("secrets"));
+        mask.disclosure().show(render.objects().stream().map(JsonNode::toString).toList(), render.privateFields());
+        return render;
+    }
+
     /** Whether it is known which files the unit's last render read. */
     public boolean knowsFilesOf(SubjectKey unit) {
         return filesRead(unit).isPresent();

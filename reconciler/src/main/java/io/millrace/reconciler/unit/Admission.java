@@ -135,9 +135,9 @@ final class Admission<T extends Unit> {
                         .isEmpty());
     }
 
-    /** Once a plan has passed, or could not be made, no gate holds the unit. */
+    /** Once a plan has passed, what Flux left no longer counts. */
     StatusEdit release(StatusEdit edit) {
-        edit.remove(Conditions.HELD);
+
         return passed
                 ? inherited.map(kept -> kept.writeTo(edit)).orElseGet(() -> edit.remove(Inheritance.CONDITION))
                 : edit;

@@ -31,6 +31,11 @@ public interface Driver<T extends Unit> {
         return true;
     }
 
+    /** Whether the cluster holds its earlier versions anyway, so that only one which a gate may hold need be saved. */
+    default boolean storesItsOwn() {
+        return false;
+    }
+
     /** Adds what the kind's status says after a verdict. */
     default StatusEdit judged(StatusEdit edit, T unit, ReadinessChanged verdict, Instant now) {
         return edit;

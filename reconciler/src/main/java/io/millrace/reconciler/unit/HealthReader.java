@@ -16,6 +16,7 @@ import io.millrace.platform.rules.Health;
 import java.time.Clock;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
 /** Reads a unit's objects, where an event or a ledger alone must not be believed. */
@@ -35,9 +36,29 @@ record HealthReader(Unit unit, Identities identities, Clock clock) {
 
     /** Whether the verdict says ready, which lets dependents apply, and the cluster does not bear that out now. */
     boolean refutes(ReadinessChanged verdict) throws InterruptedException {
-        if (verdict.getState() != Readiness.READY) {
-            return false;
+        try {
+            return verdict.getState() == Readiness.READY && finds(status -> status != Health.Status.CURRENT);
+        } catch (ApiException e) {
+            // What only the health-checker may read is left to its word.
+            return e.passing();
         }
+    }
+
+    /** Whether an object has failed, or is still not healthy after the unit's timeout. */
+    boolean confirmsFailure() throws ApiException, InterruptedException {
+        boolean overdue = !clock.instant()
+                .isBefore(UnitLedger.of(unit).run().checkingSince().plus(unit.timeout()));
+        try {
+            return finds(status -> status == Health.Status.FAILED || (overdue && status != Health.Status.CURRENT));
+        } catch (ApiException e) {
+            if (e.passing()) {
+                throw e;
+            }
+            return overdue;
+        }
+    }
+
+    private boolean finds(Predicate<Health.Status> wanted) throws ApiException, InterruptedException {
         UnitLedger.Attempt run = UnitLedger.of(unit).run();
         Unproven unproven = Unproven.of(unit);
         List<ObjectId> named = unit.healthTargets(List.of());
@@ -50,20 +71,19 @@ record HealthReader(Unit unit, Identities identities, Clock clock) {
                 }
                 ObjectApi api = identities.as(unit);
                 JsonNode live = api.get(api.resolve(id, unit.ownerLabels())).orElse(null);
-                boolean healthy = live == null
+                boolean excused = live == null
                         ? run.rendered().fleeting().contains(id.inventoryId())
-                        : (!asked && Controls.ignored(live))
-                                || unproven.judge(live, unit, rules.judge(live, clock.instant()), api)
-                                                .status()
-                                        == Health.Status.CURRENT;
-                if (!healthy) {
+                        : !asked && Controls.ignored(live);
+                if (!excused
+                        && wanted.test(
+                                live == null
+                                        ? Health.Status.NOT_FOUND
+                                        : unproven.judge(live, unit, rules.judge(live, clock.instant()), api)
+                                                .status())) {
                     return true;
                 }
             }
             return false;
-        } catch (ApiException e) {
-            // What only the health-checker may read is left to its word.
-            return e.passing();
         } catch (Expression.Failure e) {
             return true;
         }

@@ -5,7 +5,6 @@ import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
-import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
@@ -34,6 +33,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -52,6 +52,7 @@ record Lifecycle<T extends Unit>(
         Tracker tracker,
         Peers peers,
         Attributor attributor,
+        Steering.Parts steering,
         Optional<String> digestKey,
         Clock clock) {
     private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
@@ -63,63 +64,71 @@ record Lifecycle<T extends Unit>(
     Ending run(T unit, Step.Run step, Optional<String> editor, Duration queued, Driver<T> driver)
             throws IOException, InterruptedException {
         tracker.of(unit).begin();
-        Mask mask = new Mask();
         Attempt attempt = Statuses.attempt(unit, step.trigger().word(), step.sources(), clock.instant());
-        Admission<T> admission = new Admission<>(unit, gates, recorder, tracker.of(unit), peers, clock);
-        try (Run<T> run = driver.begin(unit, step, UnitLedger.of(unit).log().equals(log.id()), mask)) {
+        Course course = new Course(unit);
+        try (Drafts<T> drafts =
+                new Drafts<>(unit, step, driver, UnitLedger.of(unit).log().equals(log.id()))) {
+            Result result = new Steps(unit, editor, queued, attempt, drafts, course).perform();
+            steering.store()
+                    .tidy(
+                            unit,
+                            units.get(unit.key())
+                                    .filter(after -> after.uid().equals(unit.uid()))
+                                    .orElse(unit));
             return new Ending(
-                    new Steps(unit, step, editor, queued, attempt, run, admission, mask).perform(), run.expiry());
+                    result,
+                    Stream.concat(drafts.run().expiry().stream(), course.until().stream())
+                            .min(Comparator.naturalOrder()));
         }
     }
 
     private final class Steps {
         private final T unit;
-        private final Step.Run step;
         private final Optional<String> editor;
         private final Duration queued;
         private final Attempt begun;
-        private final Run<T> run;
+        private final Drafts<T> drafts;
+        private final Course course;
         private final Admission<T> admission;
         private final Mask mask;
 
-        Steps(
-                T unit,
-                Step.Run step,
-                Optional<String> editor,
-                Duration queued,
-                Attempt begun,
-                Run<T> run,
-                Admission<T> admission,
-                Mask mask) {
+        Steps(T unit, Optional<String> editor, Duration queued, Attempt begun, Drafts<T> drafts, Course course) {
             this.unit = unit;
-            this.step = step;
             this.editor = editor;
             this.queued = queued;
             this.begun = begun;
-            this.run = run;
-            this.admission = admission;
-            this.mask = mask;
+            this.drafts = drafts;
+            this.course = course;
+            this.admission = new Admission<>(unit, gates, recorder, tracker.of(unit), peers, clock);
+            this.mask = drafts.mask();
         }
 
         Result perform() throws IOException, InterruptedException {
             Plan plan;
             try {
                 checkSpec();
-                plan = run.plan().orElse(null);
-                if (plan == null) {
-                    return new Result.PutOff();
+                boolean ending = new Deletions(identities, home, clock).namespaceIsEnding(unit);
+                Steering.Choice choice = new Steering<>(unit, drafts, course, steering)
+                        .choose(begun, ending, () -> attribution(true, Optional.empty()));
+                if (!(choice instanceof Steering.Go go)) {
+                    return choice instanceof Steering.Park ? park() : new Result.PutOff();
                 }
+                plan = go.plan();
                 Ruling ruling = admission
                         .ask(
                                 plan,
-                                step.sources(),
-                                new Deletions(identities, home, clock).namespaceIsEnding(unit),
-                                from -> artifact()
-                                        .filter(offered -> attributor.leftAlone(unit, from, offered, run.reads()))
+                                drafts.step().sources(),
+                                ending,
+                                from -> drafts.artifact()
+                                        .filter(offered -> attributor.leftAlone(
+                                                unit,
+                                                from,
+                                                offered,
+                                                drafts.run().reads()))
                                         .isPresent())
                         .orElse(null);
                 if (ruling instanceof Hold hold) {
-                    plan = run.hold(hold);
+                    plan = drafts.run().hold(hold);
                 } else if (ruling != null) {
                     return stop(ruling);
                 }
@@ -129,8 +138,11 @@ record Lifecycle<T extends Unit>(
                     throw new InterruptedException();
                 }
                 Result.Failed failed = e.result(mask::hide);
+                recorder.tell(unit, course);
                 return recordOnly(journal(Plan.IDLE, Optional.of(failed.message())), failed);
             }
+            course.pass();
+            recorder.tell(unit, course);
             RunJournal<T> journal = journal(plan, Optional.empty());
             Fence fence = new Fence(unit, identities);
             if (plan.idle() && !fence.isOwed()) {
@@ -139,11 +151,12 @@ record Lifecycle<T extends Unit>(
             Attempt attempt = attempt();
             StatusEdit claimed = journal.attribution()
                     .writeTo(
-                            admission.release(Statuses.claimed(unit, attempt, plan, clock.instant())),
+                            course.writeTo(admission.release(Statuses.claimed(unit, attempt, plan, clock.instant()))),
                             plan,
                             journal.events().startedId(0),
                             peers);
-            journal.start(units, plan.idle() ? claimed : run.claimed(claimed, attempt), started(journal, plan));
+            journal.start(
+                    units, plan.idle() ? claimed : drafts.run().claimed(claimed, attempt), started(journal, plan));
             Optional<PruneApproved> approved = admission.approval(journal.runId(), home);
             if (approved.isPresent()) {
                 journal.note(List.of(new Journal.Note("approved", approved.get(), "")));
@@ -154,7 +167,7 @@ record Lifecycle<T extends Unit>(
             if (unfenced.isPresent() && (result instanceof Result.Done || result instanceof Result.Held)) {
                 result = unfenced.get().result(mask::hide);
             }
-            run.ended(close(journal, result, baseline(result)), result);
+            drafts.run().ended(close(journal, result, baseline(result)), result);
             if (result instanceof Result.Done) {
                 admission.done();
             }
@@ -162,7 +175,7 @@ record Lifecycle<T extends Unit>(
         }
 
         private void checkSpec() throws RunFailure, InterruptedException {
-            if (step.goal() instanceof Step.Stall stall) {
+            if (drafts.step().goal() instanceof Step.Stall stall) {
                 throw stall.why().failure();
             }
             tracker.follow(unit, Tracker.Purpose.REFERENCES, home, unit.references());
@@ -191,32 +204,38 @@ record Lifecycle<T extends Unit>(
             return new Result.Gated(until.orElse(clock.instant().plus(unit.retryInterval())));
         }
 
-        private Optional<Artifact> artifact() {
-            return step.goal() instanceof Step.Apply apply ? apply.artifact() : Optional.empty();
+        private Result park() throws IOException, InterruptedException {
+            recorder.park(unit, course);
+            Instant again = clock.instant().plus(unit.retryInterval());
+            return new Result.Gated(course.until().filter(again::isAfter).orElse(again));
         }
 
         private Attempt attempt() {
-            Attempt attempt = run.describe(begun);
+            Attempt attempt = drafts.describe(begun);
             return attempt.rendered().digest().isEmpty() ? attempt : attempt.actingAs(identities.describe(unit));
         }
 
+        private Attribution attribution(boolean writes, Optional<String> failure) throws InterruptedException {
+            return course.attribution().isPresent()
+                    ? course.attribution().get()
+                    : attributor.ofRun(
+                            unit,
+                            new Attributor.Finding(
+                                    begun.id(unit),
+                                    begun.started(),
+                                    editor,
+                                    drafts.artifact(),
+                                    drafts.run().reads(),
+                                    drafts.describe(begun).rendered().digest(),
+                                    failure,
+                                    writes));
+        }
+
         private RunJournal<T> journal(Plan plan, Optional<String> failure) throws InterruptedException {
-            Attempt attempt = attempt();
-            Attribution attribution = attributor.ofRun(
-                    unit,
-                    new Attributor.Finding(
-                            begun.id(unit),
-                            begun.started(),
-                            editor,
-                            artifact(),
-                            run.reads(),
-                            attempt.rendered().digest(),
-                            failure,
-                            plan.writes().stream().anyMatch(Plan.Write::isChange)));
             return new RunJournal<>(
                     unit,
-                    attempt,
-                    attribution,
+                    attempt(),
+                    attribution(plan.writes().stream().anyMatch(Plan.Write::isChange), failure),
                     new ObjectRecords(begun.id(unit), mask, digestKey),
                     log,
                     kubeEvents,
@@ -225,7 +244,7 @@ record Lifecycle<T extends Unit>(
 
         private Result write(Journal journal) throws IOException, InterruptedException {
             try {
-                return run.write(journal);
+                return drafts.run().write(journal);
             } catch (RunFailure e) {
                 return e.result(mask::hide);
             }
@@ -279,8 +298,8 @@ record Lifecycle<T extends Unit>(
 
         /** Whether only a timer or a watch has asked, so that a run which finds nothing new leaves no trace. */
         private boolean isQuiet() {
-            return step.trigger().routine()
-                    || (step.trigger() == Trigger.DELETION
+            return drafts.step().trigger().routine()
+                    || (drafts.step().trigger() == Trigger.DELETION
                             && UnitLedger.of(unit).run().trigger().equals(Trigger.DELETION.word()));
         }
 
@@ -296,33 +315,48 @@ record Lifecycle<T extends Unit>(
         private String baseline(Result result) {
             return tracker.of(unit)
                     .baseline(
-                            run.hasBaselined(result)
+                            drafts.run().hasBaselined(result)
                                     ? log.id()
                                     : UnitLedger.of(unit).log());
         }
 
         private Attempt closed(Result result) {
-            return Statuses.closed(
-                    unit, attempt(), result, (attempt, done) -> run.applied(attempt, done, clock.instant()));
+            return Statuses.closed(unit, attempt(), result, this::applied);
+        }
+
+        /** A unit that is held keeps its health, even under a new spec. */
+        private Attempt applied(Attempt attempt, Result.Done done) {
+            UnitLedger.Phase last = UnitLedger.of(unit).run().phase();
+            return course.stays()
+                            && !done.wrote()
+                            && last.applied()
+                            && unit.openRequest().isEmpty()
+                            && !unit.actsOnVerdict()
+                    ? attempt.in(last)
+                    : drafts.run().applied(attempt, done, clock.instant());
         }
 
         private StatusEdit lastStatus(RunJournal<T> journal, T current, Result result, String logId) {
             Attempt closed = closed(result);
             return journal.attribution()
-                    .writeTo(run.counted(
-                            status(journal, current, closed, result, logId), closed, result, clock.instant()));
+                    .writeTo(drafts.run()
+                            .counted(status(journal, current, closed, result, logId), closed, result, clock.instant()));
         }
 
         private StatusEdit status(RunJournal<T> journal, T current, Attempt closed, Result result, String logId) {
             StatusEdit edit = Statuses.finished(
                     unit, current, closed, result, journal.events().deleted(), logId, clock.instant());
-            return journal.unproven().note(admission.note(run.finished(edit, closed, result), result));
+            return course.writeTo(
+                    journal.unproven().note(admission.note(drafts.run().finished(edit, closed, result), result)),
+                    closed.phase(),
+                    drafts.run().release(),
+                    clock.instant());
         }
 
         private List<Event> started(RunJournal<T> journal, Plan plan) {
             return journal.events()
                     .started(
-                            step.causedBy().or(journal.attribution()::causedBy),
+                            drafts.step().causedBy().or(journal.attribution()::causedBy),
                             queued,
                             unit.unsupported().isPresent() ? "" : identities.describe(unit),
                             plan.writes());
@@ -335,7 +369,7 @@ record Lifecycle<T extends Unit>(
                 last.add(events.noted(Journal.Note.warning(Hold.PRUNE_HELD, message)));
                 kubeEvents.tell(unit, true, Hold.PRUNE_HELD, message);
             });
-            last.add(events.finished(result, run.totals()));
+            last.add(events.finished(result, drafts.run().totals()));
             if (result instanceof Result.Held held && !Statuses.showsHold(unit, closed(result), held.hold())) {
                 last.add(events.blocked(held.hold().block()));
             }

@@ -30,6 +30,7 @@ record Observer(
         OutsideDependencies outside,
         Identities identities,
         Tracker tracker,
+        GateSignals gates,
         Policy policy,
         Clock clock) {
     /** For what no watch tells of: a dependency whose kind is not served yet, or objects that are terminating. */
@@ -64,7 +65,7 @@ record Observer(
         SourceState sourceState = runnable ? driver.sourceState(unit, source) : SourceState.CURRENT;
         Instant now = clock.instant();
         ObjectStates states = tracker.of(unit);
-        Signals signals = states.signals(now);
+        Signals signals = states.signals(now).stirredIf(gates.haveChanged(unit));
         Optional<Instant> poll = terminating
                 ? Optional.of(now.plus(POLL.dividedBy(4)))
                 : Optional.of(now.plus(POLL))
@@ -77,6 +78,7 @@ record Observer(
                 memory,
                 signals,
                 objection,
+                gates.pin(unit),
                 found.unready(),
                 terminating,
                 Stream.concat(poll.stream(), states.nextDue().stream()).min(Comparator.naturalOrder()));

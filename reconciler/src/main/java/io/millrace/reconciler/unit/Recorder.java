@@ -92,6 +92,45 @@ record Recorder<T extends Unit>(
         LOG.info("Blocked: {}", block.message());
     }
 
+    /** Publishes what has been decided, before status says so, so that no crash can lose who decided it. */
+    void tell(T unit, Course course) throws IOException, InterruptedException {
+        List<Course.Notice> news = course.news();
+        String prefix = unit.uid() + "." + (unit.ledger().run().sequence() + 1) + ".";
+        if (!news.isEmpty()) {
+            log.publish(news.stream()
+                    .map(notice -> Event.of(
+                            prefix + notice.name(),
+                            clock.instant(),
+                            log.cluster(),
+                            unit.subject(),
+                            null,
+                            notice.payload()))
+                    .toList());
+        }
+        news.forEach(notice -> kubeEvents.decided(unit, notice.payload()));
+    }
+
+    /** Tells of a hold that has no run to go with it. Ready stays as it is, if it speaks of a run. */
+    void park(T unit, Course course) throws IOException, InterruptedException {
+        tell(unit, course);
+        StatusEdit edit = new StatusEdit(unit, unit.generation(), clock.instant())
+                .ledger(unit.ledger().seen(unit))
+                .handled(unit.openRequest());
+        boolean silent = unit.condition(unit.readyCondition())
+                .filter(ready -> "True".equals(ready.getStatus())
+                        || !List.of(UnitLedger.Phase.NONE, UnitLedger.Phase.BLOCKED)
+                                .contains(unit.ledger().run().phase()))
+                .isEmpty();
+        if (silent) {
+            edit.set(
+                    unit.readyCondition(),
+                    "Unknown",
+                    Conditions.PROGRESSING,
+                    course.summary().orElseThrow());
+        }
+        units.writeStatus(unit, course.writeTo(edit));
+    }
+
     void judge(T unit, ReadinessChanged verdict, Driver<T> driver) throws IOException, InterruptedException {
         Instant now = clock.instant();
         if (verdict.getState() == Readiness.PROGRESSING) {
@@ -103,8 +142,8 @@ record Recorder<T extends Unit>(
             units.writeStatus(unit, Statuses.stillUnhealthy(unit, verdict, now));
             return;
         }
-        StatusEdit judged = driver.judged(
-                Statuses.judged(unit, Statuses.phaseAfter(verdict).orElseThrow(), now), unit, verdict, now);
+        UnitLedger.Phase phase = Statuses.phaseAfter(verdict).orElseThrow();
+        StatusEdit judged = driver.judged(Statuses.judged(unit, phase, now), unit, verdict, now);
         kubeEvents.judged(
                 units.writeStatus(
                         unit, verdict.getState() == Readiness.READY ? judged.remove(Unproven.CONDITION) : judged),

@@ -13,6 +13,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Optional;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A driver's part in one run. The {@link Lifecycle} calls its methods in the order in which they stand here. */
 public interface Run<T extends Unit> extends Closeable {
@@ -30,6 +31,22 @@ public interface Run<T extends Unit> extends Closeable {
 
     /** The run with what planning has found out about it, however far that got. */
     Attempt describe(Attempt attempt);
+
+    /** Names what the inputs give, and gives away no secret; empty if planning did not get so far. */
+    String fingerprint();
+
+    /** All that a later run needs in order to restore this version, secrets included; empty if planning did not get so far. */
+    Optional<ObjectNode> save() throws RunFailure, IOException;
+
+    /** Whether the change removes something that its plan does not list as a delete. */
+    default boolean removesMore() {
+        return false;
+    }
+
+    /** The number of the Helm revision that the run has left; 0 for none. */
+    default int release() {
+        return 0;
+    }
 
     /** Adds the kind's own fields to the claim of a plan that is not idle. */
     default StatusEdit claimed(StatusEdit edit, Attempt attempt) throws InterruptedException {

@@ -2,8 +2,11 @@ package io.millrace.reconciler.unit;
 
 import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.events.Blocker;
+import io.millrace.events.ChangeDecided;
+import io.millrace.events.Decision;
 import io.millrace.events.Readiness;
 import io.millrace.events.ReadinessChanged;
+import io.millrace.events.UnitWarned;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
@@ -13,8 +16,10 @@ import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.Ruling;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.avro.specific.SpecificRecord;
 
 /** Chooses the Kubernetes Events of a unit. */
 record UnitEvents(EventRecorder recorder, Clock clock) {
@@ -23,6 +28,18 @@ record UnitEvents(EventRecorder recorder, Clock clock) {
                 ? block.reason().equals(Conditions.SOURCE_NOT_FOUND)
                 : !block.reason().equals(Ruling.Block.NOT_READY);
         tell(unit, warning, block.reason(), block.message());
+    }
+
+    void decided(Unit unit, SpecificRecord payload) {
+        if (payload instanceof UnitWarned warned) {
+            tell(unit, true, warned.getReason(), warned.getMessage());
+        } else if (payload instanceof ChangeDecided decided) {
+            tell(
+                    unit,
+                    List.of(Decision.OVERRIDDEN, Decision.ROLLED_BACK).contains(decided.getDecision()),
+                    decided.getReason(),
+                    decided.getMessage());
+        }
     }
 
     void judged(Unit unit, ReadinessChanged verdict) {

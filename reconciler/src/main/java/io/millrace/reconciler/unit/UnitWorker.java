@@ -113,6 +113,7 @@ final class UnitWorker<T extends Unit> {
             units.setFinalizer(unit, true);
         } else if (step instanceof Step.Release) {
             driver.release(unit);
+            lifecycle.steering().store().release(unit);
             recorder.announce(unit, UnitChange.DELETED, Optional.empty());
             units.setFinalizer(unit, false);
         } else if (step instanceof Step.Suspend) {
@@ -137,7 +138,9 @@ final class UnitWorker<T extends Unit> {
         } else if (step instanceof Step.Run run) {
             unsettle(unit, memory);
             long start = System.nanoTime();
+            GateSignals.State gated = observer.gates().stateOf(unit);
             Lifecycle.Ending ending = lifecycle.run(unit, run, editor, queued, driver);
+            observer.gates().answer(unit, gated);
             meters.show(unit.key()).record(Duration.ofNanos(System.nanoTime() - start));
             return memory.after(unit, run, ending.result(), clock.instant())
                     .dueBy(ending.expiry().orElse(Instant.MAX));

@@ -12,7 +12,9 @@ import io.millrace.platform.service.ResourceMeters;
 import io.millrace.reconciler.cause.Attributor;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.gate.Gate;
+import io.millrace.reconciler.gate.GateResources;
 import io.millrace.reconciler.plan.Policy;
+import io.millrace.reconciler.version.RenderStore;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
@@ -37,6 +39,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
     private final ObjectApi home;
     private final Tracker tracker;
     private final Attributor attributor;
+    private final Steering.Parts steering;
     private final RunLog log;
     private final Function<String, EventRecorder> recorders;
     private final Optional<String> digestKey;
@@ -46,6 +49,8 @@ public final class Workers implements Shard.Worker, AutoCloseable {
     public Workers(
             CachedPeers peers,
             Gate gates,
+            GateResources resources,
+            RenderStore store,
             Identities identities,
             ObjectApi home,
             Tracker tracker,
@@ -67,11 +72,14 @@ public final class Workers implements Shard.Worker, AutoCloseable {
         this.digestKey = digestKey;
         this.clock = clock;
         this.meters = new ResourceMeters(registry, peers::find);
+        this.steering =
+                new Steering.Parts(resources, store, attributor, peers, identities, digestKey.isPresent(), clock);
         this.observer = new Observer(
                 peers.sources(),
                 new OutsideDependencies(home, identities, tracker, peers, clock),
                 identities,
                 tracker,
+                new GateSignals(resources, peers, clock),
                 policy,
                 clock);
     }
@@ -92,6 +100,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
                 tracker,
                 peers,
                 attributor,
+                steering,
                 digestKey,
                 clock);
         kinds.put(
@@ -102,9 +111,18 @@ public final class Workers implements Shard.Worker, AutoCloseable {
     /** Tells the listener of each unit that a change of a unit or of an object may concern. */
     public void onChange(Consumer<SubjectKey> wake) {
         tracker.onChange(wake);
+        steering.resources()
+                .onChange(
+                        wake,
+                        namespace -> units().filter(key -> namespace.isEmpty() || namespace.equals(key.namespace()))
+                                .forEach(wake));
         kinds.values()
                 .forEach(kind -> kind.units()
-                        .onChange(unit -> Stream.concat(Stream.of(unit.key()), peers.waitingFor(unit))
+                        .onChange(unit -> Stream.of(
+                                        Stream.of(unit.key()),
+                                        peers.waitingFor(unit),
+                                        observer.gates().awaiting(unit))
+                                .flatMap(keys -> keys)
                                 .forEach(wake)));
     }
 
@@ -150,6 +168,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
         kinds.values().forEach(kind -> kind.forget(subjects));
         meters.forget(subjects);
         tracker.forget(subjects);
+        observer.gates().forget(subjects);
         identities.forget(subjects);
     }
 

@@ -192,6 +192,7 @@ class DecisionsTest {
                         memory,
                         Signals.NONE,
                         Optional.empty(),
+                        Optional.empty(),
                         Map.of(),
                         false,
                         Optional.empty()),

@@ -46,6 +46,9 @@ public final class Harness {
     /** It exists from the start, and is the trust namespace too. */
     public static final String NAMESPACE = "apps";
 
+    /** Where the reconciler keeps renders. */
+    public static final String OWN_NAMESPACE = "millrace-system";
+
     /** As with no flags. */
     public static final Policy POLICY = Policy.DEFAULT;
 
@@ -69,6 +72,7 @@ public final class Harness {
     public Harness(Path folder) {
         artifacts = new MemoryArtifacts(folder);
         apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + NAMESPACE + "}}");
+        apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + OWN_NAMESPACE + "}}");
     }
 
     public Instance start() {

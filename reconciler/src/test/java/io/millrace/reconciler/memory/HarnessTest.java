@@ -95,7 +95,7 @@ class HarnessTest {
         reconciler.settle();
         assertThat(harness.cluster.all())
                 .map(object -> ObjectId.of(object).kind())
-                .containsExactly("Namespace", "GitRepository");
+                .containsExactly("Namespace", "Namespace", "GitRepository");
         assertThat(changes())
                 .containsExactly("CREATED a", "DELETED a", "CREATED b", "DELETED b", "CREATED a", "DELETED a");
     }

@@ -143,6 +143,11 @@ public final class Instance implements AutoCloseable {
         }
 
         @Override
+        public String namespace() {
+            return Harness.OWN_NAMESPACE;
+        }
+
+        @Override
         public Identities identities() {
             return home.identities();
         }

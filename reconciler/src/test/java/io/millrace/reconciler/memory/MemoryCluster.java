@@ -2,6 +2,7 @@ package io.millrace.reconciler.memory;
 
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.Bundle;
+import io.millrace.platform.resource.ChangeGate;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import java.time.Clock;
@@ -29,7 +30,10 @@ public final class MemoryCluster {
             "ClusterRoleBinding",
             "PersistentVolume",
             "StorageClass",
-            "Bundle");
+            "Bundle",
+            "ClusterGate",
+            "ValidatingAdmissionPolicy",
+            "ValidatingAdmissionPolicyBinding");
     private static final ObjectId CRDS = ObjectId.of("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "");
 
     /** One write. The object is missing before it is created, and after it is deleted. */
@@ -55,7 +59,8 @@ public final class MemoryCluster {
         if (id.isBuiltIn()
                 || id.isCrd()
                 || id.group().endsWith(".fluxcd.io")
-                || id.group().equals(Bundle.GROUP)) {
+                || id.group().equals(Bundle.GROUP)
+                || id.group().equals(ChangeGate.GROUP)) {
             return Optional.of(!CLUSTER_SCOPED.contains(id.kind()));
         }
         return list(CRDS).stream()

@@ -3,11 +3,13 @@ package io.millrace.reconciler.unit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.millrace.events.Action;
 import io.millrace.events.Blocker;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.cluster.Tenancy;
 import io.millrace.platform.resource.GitRepository;
 import io.millrace.platform.resource.Kustomization;
@@ -24,6 +26,7 @@ import io.millrace.reconciler.cause.RevisionHistory;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.gate.Gate;
+import io.millrace.reconciler.gate.GateResources;
 import io.millrace.reconciler.gate.Gates;
 import io.millrace.reconciler.memory.Harness;
 import io.millrace.reconciler.memory.MemoryApi;
@@ -34,6 +37,7 @@ import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.Ruling;
 import io.millrace.reconciler.unit.decide.Step;
+import io.millrace.reconciler.version.RenderStore;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
@@ -48,6 +52,7 @@ import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A driver and a gate that the product does not have, to show what any new one gets. */
 class LifecycleTest {
@@ -63,7 +68,7 @@ class LifecycleTest {
     private boolean claimsToBeIdle;
     private int plans;
 
-    LifecycleTest(@TempDir Path folder) {
+    LifecycleTest(@TempDir Path folder) throws Exception {
         harness = new Harness(folder);
         harness.commit("git", "r1", Map.of());
         unit = harness.apply(
@@ -80,6 +85,16 @@ class LifecycleTest {
                         new Sources(List.of(new MemoryCache<>(harness.cluster, GitRepository.class, request -> {}))),
                         WatchScope.ALL),
                 new Gates(List.of(gate)),
+                new GateResources(
+                        new GateResources.Watcher() {
+                            @Override
+                            public <T extends HasMetadata> Optional<ResourceCache<T>> watch(Class<T> type) {
+                                return Optional.empty();
+                            }
+                        },
+                        api,
+                        Harness.OWN_NAMESPACE),
+                new RenderStore(api, Harness.OWN_NAMESPACE, harness.clock),
                 new Identities(
                         api,
                         kubeconfig -> {
@@ -169,6 +184,16 @@ class LifecycleTest {
         @Override
         public Plan hold(Hold hold) {
             throw new AssertionError("it deletes nothing");
+        }
+
+        @Override
+        public String fingerprint() {
+            return "";
+        }
+
+        @Override
+        public Optional<ObjectNode> save() {
+            return Optional.empty();
         }
 
         @Override

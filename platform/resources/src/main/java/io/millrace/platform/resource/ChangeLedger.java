@@ -57,6 +57,10 @@ public record ChangeLedger(
                 .isPresent();
     }
 
+    public ChangeLedger having(Change change) {
+        return new ChangeLedger(change, judged, spec, files, render, origins, objects);
+    }
+
     public StatusEdit writeTo(StatusEdit edit) {
         return edit.put(CONDITION, "True", "Recorded", Json.write(this));
     }

@@ -1,5 +1,7 @@
 package io.millrace.platform.resource;
 
+import java.util.Set;
+
 /** The reasons of a unit's Held condition, beside that of a takeover. */
 public final class HeldReasons {
     public static final String INVALID_GATE = "InvalidGate";
@@ -13,6 +15,9 @@ public final class HeldReasons {
 
     /** A failed health check has rolled it back. */
     public static final String ROLLED_BACK = "RolledBack";
+
+    static final Set<String> ALL =
+            Set.of(INVALID_GATE, WINDOW_CLOSED, SOAKING, APPROVAL_NEEDED, DEPENDENCY_HELD, PINNED, ROLLED_BACK);
 
     private HeldReasons() {}
 }

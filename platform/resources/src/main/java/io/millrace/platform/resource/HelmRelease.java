@@ -32,6 +32,15 @@ public final class HelmRelease extends ReconciledResource<HelmSpec, HelmStatus> 
         return requireNonNullElse(getStatus(), HelmStatus.NONE);
     }
 
+    /** This unit under another spec, which must not be written back. */
+    public HelmRelease withSpec(HelmSpec other) {
+        HelmRelease copy = new HelmRelease();
+        copy.setMetadata(getMetadata());
+        copy.setStatus(getStatus());
+        copy.setSpec(other);
+        return defaults.applyTo(copy);
+    }
+
     public String releaseName() {
         String target = Specs.or(getSpec().targetNamespace(), "");
         String name = Specs.or(getSpec().releaseName(), (target.isEmpty() ? "" : target + "-") + key().name());

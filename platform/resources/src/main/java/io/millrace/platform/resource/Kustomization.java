@@ -18,6 +18,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -265,7 +267,14 @@ public final class Kustomization extends ReconciledResource<Kustomization.Spec, 
                                 check.kind(),
                                 Specs.or(check.namespace(), targetNamespace().orElse(self.namespace())),
                                 check.name()));
-        return targets.filter(id -> !(id.group().equals(GROUP)
+        // A spec that is held may name an object that only its own change would make.
+        boolean behind = !getSpec().healthChecks().isEmpty() && isBehindItsSpec();
+        Set<String> applied =
+                behind ? inventory().stream().map(ObjectId::inventoryId).collect(Collectors.toSet()) : Set.of();
+        return targets.filter(id -> !behind
+                        || applied.contains(id.inventoryId())
+                        || applied.contains(id.inNamespace("").inventoryId()))
+                .filter(id -> !(id.group().equals(GROUP)
                         && new SubjectKey(id.kind(), id.namespace(), id.name()).equals(self)))
                 .toList();
     }

@@ -14,13 +14,15 @@ import java.util.TreeMap;
  * @param waiting the versions that have yet to be let through. The oldest is first, and the last is the wanted one
  * @param proposals the first is what an approval lets through, and the last is the newest, which an override does
  * @param approvalNamespace where the unit's Approvals must be
+ * @param told names what the log has heard of this change, so that it hears nothing twice
  */
-public record PendingChange(List<Waiting> waiting, List<Proposal> proposals, String approvalNamespace) {
+public record PendingChange(
+        List<Waiting> waiting, List<Proposal> proposals, String approvalNamespace, List<String> told) {
     public static final String CONDITION = "millrace.io/Pending";
-    public static final PendingChange NONE = new PendingChange(List.of(), List.of(), "");
+    public static final PendingChange NONE = new PendingChange(List.of(), List.of(), "", List.of());
 
-    /** A version, and since when each unit that a gate names has been healthy at it. */
-    public record Waiting(UnitVersion version, Map<String, Instant> reached) {
+    /** A version, when it was first wanted, and since when each unit that a gate names has been healthy at it. */
+    public record Waiting(UnitVersion version, Instant since, Map<String, Instant> reached) {
         public Waiting {
             reached = new TreeMap<>(Specs.orEmpty(reached));
         }
@@ -38,6 +40,7 @@ public record PendingChange(List<Waiting> waiting, List<Proposal> proposals, Str
     public PendingChange {
         waiting = Specs.orEmpty(waiting);
         proposals = Specs.orEmpty(proposals);
+        told = Specs.orEmpty(told);
     }
 
     public static PendingChange of(Managed unit) {
@@ -45,7 +48,7 @@ public record PendingChange(List<Waiting> waiting, List<Proposal> proposals, Str
     }
 
     public StatusEdit writeTo(StatusEdit edit) {
-        return waiting.isEmpty() && proposals.isEmpty()
+        return waiting.isEmpty() && proposals.isEmpty() && told.isEmpty()
                 ? edit.remove(CONDITION)
                 : edit.put(CONDITION, "True", "Recorded", Json.write(this));
     }

@@ -1,5 +1,7 @@
 package io.millrace.platform.resource;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
@@ -72,6 +74,13 @@ public final class StatusEdit {
 
     public StatusEdit ledger(Object ledger) {
         return put(Conditions.LEDGER, "True", "Recorded", Json.write(ledger));
+    }
+
+    /** Notes in a unit's ledger, as this edit leaves it, the inputs that are kept from running. */
+    public StatusEdit wanting(Inputs held) {
+        return ledger(
+                Json.parse(requireNonNull(conditions.get(Conditions.LEDGER)).getMessage(), UnitLedger.class)
+                        .wanting(held));
     }
 
     /** Echoes a reconcile request. Do it only in the edit that shows the request's result. */

@@ -28,6 +28,22 @@ public interface Unit extends Managed {
         return condition(Conditions.HELD).map(Condition::getMessage);
     }
 
+    /** Whether a gate, a dependency or a rollback keeps it from its newest inputs. A held takeover does not count. */
+    default boolean isHeldBack() {
+        return condition(Conditions.HELD)
+                .filter(held -> HeldReasons.ALL.contains(held.getReason()))
+                .isPresent();
+    }
+
+    /** Whether what it is held at came from an earlier spec. */
+    default boolean isBehindItsSpec() {
+        return isHeldBack()
+                && Versions.of(this)
+                        .admitted()
+                        .filter(version -> version.inputs().generation() == generation())
+                        .isEmpty();
+    }
+
     /** Whether what leaves this unit leaves the other too, since both stand for one thing, as after a rename. */
     default boolean isAliasOf(Unit other) {
         return false;

@@ -66,4 +66,8 @@ public record UnitVersion(
     public UnitVersion proven() {
         return new UnitVersion(id, inputs, revisions, cluster, saved, release, true);
     }
+
+    public UnitVersion unproven() {
+        return new UnitVersion(id, inputs, revisions, cluster, saved, release, false);
+    }
 }

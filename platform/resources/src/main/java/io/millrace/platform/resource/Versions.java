@@ -34,7 +34,7 @@ public record Versions(
      * Why a unit is at an earlier version.
      *
      * @param pin the UID of the Pin; empty if a failed health check took it back
-     * @param from the id of the version that it left
+     * @param from names the version and the spec that it left
      */
     public record Back(String pin, String from) {}
 
@@ -75,16 +75,12 @@ public record Versions(
                 back);
     }
 
-    /** With the admitted version in another state, or under another name. */
+    /** With the admitted version in another state, or under another name. A release that has begun anew has no earlier ones. */
     public Versions amending(UnitVersion version) {
-        return new Versions(
-                admissions,
-                Stream.concat(
-                                Stream.of(version),
-                                earlier().stream().filter(old -> !old.id().equals(version.id())))
-                        .toList(),
-                streak,
-                back);
+        Stream<UnitVersion> left = earlier().stream()
+                .filter(old -> !old.id().equals(version.id())
+                        && (version.release() == 0 || old.release() < version.release()));
+        return new Versions(admissions, Stream.concat(Stream.of(version), left).toList(), streak, back);
     }
 
     /** With an earlier version as the admitted one. Those after it are left behind, so that the next rollback goes further. */

@@ -10,6 +10,8 @@ import java.util.Set;
 
 /** Chooses a HelmRelease's next action from what Helm has stored. */
 public final class NextActions {
+    public static final NextAction.Stop HELD =
+            new NextAction.Stop("ReleaseHeld", "The release needs an install or an upgrade, which is held");
     private static final NextAction UPGRADE = new NextAction.Deploy(false, false);
 
     /**
@@ -48,6 +50,39 @@ public final class NextActions {
             RemediationPolicy remedy = status.remedy(false);
             return remedy.exhausted() && !forced ? remedy.stop() : UPGRADE;
         }
+        return settle(unit, status, known, found);
+    }
+
+    /** As {@link #next}, for an installed release that may get no upgrade. {@code back} is the revision that it must equal, or 0. */
+    public static NextAction held(HelmRelease unit, ReleaseStatus status, Found found, int back) {
+        Release latest = found.latest().orElseThrow();
+        if (latest.pending() || latest.status().equals("uninstalling")) {
+            return new NextAction.Unlock();
+        }
+        if (back > 0 && back != latest.version()) {
+            return found.versions().contains(back)
+                    ? new NextAction.Rollback(back)
+                    : new NextAction.Stop(
+                            "MissingRollbackTarget",
+                            "Helm no longer stores revision " + back + " of the release; see spec.maxHistory");
+        }
+        Optional<Snapshot> known = status.latest(latest);
+        boolean failedATest = known.filter(Snapshot::failedATest).isPresent()
+                && !status.remedy().ignoresTests();
+        if (!latest.status().equals("deployed") || failedATest) {
+            NextAction remedy = back > 0 ? HELD : failed(status, latest, found.versions(), known.isEmpty());
+            return remedy instanceof NextAction.Deploy ? HELD : remedy;
+        }
+        // What a remediation has left is not the admitted version.
+        return status.said(HelmRelease.RELEASED)
+                        .filter(released -> released.status().equals("False"))
+                        .isPresent()
+                ? HELD
+                : settle(unit, status, known, found);
+    }
+
+    /** The latest revision is the one that is meant. */
+    private static NextAction settle(HelmRelease unit, ReleaseStatus status, Optional<Snapshot> known, Found found) {
         if (known.isEmpty() || !found.recorded()) {
             return new NextAction.Adopt();
         }
@@ -56,7 +91,7 @@ public final class NextActions {
                     ? new NextAction.Confirm()
                     : new NextAction.Keep();
         }
-        if (failedATest && status.needsTestsToPass()) {
+        if (known.get().failedATest() && status.needsTestsToPass()) {
             return new NextAction.Stop(ReleaseStatus.TEST_FAILED, "A test has failed, and remediation ignores that");
         }
         return status.owesTests() ? new NextAction.Test() : new NextAction.Keep();

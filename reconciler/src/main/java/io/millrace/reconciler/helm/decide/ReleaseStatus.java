@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
 /** The part of a HelmRelease's status that speaks of its release, as one run changes it. */
 public final class ReleaseStatus {
@@ -48,6 +49,10 @@ public final class ReleaseStatus {
     private final boolean forced;
     private Optional<Collection<ObjectId>> inventory = Optional.empty();
     private boolean installing;
+
+    /** Whether the release is not of the unit's present spec. */
+    private boolean behind;
+
     private long failures;
     private long installFailures;
     private long upgradeFailures;
@@ -55,6 +60,7 @@ public final class ReleaseStatus {
     public ReleaseStatus(HelmRelease unit) {
         HelmStatus status = unit.state();
         this.unit = unit;
+        behind = unit.isBehindItsSpec();
         history = new ArrayList<>(status.history());
         OWNED.forEach(type ->
                 unit.condition(type).ifPresent(old -> say(type, old.getStatus(), old.getReason(), old.getMessage())));
@@ -87,6 +93,41 @@ public final class ReleaseStatus {
                 desired.configDigest(),
                 "lastHandledResetAt",
                 annotation("resetAt")));
+    }
+
+    public void behindItsSpec() {
+        behind = true;
+    }
+
+    /** The number of the latest revision; 0 for none. */
+    public int latestVersion() {
+        return history.isEmpty() ? 0 : history.get(0).version();
+    }
+
+    /** A stored revision, as if it were what is asked for. */
+    public DesiredRelease asStored(Release release) {
+        Optional<Snapshot> known = latest(release);
+        return new DesiredRelease(
+                unit.getSpec(),
+                release.chartName(),
+                release.chartVersion(),
+                known.map(Snapshot::ociDigest).orElse(""),
+                (ObjectNode) release.values(),
+                known.map(Snapshot::configDigest).orElse(Digests.of(release.title())));
+    }
+
+    /** A person or a failed health check has taken the release back to {@code target}, which is now what is meant. */
+    public void returned(Release target) {
+        // A revision that never turned healthy is nothing to go back to.
+        if (unit.onTrial() && history.size() > 1) {
+            history.set(1, history.get(1).with("failed", history.get(1).testHooks()));
+        }
+        conditions.keySet().removeAll(List.of(REMEDIATED, TEST_SUCCESS));
+        say(
+                HelmRelease.RELEASED,
+                "True",
+                "RollbackSucceeded",
+                "Helm rollback to previous " + target.title() + " succeeded");
     }
 
     /** A revision is about to be made. It is on trial until it has been healthy. */
@@ -183,6 +224,9 @@ public final class ReleaseStatus {
                             + history.get(0).title());
         }
         conditions.remove(REMEDIATED);
+        if (behind) {
+            return;
+        }
         fields.putAll(Map.of(
                 "observedPostRenderersDigest",
                 unit.getSpec().postRenderers().isEmpty()

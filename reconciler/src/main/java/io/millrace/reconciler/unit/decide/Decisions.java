@@ -6,6 +6,7 @@ import io.millrace.events.ReadinessChanged;
 import io.millrace.events.UnitChange;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.Inputs;
 import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
@@ -150,7 +151,7 @@ public final class Decisions {
                     : new Step.Release();
         }
         Optional<Instant> next = snapshot.memory().next();
-        if (snapshot.memory().isHeld(unit, List.of(), now)) {
+        if (!isStirred(snapshot) && snapshot.memory().isHeld(unit, List.of(), now)) {
             return new Step.Wait(Optional.of(snapshot.memory().holdUntil()));
         }
         if (begun
@@ -175,6 +176,10 @@ public final class Decisions {
     private static Step reconciliation(Snapshot snapshot, Attempt last, Gate gates, Instant now) {
         if (snapshot.objection().isPresent()) {
             return runIfDue(snapshot, last, new Step.Stall(snapshot.objection().get()), List.of(), now);
+        }
+        // A rollback must work whatever has become of the source and the dependencies.
+        if (snapshot.pin().isPresent()) {
+            return runIfDue(snapshot, last, new Step.Return(snapshot.pin().get()), last.sources(), now);
         }
         SourceState state = snapshot.sourceState();
         if (state instanceof SourceState.Outdated) {
@@ -253,10 +258,7 @@ public final class Decisions {
         if (trigger.isEmpty()) {
             return new Step.Wait(memory.next());
         }
-        // A plan that is held may be another one by now.
-        boolean stirred = snapshot.unit().held().isPresent()
-                && (snapshot.signals().drifted() || snapshot.signals().watchedChanged());
-        if (!stirred && memory.isHeld(snapshot.unit(), sources, now)) {
+        if (!isStirred(snapshot) && memory.isHeld(snapshot.unit(), sources, now)) {
             return new Step.Wait(Optional.of(memory.holdUntil()));
         }
         Optional<String> cause = switch (trigger.get()) {
@@ -274,13 +276,28 @@ public final class Decisions {
         return new Step.Run(trigger.get(), goal, sources, cause, memory.patient(now), !partial);
     }
 
+    /** A plan that is held may be another one by now, or its gate may have opened. */
+    private static boolean isStirred(Snapshot snapshot) {
+        return snapshot.unit().held().isPresent()
+                && (snapshot.signals().drifted() || snapshot.signals().watchedChanged());
+    }
+
+    /** Whether the last run has seen these sources, though it may have been held at others. */
+    private static boolean hasSeen(Unit unit, Attempt last, List<Revision> sources) {
+        Inputs wanted = unit.ledger().wanted();
+        return sources.equals(
+                wanted != null && unit.isHeldBack() && last.phase() != Phase.BLOCKED
+                        ? wanted.sources()
+                        : last.sources());
+    }
+
     private static Optional<Trigger> trigger(Snapshot snapshot, Attempt last, List<Revision> sources, Instant now) {
         Unit unit = snapshot.unit();
         Optional<Instant> next = snapshot.memory().next();
         if (last.generation() != unit.generation()) {
             return Optional.of(Trigger.SPEC);
         }
-        if (!last.sources().equals(sources)) {
+        if (snapshot.pin().isEmpty() && unit.hasSource() && !hasSeen(unit, last, sources)) {
             return Optional.of(Trigger.REVISION);
         }
         if (unit.openRequest().isPresent()) {

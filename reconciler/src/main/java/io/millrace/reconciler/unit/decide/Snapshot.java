@@ -2,6 +2,7 @@ package io.millrace.reconciler.unit.decide;
 
 import io.millrace.events.ReadinessChanged;
 import io.millrace.platform.resource.Dependency;
+import io.millrace.platform.resource.Pin;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.plan.Ruling;
@@ -27,6 +28,7 @@ public record Snapshot(
         UnitMemory memory,
         Signals signals,
         Optional<Ruling.Stall> objection,
+        Optional<Pin> pin,
         Map<Dependency, String> unready,
         boolean terminating,
         Optional<Instant> lookAgain) {}

@@ -12,6 +12,7 @@ import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.resource.UnitLedger.Phase;
+import io.millrace.platform.resource.Versions;
 import io.millrace.reconciler.plan.Hold;
 import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.reconciler.plan.Plan;
@@ -189,8 +190,10 @@ public final class Statuses {
     /** The ledger after a verdict. */
     public static StatusEdit judged(Unit unit, Phase phase, Instant now) {
         UnitLedger ledger = UnitLedger.of(unit);
-        return new StatusEdit(unit, unit.generation(), now)
+        StatusEdit edit = new StatusEdit(unit, unit.generation(), now)
                 .ledger(ledger.having(ledger.run().in(phase)));
+        Optional.ofNullable(ledger.wanted()).ifPresent(edit::wanting);
+        return Versions.of(unit).after(phase, now).writeTo(edit);
     }
 
     /** The check goes on until its timeout, as in Flux, and Ready says meanwhile that a pod cannot start. */

@@ -3,13 +3,16 @@ package io.millrace.reconciler.unit.decide;
 import io.millrace.events.ReadinessChanged;
 import io.millrace.events.UnitChange;
 import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.Pin;
 import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.resource.UnitVersion;
 import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.reconciler.plan.Ruling;
 import io.millrace.reconciler.plan.Trigger;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import tools.jackson.databind.JsonNode;
 
 /** What a unit needs next. */
 public sealed interface Step {
@@ -67,6 +70,17 @@ public sealed interface Step {
 
     /** The cluster equals the unit's inputs. A unit that is its own source has no artifact. */
     record Apply(Optional<Artifact> artifact) implements Goal {}
+
+    /** The unit is at the version that a person has pinned it to. */
+    record Return(Pin pin) implements Goal {}
+
+    /**
+     * The cluster equals a version that is not the wanted one. Only the lifecycle asks for this.
+     *
+     * @param saved what the driver gave for it; empty only for a kind that stores its own
+     * @param back whether the unit has been rolled back to it
+     */
+    record Restore(UnitVersion version, Optional<JsonNode> saved, boolean back) implements Goal {}
 
     /** The unit has no objects left. */
     record Remove() implements Goal {}

@@ -138,7 +138,7 @@ public record UnitMemory(
                 announced,
                 Optional.of(due),
                 result instanceof Result.Failed ? failures + 1 : 0,
-                holdUntil,
+                Instant.EPOCH,
                 heldInputs,
                 Optional.empty(),
                 unit.marks(),

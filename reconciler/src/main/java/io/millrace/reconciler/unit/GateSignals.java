@@ -1,0 +1,114 @@
+package io.millrace.reconciler.unit;
+
+import io.millrace.platform.resource.Pin;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.Versions;
+import io.millrace.platform.text.Digests;
+import io.millrace.reconciler.gate.GateResources;
+import io.millrace.reconciler.gate.GateRules;
+import io.millrace.reconciler.gate.Rollbacks;
+import io.millrace.reconciler.gate.SelectedGates;
+import io.millrace.reconciler.gate.Soak;
+import io.millrace.reconciler.peers.Peers;
+import io.millrace.schemas.SubjectKey;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Tells when a unit must run because of a gate, an Approval, a Pin, or another unit that its hold depends on. */
+final class GateSignals {
+    /**
+     * How all of that stood when a run began.
+     *
+     * @param always what concerns any unit
+     * @param whileHeld what concerns it only while it is held
+     */
+    record State(String always, String whileHeld, Set<SubjectKey> awaited) {
+        static final State NONE = new State("", "", Set.of());
+    }
+
+    private final Map<SubjectKey, State> answered = new ConcurrentHashMap<>();
+    private final Map<SubjectKey, Set<SubjectKey>> awaiting = new ConcurrentHashMap<>();
+    private final GateResources resources;
+    private final Peers peers;
+    private final Clock clock;
+
+    GateSignals(GateResources resources, Peers peers, Clock clock) {
+        this.resources = resources;
+        this.peers = peers;
+        this.clock = clock;
+    }
+
+    Optional<Pin> pin(Unit unit) {
+        return resources.pin(unit);
+    }
+
+    boolean haveChanged(Unit unit) {
+        State last = answered.getOrDefault(unit.key(), State.NONE);
+        return unit.isHeldBack()
+                ? !stateOf(unit).equals(last)
+                : !always(unit, resources.around(unit)).equals(last.always());
+    }
+
+    State stateOf(Unit unit) {
+        List<GateRules> gates = resources.around(unit);
+        Soak soak = new Soak(new SelectedGates(unit, gates), peers, clock.instant());
+        List<Unit> held = soak.heldDependencies();
+        List<Object> parts = new ArrayList<>(versions(gates.stream()));
+        resources
+                .approvals(unit)
+                .forEach(approval -> parts.add(approval.getMetadata().getUid()));
+        soak.named()
+                .forEach(key -> parts.add(peers.find(key)
+                        .map(other ->
+                                Soak.isWatched(other) + " " + Versions.of(other).streak())));
+        held.forEach(
+                other -> parts.add(other.key() + " " + Versions.of(other).admissions() + other.lastAppliedRevision()));
+        return new State(
+                always(unit, gates),
+                parts.isEmpty() ? "" : Digests.brief(parts.toString()),
+                Stream.concat(soak.named().stream(), held.stream().map(Unit::key))
+                        .collect(Collectors.toSet()));
+    }
+
+    /** A run has gone by this state. */
+    void answer(Unit unit, State state) {
+        answered.put(unit.key(), state);
+        awaiting.compute(unit.key(), (key, old) -> state.awaited().isEmpty() ? null : state.awaited());
+    }
+
+    /** The held units that a change of this one may concern. */
+    Stream<SubjectKey> awaiting(Unit other) {
+        return awaiting.entrySet().stream()
+                .filter(entry -> entry.getValue().contains(other.key()))
+                .map(Map.Entry::getKey)
+                .filter(key -> peers.find(key).filter(Unit::isHeldBack).isPresent());
+    }
+
+    void forget(Predicate<SubjectKey> units) {
+        answered.keySet().removeIf(units);
+        awaiting.keySet().removeIf(units);
+    }
+
+    private String always(Unit unit, List<GateRules> gates) {
+        return pin(unit).map(pin -> pin.getMetadata().getUid()).orElse("")
+                + String.join(
+                        " ",
+                        versions(gates.stream().filter(gate -> gate.problem().isPresent())))
+                + (Rollbacks.isDue(unit) ? unit.ledger().run().checkingSince() : "");
+    }
+
+    private static List<String> versions(Stream<GateRules> gates) {
+        return gates.map(gate -> gate.resource().getMetadata())
+                .map(metadata -> metadata.getUid() + "." + metadata.getGeneration())
+                .sorted()
+                .toList();
+    }
+}
