@@ -1,5 +1,7 @@
 package io.millrace.e2e.simulation;
 
+import io.millrace.platform.resource.Versions;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.events.Action;
@@ -13,6 +15,7 @@ import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.compare.Differences;
+import io.millrace.reconciler.memory.Harness;
 import io.millrace.reconciler.memory.MemoryCluster;
 import io.millrace.reconciler.memory.Request;
 import io.millrace.schemas.Event;
@@ -43,14 +46,20 @@ final class Invariants {
         final Set<ObjectId> seenHealthy = new HashSet<>();
         final Set<ObjectId> alwaysWanted;
         UnitLedger.Attempt claim;
-        int lateWrites;
+        /** Whether its run is of a version that had been let through before. */
+boolean repeats;
+
+        boolean dependencyHeld; long admissions; int lateWrites;
 
         /** The request that it has just sent, and the object as it was then. */
         Request request;
 
         JsonNode objectAtRequest;
 
-        Turn(App app, Commit head) {
+        final People.Standing standing;
+
+        Turn(App app, Commit head, People.Standing standing) {
+            this.standing = standing;
             this.app = app;
             this.alwaysWanted = new HashSet<>(head.values().get(app).keySet());
         }
@@ -85,8 +94,8 @@ final class Invariants {
     }
 
     void during(App app, Runnable turn) {
-        turns.push(new Turn(app, world.head));
-        look(turns.element());
+        turns.push(new Turn(app, world.head, world.people.standing(app)));
+        turns.element().admissions = Versions.of(world.unit(app)).admissions(); look(turns.element());
         try {
             turn.run();
         } finally {
@@ -145,7 +154,10 @@ final class Invariants {
                         && !Differences.between(change.before(), change.after()).isEmpty())) {
             unguarded.remove(change.id());
         }
-        if (writer != null && unit.isEmpty() && !change.id().kind().equals("HelmChart")) {
+        if (writer != null
+                && unit.isEmpty()
+                && !change.id().kind().equals("HelmChart")
+                && !change.id().namespace().equals(Harness.OWN_NAMESPACE)) {
             objectWritten(writer, change);
         }
         if (writer != null && writer.app != App.TRUST) {
@@ -176,7 +188,7 @@ final class Invariants {
 
     private void look(Turn turn) {
         App dependency = turn.app.dependency;
-        if (dependency != null && world.isReady(dependency)) {
+        if (dependency != null && world.isReady(dependency)) { turn.dependencyHeld |= world.unit(dependency).isHeldBack();
             turn.dependencyReadyAt.add(
                     world.unit(dependency).lastAppliedRevision().orElse(""));
         }
@@ -197,8 +209,9 @@ final class Invariants {
         require(run.sequence() >= last.sequence(), "run numbers never go back", app);
         if (run.sequence() > last.sequence() && run.phase() == UnitLedger.Phase.OPEN) {
             writer.claim = run;
+            writer.repeats = unit.isHeldBack() || (writer.dependencyHeld && Versions.of(unit).admissions() == writer.admissions);
         }
-        if (run.sequence() > last.sequence() && run.revision().isPresent() && unit.hasSource()) {
+        if (run.sequence() > last.sequence() && run.revision().isPresent() && unit.hasSource() && !unit.isHeldBack()) {
             List<JsonNode> states = world.sourceStates.get(unit.sourceKey().kind());
             OptionalInt age = IntStream.range(sourceAges.getOrDefault(app, 0), states.size())
                     .filter(index -> Json.text(states.get(index), "/status/artifact/revision")
@@ -221,7 +234,7 @@ final class Invariants {
         if (!run.phase().applied()) {
             kept.remove(app);
         } else if (app == App.TRUST) {
-            kept.put(app, Set.copyOf(writer.alwaysWanted));
+            kept.put(app, unit.isHeldBack() ? Set.of() : Set.copyOf(writer.alwaysWanted));
         } else if (unit instanceof Kustomization) {
             kept.put(
                     app,
@@ -236,14 +249,15 @@ final class Invariants {
                 turn.claim != null && started.contains(turn.claim.id(unit)),
                 "no write comes before its RunStarted",
                 id);
-        // Drift, and a prune that was put off, belong to inputs that the dependency has let through before.
-        if (turn.app.dependency != null && !List.of("drift", "prune").contains(turn.claim.trigger())) {
+        world.people.check(turn.app, turn.standing, turn.claim, id);
+        // Drift, a prune that was put off and an earlier version belong to inputs that the dependency has let through
+        // before.
+        if (turn.app.dependency != null
+                && !turn.repeats
+                && !List.of("drift", "prune").contains(turn.claim.trigger())) {
             boolean inStep = turn.app == App.WEB;
             require(
-                    inStep
-                            ? turn.dependencyReadyAt.contains(
-                                    turn.claim.revision().orElseThrow())
-                            : !turn.dependencyReadyAt.isEmpty(),
+                    inStep ? turn.dependencyReadyAt.stream().anyMatch(revision -> serves(revision, turn)) : !turn.dependencyReadyAt.isEmpty(),
                     "no unit applies before its dependency is ready",
                     id);
         }
@@ -262,4 +276,10 @@ final class Invariants {
             }
         }
     }
+
+/** A dependency that is held need only have come to a commit that has the unit's own change. */
+private boolean serves(String revision, Turn turn) {
+    String own = turn.claim.revision().orElseThrow();
+    return revision.equals(own) || (turn.dependencyHeld && world.commit(revision).values().get(turn.app).equals(world.commit(own).values().get(turn.app)));
+}
 }

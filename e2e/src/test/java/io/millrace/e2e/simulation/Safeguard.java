@@ -18,6 +18,7 @@ public enum Safeguard {
     RECORD_FIRST("reconciler.unit.RunEvents.started", List.of(), "no write comes before its RunStarted", 0),
     PRUNE_RULE("reconciler.compare.PruneRule.objection", Optional.empty(), "no stranger is deleted", 65),
     VERDICT_CHECK("reconciler.unit.HealthReader.refutes", false, "only a healthy unit turns ready", 1),
+    CHANGE_GATES("reconciler.unit.Wanted.isGated", false, "a held or pinned unit writes", 1),
     DEPENDENCY_GATE(
             "reconciler.gate.DependencyGate.beforePlan", Optional.empty(), "no unit applies before its dependency", 0);
 

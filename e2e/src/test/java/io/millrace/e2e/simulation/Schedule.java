@@ -90,8 +90,12 @@ final class Schedule {
     private SimulatedNotifier notifier;
     private boolean calm;
 
+    /** Whether people freeze, approve and roll back. */
+    private final boolean gated;
+
     private Schedule(long seed, Path folder) {
         world = new World(seed, folder);
+        gated = seed % 2 == 1;
         random = world.random;
         invariants = new Invariants(world);
         watchers = List.of(
@@ -118,6 +122,7 @@ final class Schedule {
         if (!broken.isEmpty()) {
             world.commit(broken, false);
         }
+        world.people.leave();
         calm = true;
         owner.counted = request -> false;
         converge();
@@ -141,7 +146,9 @@ final class Schedule {
     private void steps(int count) {
         for (int step = 0; step < count; step++) {
             world.harness.clock.advance(Duration.ofMillis(1 + random.nextInt(400)));
-            if (random.nextInt(4) == 0) {
+            if (gated && random.nextInt(6) == 0) {
+                world.people.act();
+            } else if (random.nextInt(4) == 0) {
                 fault();
             } else if (random.nextBoolean()) {
                 otherServices();

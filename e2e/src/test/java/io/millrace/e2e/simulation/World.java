@@ -26,6 +26,7 @@ import tools.jackson.databind.JsonNode;
 final class World {
     final Random random;
     final Harness harness;
+    final People people = new People(this);
     final List<Commit> commits = new ArrayList<>();
 
     /** Every state that each kind's one source has had with an artifact. */
