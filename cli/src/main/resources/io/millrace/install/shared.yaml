@@ -34,6 +34,42 @@ rules:
 # The targets of Bundles.
 - {apiGroups: [""], resources: [configmaps], verbs: [get, create, patch, delete]}
 - {apiGroups: [""], resources: [events], verbs: [create]}
+# Gates, approvals and pins, and the policy that vouches for the names in them.
+- {apiGroups: [millrace.io], resources: ["*"], verbs: [get]}
+- {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies, validatingadmissionpolicybindings], verbs: [get]}
+---
+# The renders that a unit can be rolled back to.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: millrace-reconciler, namespace: NAMESPACE}
+rules:
+- {apiGroups: [""], resources: [secrets], verbs: [get, create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: millrace-reconciler, namespace: NAMESPACE}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: millrace-reconciler}
+subjects: [{kind: ServiceAccount, name: reconciler, namespace: NAMESPACE}]
+---
+# For people, and bound to nobody. It cannot write a gate, since whoever can do that needs no approval.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: millrace-approver}
+rules:
+- {apiGroups: [millrace.io], resources: [approvals], verbs: [get, list, watch, create]}
+- {apiGroups: [millrace.io], resources: [pins], verbs: [get, list, watch, create, delete]}
+- {apiGroups: [millrace.io], resources: [gates, clustergates], verbs: [get, list, watch]}
+- apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io, trust.cert-manager.io]
+  resources: [kustomizations, helmreleases, bundles]
+  verbs: [get, list, watch]
+- {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies, validatingadmissionpolicybindings], verbs: [get]}
+---
+# It counts only in a ClusterRoleBinding, since an override passes ClusterGates too.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: millrace-override}
+rules:
+- {apiGroups: [millrace.io], resources: [approvals], verbs: [override]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

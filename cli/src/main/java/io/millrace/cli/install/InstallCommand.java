@@ -10,6 +10,7 @@ import io.millrace.cli.resources.Console;
 import io.millrace.cli.resources.InstalledServices;
 import io.millrace.platform.cluster.FluxControllers;
 import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.resource.AdmissionPolicy;
 import io.millrace.platform.resource.Crds;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.Refusal;
@@ -50,9 +51,9 @@ public final class InstallCommand implements Callable<Integer> {
 
     @Option(
             names = "--crds",
-            paramLabel = "with|without|only",
+            paramLabel = "with|own|without|only",
             description =
-                    "Whether the CRDs are included. Those that Flux installed are never changed, so export without them for such a cluster (default: with).")
+                    "Whether the CRDs are included. Those that Flux installed are never changed, so for such a cluster export only Millrace's own (default: with).")
     private CrdChoice crds = CrdChoice.WITH;
 
     @Option(
@@ -103,8 +104,13 @@ public final class InstallCommand implements Callable<Integer> {
 
     enum CrdChoice {
         WITH,
+        OWN,
         WITHOUT,
-        ONLY
+        ONLY;
+
+        List<ObjectNode> definitions() {
+            return this == WITHOUT ? List.of() : this == OWN ? Crds.own() : Crds.all();
+        }
     }
 
     @Override
@@ -115,7 +121,7 @@ public final class InstallCommand implements Callable<Integer> {
         if (export) {
             List<ObjectNode> objects =
                     manifests(namespace, given.orElseGet(FluxSetup::none), new InstalledServices(List.of()));
-            Stream.concat(crds == CrdChoice.WITHOUT ? Stream.empty() : Crds.all().stream(), objects.stream())
+            Stream.concat(crds.definitions().stream(), objects.stream())
                     .forEach(object -> Console.print("---\n" + YamlWriter.write(object)));
             return 0;
         }
@@ -127,10 +133,15 @@ public final class InstallCommand implements Callable<Integer> {
                             .filter(found -> ObjectId.of(found).namespace().equals(namespace))
                             .toList()));
             if (crds != CrdChoice.WITHOUT) {
-                CrdInstaller.install(cluster.api());
+                CrdInstaller.install(cluster.api(), crds.definitions());
                 Console.say("✔ the CRDs are served");
             }
             for (ObjectNode object : objects) {
+                if (List.of(AdmissionPolicy.POLICY, AdmissionPolicy.BINDING).contains(ObjectId.of(object))
+                        && cluster.api().namespaced(ObjectId.of(object)).isEmpty()) {
+                    Console.say("⚠ " + ObjectId.of(object) + " needs Kubernetes 1.30; without it no approval counts");
+                    continue;
+                }
                 if (ObjectId.of(object).kind().equals("Deployment")) {
                     makeDigestKey(cluster.api(), namespace);
                 }
@@ -162,6 +173,9 @@ public final class InstallCommand implements Callable<Integer> {
             chosen.put("MILLRACE_DEFAULT_SERVICE_ACCOUNT", defaultAccount);
         }
         chosen.putAll(variables);
+        if (!chosen.getOrDefault("MILLRACE_NAMESPACE", namespace).equals(namespace)) {
+            throw new Refusal("MILLRACE_NAMESPACE is the namespace that Millrace is installed in; choose it with -n");
+        }
         CarriedFlags flags = new CarriedFlags(flux);
         flags.conflicts().forEach((variable, why) -> {
             if (!chosen.containsKey(variable)) {

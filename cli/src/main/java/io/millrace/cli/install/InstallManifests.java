@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.cli.local.ReconcilerSettings;
+import io.millrace.platform.resource.AdmissionPolicy;
 import io.millrace.platform.resource.ApplyOrder;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
@@ -57,6 +58,7 @@ final class InstallManifests {
             String namespace, String images, String tag, int replicas, Map<String, Variables> variables)
             throws IOException {
         List<ObjectNode> objects = new ArrayList<>(read("shared.yaml", namespace, ""));
+        objects.addAll(AdmissionPolicy.objects());
         objects.stream()
                 .flatMap(object -> object.findValues("matchLabels").stream())
                 .filter(labels -> labels.has("kubernetes.io/metadata.name"))
@@ -86,6 +88,9 @@ final class InstallManifests {
                     Map<String, String> environment = own.all();
                     if (service.equals("notifier") && !own.chosen().containsKey("MILLRACE_EVENTS_ADDRESS")) {
                         environment.put("MILLRACE_EVENTS_ADDRESS", ":9090");
+                    }
+                    if (service.equals("reconciler")) {
+                        environment.put("MILLRACE_NAMESPACE", namespace);
                     }
                     environment.forEach((name, value) -> container
                             .withArrayProperty("env")

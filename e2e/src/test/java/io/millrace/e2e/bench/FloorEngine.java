@@ -1,5 +1,7 @@
 package io.millrace.e2e.bench;
 
+import io.millrace.platform.resource.Crds;
+
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.sandbox.kube.CrdInstaller;
@@ -14,7 +16,7 @@ final class FloorEngine implements Engine {
 
     FloorEngine(Plane plane) throws Exception {
         this.plane = plane;
-        CrdInstaller.install(plane.api);
+        CrdInstaller.install(plane.api, Crds.all());
         units = plane.own(
                 new Watch(plane, MillraceEngine.UNITS, unit -> Json.text(unit, "/status/lastAppliedRevision")));
     }

@@ -1,5 +1,8 @@
 package io.millrace.e2e.bench;
 
+import io.millrace.platform.resource.Crds;
+import io.millrace.sandbox.kube.GateInstaller;
+
 import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
@@ -23,7 +26,7 @@ final class MillraceEngine implements Engine {
 
     MillraceEngine(Plane plane) throws Exception {
         this.plane = plane;
-        CrdInstaller.install(plane.api);
+        CrdInstaller.install(plane.api, Crds.all()); GateInstaller.install(plane.api);
         services = plane.own(new Services(plane));
         units = plane.own(new Watch(
                 plane,

@@ -1,7 +1,6 @@
 package io.millrace.sandbox.kube;
 
 import io.millrace.platform.cluster.ObjectApi;
-import io.millrace.platform.resource.Crds;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.work.Retry;
@@ -18,8 +17,7 @@ public final class CrdInstaller {
 
     private CrdInstaller() {}
 
-    public static void install(ObjectApi api) throws IOException, InterruptedException {
-        List<ObjectNode> crds = Crds.all();
+    public static void install(ObjectApi api, List<ObjectNode> crds) throws IOException, InterruptedException {
         for (ObjectNode crd : crds) {
             if (api.get(ObjectId.of(crd)).map(CrdInstaller::isOurs).orElse(true)) {
                 api.apply(crd, MANAGER);

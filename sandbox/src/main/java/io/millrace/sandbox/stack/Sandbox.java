@@ -1,6 +1,7 @@
 package io.millrace.sandbox.stack;
 
 import io.millrace.platform.cluster.Cluster;
+import io.millrace.platform.resource.Crds;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.service.Reactor;
 import io.millrace.sandbox.DataFolder;
@@ -10,6 +11,7 @@ import io.millrace.sandbox.kafka.RegistryApi;
 import io.millrace.sandbox.kafka.SchemaStore;
 import io.millrace.sandbox.kube.ControlPlane;
 import io.millrace.sandbox.kube.CrdInstaller;
+import io.millrace.sandbox.kube.GateInstaller;
 import io.millrace.sandbox.kube.SimulatedNode;
 import io.millrace.sandbox.programs.ProgramCache;
 import io.millrace.schemas.LogSettings;
@@ -57,7 +59,8 @@ public final class Sandbox implements AutoCloseable {
                     ? ownKubeconfig.get().toAbsolutePath()
                     : controlPlane.orElseThrow().awaitReady();
             cluster = closer.own(Cluster.fromKubeconfig(kubeconfig, vertx));
-            CrdInstaller.install(cluster.asMillrace());
+            CrdInstaller.install(cluster.asMillrace(), Crds.all());
+            GateInstaller.install(cluster.asMillrace());
             if (controlPlane.isPresent()) {
                 closer.own(new SimulatedNode(cluster));
             }

@@ -42,6 +42,14 @@ public final class Crds {
         return TYPES.stream().map(Crds::load).toList();
     }
 
+    /** Those that neither Flux nor trust-manager has. */
+    public static List<ObjectNode> own() {
+        return TYPES.stream()
+                .filter(type -> HasMetadata.getGroup(type).equals(ChangeGate.GROUP))
+                .map(Crds::load)
+                .toList();
+    }
+
     private static ObjectNode withOlderVersions(ObjectNode crd, Class<?> type) {
         AlsoServed older = type.getAnnotation(AlsoServed.class);
         ArrayNode versions = crd.withArray("/spec/versions");
