@@ -17,8 +17,11 @@ import io.millrace.cli.resources.ApproveCommand;
 import io.millrace.cli.resources.ChangeCommands;
 import io.millrace.cli.resources.Console;
 import io.millrace.cli.resources.ExportCommand;
+import io.millrace.cli.resources.FreezeCommand;
 import io.millrace.cli.resources.GetCommand;
+import io.millrace.cli.resources.PinCommands;
 import io.millrace.cli.resources.ReconcileCommand;
+import io.millrace.cli.resources.ThawCommand;
 import io.millrace.cli.resources.TreeCommand;
 import io.millrace.cli.stack.DemoCommand;
 import io.millrace.cli.stack.UpCommand;
@@ -68,6 +71,10 @@ public final class Millrace {
             ChangeCommands.Delete.class,
             ApproveCommand.class,
             ChangeCommands.ApprovePrune.class,
+            FreezeCommand.class,
+            ThawCommand.class,
+            PinCommands.Rollback.class,
+            PinCommands.Unpin.class,
             ExportCommand.class,
             TreeCommand.class,
             BuildCommand.class,

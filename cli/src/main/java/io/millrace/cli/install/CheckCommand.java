@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.cli.resources.ClusterOptions;
 import io.millrace.cli.resources.Connection;
 import io.millrace.cli.resources.Kind;
+import io.millrace.cli.resources.OwnKind;
 import io.millrace.platform.cluster.FluxControllers;
 import io.millrace.platform.files.SearchPath;
+import io.millrace.platform.resource.AdmissionPolicy;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.LogOptions;
 import io.millrace.platform.service.Logging;
@@ -99,6 +101,17 @@ public final class CheckCommand implements Callable<Integer> {
                 } else {
                     results.warn(name + " is missing, so that kind is not watched");
                 }
+            }
+            for (OwnKind kind : OwnKind.values()) {
+                if (connection.api().namespaced(kind.id("", "")).isEmpty()) {
+                    results.warn("CRD " + kind + " is missing; run millrace install");
+                }
+            }
+            if (connection.hasAdmissionPolicy()) {
+                results.fine(AdmissionPolicy.POLICY + " is in force");
+            } else {
+                results.warn(
+                        AdmissionPolicy.POLICY + " is missing or changed, so no approval counts; run millrace install");
             }
             FluxControllers.running(FluxControllers.in(connection.api())).ifPresent(results::problem);
         }

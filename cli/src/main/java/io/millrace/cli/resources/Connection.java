@@ -4,6 +4,7 @@ import io.millrace.platform.cluster.Cluster;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.Tenancy;
+import io.millrace.platform.resource.AdmissionPolicy;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.Reactor;
 import io.millrace.platform.service.Refusal;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -62,6 +64,18 @@ public final class Connection implements AutoCloseable {
         return api().namespaced(id).isEmpty() ? List.of() : api().listAll(id, labels);
     }
 
+    /**
+     * Whether the admission policy is in the cluster, as it should be.
+     *
+     * @throws ApiException with the status 403 if the caller may not look
+     */
+    public boolean hasAdmissionPolicy() throws IOException, InterruptedException {
+        return AdmissionPolicy.inForceSince(
+                        api().get(AdmissionPolicy.POLICY).orElseGet(Json::object),
+                        api().get(AdmissionPolicy.BINDING).orElseGet(Json::object))
+                .isPresent();
+    }
+
     JsonNode patch(ObjectId id, String json) throws IOException, InterruptedException {
         return api().merge(id, Json.parse(json), MANAGER);
     }
@@ -76,36 +90,41 @@ public final class Connection implements AutoCloseable {
         if (ResourceStatus.of(written).isStatic()) {
             return;
         }
+        ResourceStatus end = await(id, now -> now.answers(written), now -> now.isReady() || now.restsHeld());
+        end.held().ifPresent(why -> {
+            throw new Refusal(why);
+        });
+        Console.say("✔ "
+                + (end.revision().isEmpty()
+                        ? end.message()
+                        : (id.group().startsWith("source.") ? "fetched" : "applied") + " revision " + end.revision()));
+    }
+
+    /** Shows progress until the status {@code answers} what was asked, and has {@code ended}. */
+    ResourceStatus await(ObjectId id, Predicate<ResourceStatus> answers, Predicate<ResourceStatus> ended)
+            throws IOException, InterruptedException {
         Console.say("◎ waiting for " + id.kind() + " reconciliation");
         long deadline = System.nanoTime() + timeout.toNanos();
         String shown = "";
-        for (ResourceStatus now = ResourceStatus.of(get(id));
-                !now.answers(written) || !now.isReady();
-                now = ResourceStatus.of(get(id))) {
-            if (now.answers(written) && now.hasFailed()) {
+        while (true) {
+            ResourceStatus now = ResourceStatus.of(get(id));
+            boolean answered = answers.test(now);
+            if (answered && ended.test(now)) {
+                return now;
+            }
+            if (answered && now.hasFailed()) {
                 throw new Refusal(id.kind() + " reconciliation failed: " + now.message());
             }
             if (System.nanoTime() > deadline) {
                 throw new Refusal("timeout after " + Durations.format(timeout) + " waiting for " + id
-                        + (now.answers(written)
-                                ? ": " + now.message()
-                                : ", which has not been taken up; is Millrace running?"));
+                        + (answered ? ": " + now.message() : ", which has not been taken up; is Millrace running?"));
             }
-            if (now.answers(written) && !now.progress().equals(shown)) {
+            if (answered && !now.progress().equals(shown)) {
                 shown = now.progress();
                 Console.say("◎ " + shown);
             }
             Thread.sleep(POLL.toMillis());
         }
-        ResourceStatus ready = ResourceStatus.of(get(id));
-        ready.held().ifPresent(why -> {
-            throw new Refusal(why);
-        });
-        Console.say("✔ "
-                + (ready.revision().isEmpty()
-                        ? ready.message()
-                        : (id.group().startsWith("source.") ? "fetched" : "applied") + " revision "
-                                + ready.revision()));
     }
 
     @Override

@@ -5,17 +5,14 @@ import static java.util.stream.Collectors.joining;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
-import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlWriter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -26,7 +23,7 @@ import tools.jackson.databind.node.ObjectNode;
 /** {@code millrace get}. */
 @Command(
         name = "get",
-        description = "Show the revision and the readiness of resources.",
+        description = "Show the revision and the readiness of resources, or list gates, approvals and pins.",
         sortOptions = false,
         footer = {
             "%nExamples:",
@@ -45,7 +42,7 @@ public final class GetCommand implements Callable<Integer> {
             arity = "1..3",
             paramLabel = "KIND [NAME]",
             hideParamSyntax = true,
-            description = "all, sources all, " + Kind.WORDS + ".")
+            description = "all, sources all, gates, approvals, pins, " + Kind.WORDS + ".")
     private List<String> words = List.of();
 
     @Option(
@@ -84,7 +81,7 @@ public final class GetCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Kind.Named named = Kind.parse(words);
+        Listing named = Listing.of(words);
         String[] condition = status.strip().split("\\s*=\\s*", -1);
         if (!status.isEmpty() && (condition.length != 2 || !condition[1].matches("(?i)true|false|unknown"))) {
             throw new Refusal("--status-selector takes TYPE=STATUS, such as ready=false, and not '" + status + "'");
@@ -92,16 +89,13 @@ public final class GetCommand implements Callable<Integer> {
         try (Connection cluster = options.connect()) {
             Map<ObjectId, List<String>> shown = new HashMap<>();
             for (boolean first = true; first || (watch && !System.out.checkError()); first = false) {
-                List<JsonNode> found = new ArrayList<>();
-                for (Kind kind : named.kinds()) {
-                    found.addAll(cluster.list(kind, everywhere ? "" : options.namespace(), labels));
-                }
+                List<JsonNode> found = named.find(cluster, everywhere ? "" : options.namespace(), labels);
                 found.removeIf(resource -> !named.names().isEmpty()
                         && !named.names().contains(ObjectId.of(resource).name()));
                 if (found.isEmpty()
                         && !watch
                         && (format == Format.TABLE || !named.names().isEmpty())) {
-                    throw new Refusal("no " + (named.kinds().size() == 1 ? named.only() + " " : "") + "objects "
+                    throw new Refusal("no " + (named.kind().isEmpty() ? "" : named.kind() + " ") + "objects "
                             + named.names().stream()
                                     .map(name -> "named '" + name + "' ")
                                     .collect(joining()) + "found in " + (everywhere ? "any" : options.namespace())
@@ -112,8 +106,8 @@ public final class GetCommand implements Callable<Integer> {
                                 ? condition[1].equalsIgnoreCase(String.valueOf(
                                         ResourceStatus.of(resource).suspended()))
                                 : ResourceStatus.of(resource).has(condition[0], condition[1])));
-                found.removeIf(resource ->
-                        row(resource, named).equals(shown.put(ObjectId.of(resource), row(resource, named))));
+                found.removeIf(
+                        resource -> named.row(resource).equals(shown.put(ObjectId.of(resource), named.row(resource))));
                 if (first || !found.isEmpty()) {
                     print(found, named, first);
                 }
@@ -123,7 +117,7 @@ public final class GetCommand implements Callable<Integer> {
         return 0;
     }
 
-    private void print(List<JsonNode> found, Kind.Named named, boolean first) {
+    private void print(List<JsonNode> found, Listing named, boolean first) {
         if (format != Format.TABLE) {
             found.forEach(resource -> ((ObjectNode) resource.path("metadata")).remove("managedFields"));
             JsonNode whole = named.names().size() == 1 && found.size() == 1
@@ -132,35 +126,18 @@ public final class GetCommand implements Callable<Integer> {
             Console.print(format == Format.JSON ? whole.toPrettyString() + "\n" : "---\n" + YamlWriter.write(whole));
             return;
         }
-        List<List<String>> rows = new ArrayList<>(
-                first && !noHeader
-                        ? List.of(List.of("NAMESPACE", "NAME", "REVISION", "SUSPENDED", "READY", "MESSAGE"))
-                        : List.of());
-        found.forEach(resource -> rows.add(row(resource, named)));
-        int[] widths = IntStream.range(0, 6)
-                .map(column -> column == 5
+        List<List<String>> rows = new ArrayList<>(first && !noHeader ? List.of(named.header()) : List.of());
+        found.forEach(resource -> rows.add(named.row(resource)));
+        int columns = named.header().size();
+        int[] widths = IntStream.range(0, columns)
+                .map(column -> column == columns - 1
                         ? 1
                         : rows.stream()
                                 .mapToInt(row -> row.get(column).length())
                                 .reduce(1, Math::max))
                 .toArray();
-        rows.forEach(row -> Console.print(IntStream.range(everywhere ? 0 : 1, 6)
+        rows.forEach(row -> Console.print(IntStream.range(everywhere ? 0 : 1, columns)
                 .mapToObj(column -> String.format("%-" + widths[column] + "s", row.get(column)))
                 .collect(joining("\t", "", "\n"))));
-    }
-
-    private static List<String> row(JsonNode resource, Kind.Named named) {
-        ObjectId id = ObjectId.of(resource);
-        ResourceStatus standing = ResourceStatus.of(resource);
-        return Stream.of(
-                        id.namespace(),
-                        (named.kinds().size() > 1 ? id.kind().toLowerCase(Locale.ROOT) + "/" : "") + id.name(),
-                        standing.revision(),
-                        standing.suspended() ? "True" : "False",
-                        standing.status(),
-                        standing.message())
-                .map(cell -> Texts.oneLine(cell)
-                        .replaceAll("(?<!approve-prune=\\S{0,200})(sha(?:1|256):[0-9a-f]{8})[0-9a-f]{32,}", "$1"))
-                .toList();
     }
 }

@@ -3,10 +3,14 @@ package io.millrace.cli.resources;
 import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.PendingChange;
+import io.millrace.platform.resource.Versions;
+import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** What a resource's status says, whatever its kind. */
@@ -30,7 +34,10 @@ record ResourceStatus(JsonNode resource, JsonNode ready) {
     boolean answers(JsonNode written) {
         boolean echoes = !Json.text(written, REQUEST).isEmpty();
 
-        return ready.path("observedGeneration").asLong(0)
+        // Ready goes on speaking of the last generation that ran.
+        long held =
+                condition(resource, Conditions.HELD).path("observedGeneration").asLong(0);
+        return Math.max(held, ready.path("observedGeneration").asLong(0))
                         >= written.at("/metadata/generation").asLong(0)
                 && (!echoes
                         || List.of(Json.text(written, REQUEST), Json.text(resource, REQUEST))
@@ -62,6 +69,33 @@ record ResourceStatus(JsonNode resource, JsonNode ready) {
                 .filter(why -> !why.isEmpty());
     }
 
+    String heldReason() {
+        return Json.text(condition(resource, Conditions.HELD), "/reason");
+    }
+
+    /** Whether it is held and no run is under way, so that waiting would bring nothing. */
+    boolean restsHeld() {
+        return held().isPresent() && (!has(Conditions.RECONCILING, "True") || status().equals("False"));
+    }
+
+    PendingChange pending() {
+        return stored(PendingChange.CONDITION, PendingChange.class).orElse(PendingChange.NONE);
+    }
+
+    Versions versions() {
+        return stored(Versions.CONDITION, Versions.class).orElse(Versions.NONE);
+    }
+
+    private <T> Optional<T> stored(String type, Class<T> form) {
+        try {
+            return Optional.of(Json.text(condition(resource, type), "/message"))
+                    .filter(text -> !text.isEmpty())
+                    .map(text -> Json.parse(text, form));
+        } catch (JacksonException e) {
+            throw new Refusal(ObjectId.of(resource) + " has a condition " + type + " that cannot be read");
+        }
+    }
+
     /** Whether it has this status, in any case, for that type of condition. */
     boolean has(String type, String wanted) {
         return type.equalsIgnoreCase(Conditions.READY)
@@ -82,11 +116,14 @@ record ResourceStatus(JsonNode resource, JsonNode ready) {
     }
 
     String message() {
-        return isStatic()
+        String own = isStatic()
                 ? ObjectId.of(resource).kind() + " is Ready"
-                : held().filter(why -> isReady())
-                        .map(why -> why.lines().findFirst().orElseThrow())
-                        .orElse(ready.path("message").asString("waiting to be reconciled"));
+                : ready.path("message").asString("waiting to be reconciled");
+        String hold = held().flatMap(why -> why.lines().findFirst()).orElse("");
+        if (hold.isEmpty() || own.startsWith(hold)) {
+            return own;
+        }
+        return Json.text(ready, "/status").equals("False") ? own + "; " + hold : hold;
     }
 
     String progress() {
