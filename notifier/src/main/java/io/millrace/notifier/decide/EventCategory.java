@@ -2,6 +2,8 @@ package io.millrace.notifier.decide;
 
 import io.millrace.events.Action;
 import io.millrace.events.Blocker;
+import io.millrace.events.ChangeDecided;
+import io.millrace.events.Decision;
 import io.millrace.events.EventReceived;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.ReadinessChanged;
@@ -50,6 +52,9 @@ public enum EventCategory {
                 case FAILED, DEGRADED -> FAILURE;
                 case PROGRESSING, SUPERSEDED, UNKNOWN -> NONE;
             };
+        } else if (payload instanceof ChangeDecided decided) {
+            // It says nothing of the unit's health, so it neither opens nor ends an incident.
+            return decided.getDecision() == Decision.UNKNOWN ? NONE : WARNING;
         } else if (payload instanceof SourceFailed
                 || (payload instanceof RunBlocked blocked && needsAttention(blocked))) {
             return FAILURE;

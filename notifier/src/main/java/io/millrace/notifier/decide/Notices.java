@@ -3,6 +3,8 @@ package io.millrace.notifier.decide;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.events.Blocker;
+import io.millrace.events.Cause;
+import io.millrace.events.ChangeDecided;
 import io.millrace.events.CommitRef;
 import io.millrace.events.EventReceived;
 import io.millrace.events.ObjectChanged;
@@ -59,6 +61,8 @@ public final class Notices {
         } else if (payload instanceof EventReceived received) {
             return Optional.of(new Notice(
                     received.getSeverity(), received.getReason(), received.getMessage(), received.getMetadata()));
+        } else if (payload instanceof ChangeDecided decided) {
+            return Optional.of(DecisionNotices.of(decided));
         } else if (payload instanceof UnitWarned warned) {
             return error(event, warned.getReason(), warned.getMessage());
         } else if (payload instanceof ObjectChanged drift) {
@@ -174,21 +178,25 @@ public final class Notices {
 
     private static Optional<Notice> error(Event event, String reason, String message) {
         Map<String, String> metadata = metadata(event);
-        Causes.of(event).ifPresent(cause -> {
-            metadata.put("cause", Causes.describe(cause));
-            if (!cause.getCommits().isEmpty()) {
-                metadata.put(
-                        "causeCommit",
-                        cause.getCommits().stream().map(CommitRef::getId).collect(joining(", ")));
-                metadata.put(
-                        "causeAuthor",
-                        cause.getCommits().stream()
-                                .map(commit -> Causes.person(commit.getAuthor(), commit.getAuthorEmail()))
-                                .distinct()
-                                .collect(joining(", ")));
-            }
-        });
+        Causes.of(event).ifPresent(cause -> metadata.putAll(metadata(cause)));
         return Optional.of(new Notice(Notice.ERROR, reason, message, metadata));
+    }
+
+    static Map<String, String> metadata(Cause cause) {
+        Map<String, String> metadata = new TreeMap<>();
+        metadata.put("cause", Causes.describe(cause));
+        if (!cause.getCommits().isEmpty()) {
+            metadata.put(
+                    "causeCommit",
+                    cause.getCommits().stream().map(CommitRef::getId).collect(joining(", ")));
+            metadata.put(
+                    "causeAuthor",
+                    cause.getCommits().stream()
+                            .map(commit -> Causes.person(commit.getAuthor(), commit.getAuthorEmail()))
+                            .distinct()
+                            .collect(joining(", ")));
+        }
+        return metadata;
     }
 
     private static Map<String, String> metadata(Event event) {

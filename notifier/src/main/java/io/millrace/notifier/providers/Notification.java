@@ -149,6 +149,7 @@ public record Notification(
                                 !fact.getKey().isBlank() && !fact.getValue().isBlank())
                         .sorted(Comparator.comparing((Map.Entry<String, String> fact) ->
                                         !fact.getKey().equals("summary"))
+                                .thenComparing(fact -> !fact.getKey().equals("person"))
                                 .thenComparing(fact -> !fact.getKey().equals("cause"))
                                 .thenComparing(fact -> !fact.getKey().equals("revision")))
                         .toList();
