@@ -32,7 +32,7 @@ class SchemaEvolutionTest {
                             "a3f2ee25b464da2b"),
             "readiness", List.of("3aa0f77978e9de18", "76d652598132e3fe", "d7d6a1200696f7c8", "89f82be9ea37c317"),
             "deliveries", List.of("864922ec21c6be76", "d9239327cb2de27e", "eeaeb3ae0c6843b4"),
-            "status", List.of("f3e7577d0e23c810"));
+            "status", List.of("f3e7577d0e23c810", "a7f3a3ad1e4592b4"));
 
     static Stream<Arguments> topics() {
         return Stream.concat(

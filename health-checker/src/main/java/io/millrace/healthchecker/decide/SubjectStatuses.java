@@ -50,9 +50,11 @@ public final class SubjectStatuses {
             reason = Conditions.DEPENDENCY_NOT_READY;
             message = progress(resource);
         }
-        Optional<Condition> held =
-                resource.condition(Conditions.HELD).filter(unused -> phase(resource) == Phase.BLOCKED);
-        if (held.isPresent() && state == State.READY) {
+        Optional<Condition> held = resource.condition(Conditions.HELD);
+        // Under a gate or a pin, the state goes on speaking of what runs.
+        if (held.filter(hold -> hold.getReason().equals("TakeoverHeld")).isPresent()
+                && phase(resource) == Phase.BLOCKED
+                && state == State.READY) {
             state = State.BLOCKED;
             reason = held.get().getReason();
             message = held.get().getMessage();
@@ -66,6 +68,10 @@ public final class SubjectStatuses {
                 .setCluster(cluster)
                 .setSubject(resource.subject())
                 .setSuspended(resource.suspended())
+                .setHeld(held.map(Condition::getReason).orElse(null))
+                .setHeldMessage(held.flatMap(hold -> hold.getMessage().lines().findFirst())
+                        .map(Texts::message)
+                        .orElse(null))
                 .setRevision(revision(resource).orElse(null));
         if (last != null && stands(last, resource, state, bad)) {
             next.setState(last.getState())

@@ -28,6 +28,7 @@ class SubjectStatusesTest {
     }
 
     private Instant now = START;
+    private String held;
     private Change change = Change.other("first").named("1", START);
     private Optional<SubjectStatus> published = Optional.empty();
 
@@ -99,6 +100,19 @@ class SubjectStatusesTest {
                 .returns(failing, SubjectStatus::getFailing);
     }
 
+    @Test
+    void aUnitThatAGateHoldsIsStillReadyAndSaysSo() {
+        held = "WindowClosed";
+        assertThat(see(Phase.READY, "True", "ReconciliationSucceeded"))
+                .returns(State.READY, SubjectStatus::getState)
+                .returns(false, SubjectStatus::getFailing)
+                .returns("WindowClosed", SubjectStatus::getHeld)
+                .returns("until noon", SubjectStatus::getHeldMessage);
+        held = null;
+        assertThat(see(Phase.READY, "True", "ReconciliationSucceeded").getHeld())
+                .isNull();
+    }
+
     private SubjectStatus see(Phase phase, String ready, String reason) {
         now = now.plusSeconds(1);
         Kustomization unit = Json.parse(
@@ -108,6 +122,9 @@ class SubjectStatusesTest {
                 .set("Ready", ready, reason, "why")
                 .set("Reconciling", "True", "Progressing", "what it does")
                 .ledger(UnitLedger.NONE.having(UnitLedger.NONE.run().in(phase)));
+        if (held != null) {
+            edit = edit.set("Held", "True", held, "until noon\nthe plan");
+        }
         unit.setStatus(Json.parse(
                 new ChangeLedger(change, false, "", "", "", Map.of(), Map.of())
                         .writeTo(edit)
