@@ -3,7 +3,9 @@ package io.millrace.audit;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.events.Action;
+import io.millrace.events.ChangeDecided;
 import io.millrace.events.Commit;
+import io.millrace.events.Decision;
 import io.millrace.events.Delivered;
 import io.millrace.events.DeliveryAbandoned;
 import io.millrace.events.DeliveryRetried;
@@ -27,6 +29,7 @@ import io.millrace.events.UnitChange;
 import io.millrace.events.UnitChanged;
 import io.millrace.events.UnitWarned;
 import io.millrace.schemas.Causes;
+import io.millrace.schemas.ChangeDecisions;
 import io.millrace.schemas.Event;
 import java.util.HexFormat;
 import java.util.List;
@@ -68,6 +71,8 @@ public final class Summaries {
         } else if (payload instanceof PruneApproved approved) {
             return "the prune of " + approved.getObjects() + (approved.getObjects() == 1 ? " object" : " objects")
                     + " at " + shortened(approved.getRevision()) + " was approved" + by(approved.getManager());
+        } else if (payload instanceof ChangeDecided decided) {
+            return of(decided);
         } else if (payload instanceof RunBlocked blocked) {
             return blocked.getMessage();
         } else if (payload instanceof UnitWarned warned) {
@@ -132,6 +137,28 @@ public final class Summaries {
     public static String headline(ObjectChanged changed) {
         return name(changed.getObject()) + " " + action(changed)
                 + (changed.getMessage() == null ? "" : ": " + changed.getMessage());
+    }
+
+    /** What was decided, by whom and why, such as {@code approved by ada: Tested}. */
+    public static String headline(ChangeDecided decided) {
+        return word(decided.getDecision())
+                + by(ChangeDecisions.person(decided).orElse(null))
+                + (decided.getComment() == null ? "" : ": " + decided.getComment());
+    }
+
+    /** Where no person decided, or a gate did, only the message says why. */
+    private static String of(ChangeDecided decided) {
+        String revision = decided.getRevision() == null
+                ? ""
+                : (decided.getDecision() == Decision.ROLLED_BACK ? " to " : " at ") + shortened(decided.getRevision());
+        boolean personal = decided.getPerson() != null && decided.getDecision() != Decision.HELD;
+        String why = personal
+                ? decided.getComment()
+                : decided.getMessage().lines().findFirst().orElse(null);
+        return word(decided.getDecision())
+                + revision
+                + by(ChangeDecisions.person(decided).orElse(null))
+                + (why == null ? "" : ": " + why);
     }
 
     private static String action(ObjectChanged changed) {

@@ -21,6 +21,7 @@ export function subjectView(board, subject) {
       el('div', {}, linked.length > 0 && section('Dependencies', graph(board.units, linked, subject)), history),
       el('aside', {},
         section('Applied', unit.sources.map((key, index) => el('div.row', {}, subjectLink(key), index === 0 && revisionLink(key, unit.revision)))),
+        unit.decisions.length > 0 && section('Decided', unit.decisions.map(decided => el('div.held.decided', {}, decided.summary, ' · ', age(decided.time, ' ago')))),
         section(count(unit.objects.length, 'object'), unit.objects.slice(0, MAX_ROWS).map(held => el('div.held', {}, held.object, images(held.images))),
           more(unit.objects.length, MAX_ROWS, `millrace audit at now --objects -s ${subject}`)))));
 }

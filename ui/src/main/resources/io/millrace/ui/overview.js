@@ -4,7 +4,7 @@ import { age, badges, el, empty, href, images, named, revisionLink, route, secti
 import { problem } from './problem.js';
 
 const HEALTHS = ['failed', 'degraded', 'blocked', 'progressing', 'pending', 'ready'];
-const STATES = [...HEALTHS, 'suspended', 'deleting'];
+const STATES = [...HEALTHS, 'suspended', 'deleting', 'held'];
 const MAX_ROWS = 300, MAX_PROBLEMS = 8, MAX_NODES = 150;
 
 export function overview(board) {
@@ -14,7 +14,7 @@ export function overview(board) {
   const states = [health, ...terms].map(stateOf).filter(Boolean);
   const words = terms.filter(term => !stateOf(term));
   const matches = (...texts) => words.every(word => texts.join(' ').toLowerCase().includes(word));
-  const isInState = subject => !states.length || states.some(state => subject.health === state || subject[state]);
+  const isInState = subject => !states.length || states.some(state => subject.health === state || subject[state === 'held' ? 'hold' : state]);
   const units = board.units
     .filter(unit => matches(unit.subject, unit.revision, unit.images, unit.waitsFor) && isInState(unit))
     .sort((a, b) => HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health));
@@ -42,12 +42,13 @@ export function overview(board) {
 
 function tallies(units, chosen) {
   const tally = (state, number) =>
-    el(`a.tally.${state ?? 'all'}${number ? '' : '.zero'}${state === chosen ? '.current' : ''}`, { href: href({ health: state }) }, el('b', {}, number), state ?? 'units');
+    el(`a.tally.${state === 'held' ? 'hold' : (state ?? 'all')}${number ? '' : '.zero'}${state === chosen ? '.current' : ''}`, { href: href({ health: state }) }, el('b', {}, number), state ?? 'units');
   return el('nav.tallies', {},
     tally(undefined, units.length),
     HEALTHS.map(state => [state, units.filter(unit => unit.health === state).length])
       .filter(([state, number]) => number || state !== 'pending')
       .map(([state, number]) => tally(state, number)),
+    units.some(unit => unit.hold) && tally('held', units.filter(unit => unit.hold).length),
     tally('suspended', units.filter(unit => unit.suspended).length));
 }
 

@@ -39,7 +39,11 @@ export const revisionLink = (source, revision) =>
 
 export const badge = state => el(`span.badge.${state}`, {}, state);
 
-export const badges = subject => [badge(subject.health), subject.suspended && badge('suspended'), subject.deleting && badge('deleting')];
+const HOLDS = { Pinned: 'pinned', RolledBack: 'rolled back' };
+
+const holdBadge = hold => el('span.badge.hold', { title: hold.message }, HOLDS[hold.reason] ?? 'held');
+
+export const badges = subject => [badge(subject.health), subject.hold && holdBadge(subject.hold), subject.suspended && badge('suspended'), subject.deleting && badge('deleting')];
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
@@ -82,7 +86,7 @@ export const story = (entries, withSubject) =>
       entry.fields.map(diff),
       entry.more && el('small', {}, 'More fields changed. millrace audit blame lists the first 100.')))));
 
-const LABELS = { ObjectChanged: 'object', RunFinished: 'run', RunBlocked: 'blocked', ReadinessChanged: 'health', UnitChanged: 'spec', UnitWarned: 'warning', PruneApproved: 'approval' };
+const LABELS = { ObjectChanged: 'object', RunFinished: 'run', RunBlocked: 'blocked', ReadinessChanged: 'health', UnitChanged: 'spec', UnitWarned: 'warning', PruneApproved: 'approval', ChangeDecided: 'decision' };
 
 const label = type => LABELS[type] ?? (type.startsWith('Deliver') ? 'alert' : 'source');
 

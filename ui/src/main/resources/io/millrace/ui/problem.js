@@ -4,17 +4,22 @@ import { age, count, el, named, subjectLink } from './parts.js';
 const MAX_NAMED = 8, MAX_COMMITS = 3;
 
 export function problem(found, most = MAX_NAMED) {
-  const { cause, brokenBy, holdsBack, waitsFor } = found;
+  const { cause, brokenBy, holdsBack, waitsFor, hold } = found;
+  // Its health speaks of what ran before, so where that is fine the hold is the news.
+  const isOnlyHeld = hold && !found.suspended && ['ready', 'pending'].includes(found.health);
+  const news = isOnlyHeld ? { ...hold, since: hold.time } : found;
   const isSource = !/^(Kustomization|HelmRelease|Bundle)\//.test(found.subject);
   const names = holdsBack.slice(0, most).map(other => named(other).name).join(', ');
   const line = (name, ...content) => el(`p.${name}`, {}, ...content);
-  return el(`article.problem.${found.health === 'ready' ? 'suspended' : found.health}`, { 'data-key': found.subject },
+  return el(`article.problem.${isOnlyHeld ? 'hold' : found.health === 'ready' ? 'suspended' : found.health}`, { 'data-key': found.subject },
     el('div.row', {}, subjectLink(found.subject),
-      el('span', {}, el('b.reason', {}, found.deleting && found.reason === 'PruneHeld' ? 'Deletion held' : found.reason || 'Suspended'), ' for ', age(found.since))),
+      el('span', {}, el('b.reason', {}, found.deleting && found.reason === 'PruneHeld' ? 'Deletion held' : news.reason || 'Suspended'), ' for ', age(news.since))),
     found.deleting && line('deleting', 'It has been deleted, and has not let go of its objects yet.'),
-    found.message && el('pre', {}, found.message),
+    news.message && el('pre', {}, news.message),
+    hold && !isOnlyHeld && el('pre', {}, hold.message),
+    hold?.person && line('decided', `It was ${hold.summary}`),
     waitsFor.length > 0 && line('waits', `Waits for ${waitsFor.join(', which waits for ')}.`),
-    cause && line('cause', found.wasHealthy ? 'It was healthy after its last change: ' : 'Caused by ', describe(cause),
+    cause && !isOnlyHeld && line('cause', found.wasHealthy ? 'It was healthy after its last change: ' : 'Caused by ', describe(cause),
       cause.via.length > 0 && `, through ${cause.via.map(other => named(other).name).join(' and ')}`, '.'),
     brokenBy && line('first', 'It first failed after ', describe(brokenBy), '.'),
     holdsBack.length > 0 && line('holds', `${isSource ? 'Affects' : 'Holds back'} `,

@@ -2,11 +2,13 @@ package io.millrace.audit.history;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import io.millrace.audit.EventFilter;
 import io.millrace.audit.Summaries;
 import io.millrace.events.Action;
 import io.millrace.events.Cause;
+import io.millrace.events.ChangeDecided;
 import io.millrace.events.Commit;
 import io.millrace.events.CommitRef;
 import io.millrace.events.FieldChange;
@@ -15,6 +17,7 @@ import io.millrace.events.PruneApproved;
 import io.millrace.events.SourceChanged;
 import io.millrace.events.UnitChanged;
 import io.millrace.schemas.Causes;
+import io.millrace.schemas.ChangeDecisions;
 import io.millrace.schemas.Event;
 import java.io.IOException;
 import java.time.Instant;
@@ -113,6 +116,9 @@ public final class Blame {
         } else if (payload instanceof PruneApproved approved) {
             return own(mention, "prune approved", approved.getManager());
         }
+        if (payload instanceof ChangeDecided decided) {
+            return Stream.of(decision(mention.event(), decided));
+        }
         ObjectChanged changed = (ObjectChanged) requireNonNull(payload);
         List<FieldChange> fields = new ArrayList<>(changed.getFields());
         if (changed.getTruncated()) {
@@ -121,6 +127,24 @@ public final class Blame {
         Stream<Row> whole =
                 changed.getFields().isEmpty() ? Stream.of(row(mention, changed, null, fetches)) : Stream.empty();
         return Stream.concat(whole, fields.stream().map(field -> row(mention, changed, field, fetches)));
+    }
+
+    private static Row decision(Event event, ChangeDecided decided) {
+        String by = ChangeDecisions.person(decided)
+                .map(person -> person + (decided.getComment() == null ? "" : ": " + decided.getComment()))
+                .orElseGet(() -> decided.getGates().isEmpty() ? "Millrace" : String.join(", ", decided.getGates()));
+        return new Row(
+                event.time(),
+                event.key().toString(),
+                Summaries.word(decided.getDecision()),
+                null,
+                null,
+                null,
+                by,
+                decided.getRevision(),
+                List.of(),
+                null,
+                List.of());
     }
 
     private static Stream<Row> own(Mention mention, String action, @Nullable String manager) {
@@ -154,7 +178,11 @@ public final class Blame {
                 author.by()
                         + overwritten
                                 .map(editor -> ", over an edit by " + editor)
-                                .orElse(""),
+                                .orElse("")
+                        + mention.rollout().stream()
+                                .flatMap(rollout -> rollout.decisions.stream())
+                                .map(decided -> "; " + decided.summary())
+                                .collect(joining()),
                 mention.revision(),
                 author.commits(),
                 overwritten.orElse(author.manager()),

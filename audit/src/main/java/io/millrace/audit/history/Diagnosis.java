@@ -9,12 +9,15 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How a source or a unit is, why, and what to do about it.
  *
+ * @param hold the hold or the rollback that is in force
+ * @param decisions who let its last change through, or rolled it back
  * @param waitsFor the subjects that it waits for in turn. The cause and the next steps are those of the last
  * @param cause the last change
  * @param wasHealthy whether that change had passed its health check before this state began
@@ -26,6 +29,8 @@ public record Diagnosis(
         UnitHealth health,
         boolean suspended,
         boolean deleting,
+        @Nullable Decided hold,
+        List<Decided> decisions,
         String reason,
         String message,
         Instant since,
@@ -37,6 +42,9 @@ public record Diagnosis(
         @Nullable Cause brokenBy,
         List<String> holdsBack,
         List<NextSteps.Step> next) {
+
+    /** The holds that no passing of time ends. */
+    private static final Set<String> NEED_A_PERSON = Set.of("ApprovalNeeded", "InvalidGate", "Pinned", "RolledBack");
 
     /** Empty if there is no such subject. */
     public static Optional<Diagnosis> of(Fleet fleet, String subject) {
@@ -65,6 +73,8 @@ public record Diagnosis(
                 health,
                 suspended,
                 deleting,
+                hold,
+                decisions,
                 reason,
                 message,
                 since,
@@ -95,6 +105,7 @@ public record Diagnosis(
             return false;
         }
         return unit.health().isFailure()
+                || (unit.hold() != null && NEED_A_PERSON.contains(unit.hold().reason()))
                 || (unit.health() == UnitHealth.PROGRESSING && unit.message().contains(" cannot start: "))
                 || (unit.health() == UnitHealth.BLOCKED
                         && (!unit.reason().equals("DependencyNotReady")
@@ -109,6 +120,8 @@ public record Diagnosis(
                 source.health(),
                 source.suspended(),
                 false,
+                null,
+                List.of(),
                 source.reason(),
                 source.message(),
                 source.since(),
@@ -149,11 +162,14 @@ public record Diagnosis(
         List<NextSteps.Step> next = end.isPresent() && !unit.suspended()
                 ? source.map(NextSteps::of).orElseGet(() -> NextSteps.forAwaited(end.get(), fleet.exists(end.get())))
                 : NextSteps.of(unit.suspended() ? unit : root, fold.holdbacks, wasHealthy);
+        next = Stream.concat(NextSteps.forHold(unit).stream(), next.stream()).toList();
         return new Diagnosis(
                 unit.subject(),
                 unit.health(),
                 unit.suspended(),
                 unit.deleting(),
+                unit.hold(),
+                unit.decisions(),
                 unit.reason(),
                 unit.message(),
                 unit.since(),

@@ -2,6 +2,7 @@ package io.millrace.audit.history;
 
 import io.millrace.audit.Summaries;
 import io.millrace.events.Action;
+import io.millrace.events.ChangeDecided;
 import io.millrace.events.DeliveryAbandoned;
 import io.millrace.events.FieldChange;
 import io.millrace.events.ObjectChanged;
@@ -11,6 +12,7 @@ import io.millrace.events.ReadinessChanged;
 import io.millrace.events.RunFinished;
 import io.millrace.events.SourceFailed;
 import io.millrace.events.UnitWarned;
+import io.millrace.schemas.ChangeDecisions;
 import io.millrace.schemas.Event;
 import java.time.Instant;
 import java.util.Comparator;
@@ -65,6 +67,7 @@ public record Entry(
             return verdict.getState() == Readiness.READY ? "good" : "bad";
         }
         return payload instanceof SourceFailed
+                        || (payload instanceof ChangeDecided decided && ChangeDecisions.isAlarming(decided))
                         || payload instanceof UnitWarned
                         || payload instanceof DeliveryAbandoned
                         || (payload instanceof ObjectChanged object && object.getAction() == Action.DRIFT_SEEN)

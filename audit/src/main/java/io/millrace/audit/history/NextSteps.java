@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -97,6 +98,21 @@ public final class NextSteps {
             }
         }
         return steps;
+    }
+
+    /** What would end a unit's hold, or show what does. */
+    static Optional<Step> forHold(UnitState unit) {
+        return Optional.ofNullable(unit.hold()).map(hold -> switch (hold.reason()) {
+            case "ApprovalNeeded" -> new Step("Approve its change", millrace("approve", unit.subject()));
+            case "Pinned" -> new Step("Let it follow its source again", millrace("unpin", unit.subject()));
+            case "RolledBack" ->
+                new Step("See the change that failed, and mend it", "millrace audit log -s " + word(unit.subject()));
+            default ->
+                new Step(
+                        "See the gates",
+                        "millrace get gates"
+                                + namespace(SubjectKey.parse(unit.subject()).namespace()));
+        });
     }
 
     static boolean isInCycle(UnitState unit) {

@@ -11,6 +11,7 @@ import io.millrace.events.RunFinished;
 import io.millrace.schemas.Event;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +70,9 @@ public final class Rollout {
     boolean inferred;
 
     boolean deletion;
+
+    /** The approvals or the override that let it through, or the rollback that it is. */
+    List<Decided> decisions = List.of();
 
     /** When its first run began; null until one has. */
     @Nullable

@@ -103,6 +103,12 @@ final class Rollouts {
         return current == null ? null : current.cause;
     }
 
+    /** The current change, once a run has begun on it. */
+    @Nullable
+    Rollout running() {
+        return current == null || current.started == null ? null : current;
+    }
+
     /** Empty before the first change. */
     String id() {
         return current == null ? "" : current.cause.getId();

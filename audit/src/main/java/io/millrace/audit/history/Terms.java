@@ -1,6 +1,7 @@
 package io.millrace.audit.history;
 
 import io.millrace.audit.Summaries;
+import io.millrace.events.ChangeDecided;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.PruneApproved;
 import io.millrace.events.RevisionChanged;
@@ -13,6 +14,9 @@ import java.util.stream.Stream;
 
 /** What an event can be looked up by. */
 public final class Terms {
+    /** That of every hold, approval and rollback. */
+    static final String DECISION = "decision";
+
     private Terms() {}
 
     /** Those of an event that a fold has just taken. */
@@ -23,6 +27,9 @@ public final class Terms {
                 || event.payload() instanceof SourceChanged
                 || event.payload() instanceof PruneApproved) {
             each.accept(object(event.key().toString()));
+        } else if (event.payload() instanceof ChangeDecided) {
+            each.accept(object(event.key().toString()));
+            each.accept(DECISION);
         } else if (event.payload() instanceof RevisionChanged changed) {
             changed.getCommits().forEach(commit -> each.accept(revision(commit.getId())));
             Stream.concat(Stream.of(changed.getRevision()), Stream.ofNullable(changed.getOriginRevision()))

@@ -212,7 +212,13 @@ public final class Trace {
                                 first,
                                 unit.suspended()
                                         ? "suspended"
-                                        : unit.health() == UnitHealth.BLOCKED ? unit.message() : ""));
+                                        : unit.hold() != null
+                                                ? unit.hold()
+                                                        .message()
+                                                        .lines()
+                                                        .findFirst()
+                                                        .orElse("")
+                                                : unit.health() == UnitHealth.BLOCKED ? unit.message() : ""));
             });
         }
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.audit.Summaries;
 import io.millrace.events.Blocker;
 import io.millrace.events.Cause;
+import io.millrace.events.ChangeDecided;
 import io.millrace.events.Delivered;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.Outcome;
@@ -53,6 +54,7 @@ final class UnitFold {
     boolean deleted;
     UnitHealth health = UnitHealth.PENDING;
     Rollouts rollouts = new Rollouts();
+    Holds holds = new Holds();
     List<String> sources = List.of();
 
     @Nullable
@@ -116,7 +118,12 @@ final class UnitFold {
         }
         changed = event.time();
         deleted = payload instanceof UnitChanged unit && unit.getChange() == UnitChange.DELETED;
+        Rollout running = rollouts.running();
         rollouts.accept(event, revision, health == UnitHealth.FAILED ? message : "");
+        Rollout begun = rollouts.running();
+        if (begun != null && !begun.equals(running)) {
+            begun.decisions = holds.take();
+        }
         if (payload instanceof ObjectChanged object) {
             UnitState.AppliedObject held = UnitState.AppliedObject.of(object);
             switch (object.getAction()) {
@@ -142,6 +149,8 @@ final class UnitFold {
                     heard.getMessage(),
                     held,
                     heard.getCause()));
+        } else if (payload instanceof ChangeDecided decided) {
+            holds.accept(event, decided);
         } else if (payload instanceof RunBlocked blocked) {
             blocked(blocked);
         } else if (payload instanceof UnitChanged unit) {
@@ -161,6 +170,8 @@ final class UnitFold {
                 since,
                 changed,
                 suspended,
+                holds.current,
+                rollouts.current == null ? List.of() : rollouts.current.decisions,
                 revision,
                 attempted,
                 trigger.equals("deletion"),

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param since when it came to this health
  * @param changed the time of its last event
+ * @param hold the hold or the rollback that is in force
+ * @param decisions who let its last change through, or rolled it back
  * @param revision what it last applied in full
  * @param attempted what it last tried to apply
  * @param deleting whether it has been deleted, and has yet to let go of its objects
@@ -26,6 +28,8 @@ public record UnitState(
         Instant since,
         Instant changed,
         boolean suspended,
+        @Nullable Decided hold,
+        List<Decided> decisions,
         @Nullable String revision,
         @Nullable String attempted,
         boolean deleting,
@@ -38,8 +42,8 @@ public record UnitState(
 
     public UnitState withoutObjects() {
         return new UnitState(
-                subject, health, reason, message, since, changed, suspended, revision, attempted, deleting, cause,
-                waitsFor, sources, dependsOn, images, List.of());
+                subject, health, reason, message, since, changed, suspended, hold, decisions, revision, attempted,
+                deleting, cause, waitsFor, sources, dependsOn, images, List.of());
     }
 
     /** An object of the unit. {@code object} is {@code Kind/namespace/name}, or {@code Kind/name}. */

@@ -21,7 +21,7 @@ import org.sqlite.SQLiteConfig;
 /** The index's SQLite file. Several processes may read it while one writes. */
 final class Database implements AutoCloseable {
     /** Raise it when the tables, a chunk or what a fold makes of its events changes. An index of another layout is built anew. */
-    private static final int LAYOUT = 1;
+    private static final int LAYOUT = 2;
 
     /** In a subject's chunks, {@code latest} is the latest time so far, so it rises with {@code number}. */
     private static final List<String> TABLES = List.of(

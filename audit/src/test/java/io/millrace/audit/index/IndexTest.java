@@ -7,6 +7,7 @@ import io.millrace.audit.EventFilter;
 import io.millrace.audit.PlainJson;
 import io.millrace.audit.history.Blame;
 import io.millrace.audit.history.Board;
+import io.millrace.audit.history.Decided;
 import io.millrace.audit.history.Diff;
 import io.millrace.audit.history.DoraReport;
 import io.millrace.audit.history.ReplayedTimelines;
@@ -57,7 +58,13 @@ class IndexTest {
             }
             assertThat(all)
                     .as("the seed reaches each state")
-                    .contains("\"failed\"", "\"ready\"", "\"unchanged\"", "\"blocked\"", "has been deleted");
+                    .contains(
+                            "\"failed\"",
+                            "\"ready\"",
+                            "\"unchanged\"",
+                            "\"blocked\"",
+                            "has been deleted",
+                            "approved by ada");
         }
     }
 
@@ -116,6 +123,7 @@ class IndexTest {
                         .writes()
                         .first(),
                 () -> DoraReport.of(timelines, between),
+                () -> Decided.in(timelines, between),
                 () -> Why.of(timelines, EventFilter.ALL.upTo(one), unit),
                 () -> Why.of(timelines, EventFilter.ALL.upTo(story.deletedAt), "u0"),
                 () -> new Board(timelines, one).overview(),

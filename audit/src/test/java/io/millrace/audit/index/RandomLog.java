@@ -3,8 +3,10 @@ package io.millrace.audit.index;
 import io.millrace.events.Action;
 import io.millrace.events.Blocker;
 import io.millrace.events.Cause;
+import io.millrace.events.ChangeDecided;
 import io.millrace.events.Commit;
 import io.millrace.events.Counts;
+import io.millrace.events.Decision;
 import io.millrace.events.Delivered;
 import io.millrace.events.FieldChange;
 import io.millrace.events.ObjectChanged;
@@ -106,6 +108,12 @@ final class RandomLog {
         }
         String run = "run" + events.size();
         boolean touched = random.nextInt(3) == 0;
+        if (touched) {
+            Decision decision = List.of(Decision.values()).get(events.size() % Decision.values().length);
+            ChangeDecided decided = new ChangeDecided(
+                    decision, run, revision, List.of("Gate/shop/g"), "ada", true, null, "ApprovalNeeded", "Why", null);
+            events.add(Event.of("e" + events.size(), now, "prod", subject(unit), null, decided));
+        }
         causes[unit] = touched && named
                 ? new Cause(run, now, List.of(Causes.refTo(commit)), random.nextInt(9) == 0, List.of(), List.of())
                 : causes[unit];
@@ -171,13 +179,16 @@ final class RandomLog {
 
     private void add(int unit, SpecificRecord payload, int skewSeconds) {
         now = now.plusMillis(random.nextInt(3) * 500L);
-        Subject subject = unit < 0
-                ? new Subject("v1", "GitRepository", "shop", "git", "git", Map.of(), Map.of(), false)
-                : new Subject(
-                        "v1", "Kustomization", "shop", "u" + unit, unit + "-" + lives[unit], Map.of(), Map.of(), false);
         if (random.nextInt(30) == 0 && !events.isEmpty()) {
             events.add(events.get(Math.max(0, events.size() - 1 - random.nextInt(20))));
         }
-        events.add(Event.of("e" + events.size(), now.plusSeconds(skewSeconds), "prod", subject, null, payload));
+        events.add(Event.of("e" + events.size(), now.plusSeconds(skewSeconds), "prod", subject(unit), null, payload));
+    }
+
+    private Subject subject(int unit) {
+        return unit < 0
+                ? new Subject("v1", "GitRepository", "shop", "git", "git", Map.of(), Map.of(), false)
+                : new Subject(
+                        "v1", "Kustomization", "shop", "u" + unit, unit + "-" + lives[unit], Map.of(), Map.of(), false);
     }
 }

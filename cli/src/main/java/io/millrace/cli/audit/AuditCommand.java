@@ -5,6 +5,7 @@ import io.millrace.audit.EventFilter;
 import io.millrace.audit.PlainJson;
 import io.millrace.audit.Summaries;
 import io.millrace.audit.history.Blame;
+import io.millrace.audit.history.Decided;
 import io.millrace.audit.history.Diff;
 import io.millrace.audit.history.DoraReport;
 import io.millrace.audit.history.Trace;
@@ -37,6 +38,7 @@ import tools.jackson.databind.node.ObjectNode;
             AuditCommand.AtCommand.class,
             AuditCommand.DiffCommand.class,
             AuditCommand.BlameCommand.class,
+            AuditCommand.DecisionsCommand.class,
             AuditCommand.TraceCommand.class,
             AuditCommand.ReportCommand.class,
             ArchiveCommands.ExportCommand.class,
@@ -150,13 +152,15 @@ public final class AuditCommand {
                         "suspended",
                         "revision",
                         "objects",
-                        "images");
+                        "images",
+                        "hold");
             }
         }
 
         private static JsonNode counted(UnitState unit) {
             return ((ObjectNode) PlainJson.tree(unit.withoutObjects()))
-                    .put("objects", unit.objects().size());
+                    .put("objects", unit.objects().size())
+                    .put("hold", unit.hold() == null ? null : unit.hold().reason());
         }
     }
 
@@ -209,6 +213,27 @@ public final class AuditCommand {
                     "before",
                     "after",
                     "by");
+        }
+    }
+
+    @Command(
+            name = "decisions",
+            footer = {TIMES, "%nExample:", "  millrace audit decisions -s Kustomization/shop/web --since 7d"},
+            description = "Print each hold, approval, override and rollback, with the person and the reason.")
+    static final class DecisionsCommand extends QueryCommand {
+        @Override
+        void run(EventFilter filter) throws IOException {
+            output.print(
+                    history.ask(Instant.MAX, timelines -> Decided.in(timelines, filter)),
+                    "time",
+                    "subject",
+                    "decision",
+                    "reason",
+                    "revision",
+                    "gates",
+                    "person",
+                    "verified",
+                    "comment");
         }
     }
 

@@ -2,6 +2,7 @@ package io.millrace.cli.audit;
 
 import io.millrace.audit.PlainJson;
 import io.millrace.audit.Summaries;
+import io.millrace.audit.history.Decided;
 import io.millrace.audit.history.Diagnosis;
 import io.millrace.audit.history.Entry;
 import io.millrace.audit.history.UnitHealth;
@@ -41,6 +42,7 @@ final class WhyText {
     List<String> lines() {
         Diagnosis found = why.diagnosis();
         lines.add(Texts.oneLine(found.subject() + " is " + found.health() + (found.suspended() ? ", and suspended" : "")
+                + (found.hold() == null ? "" : ", and " + found.hold().decision())
                 + (found.deleting() ? ", and being deleted" : "")));
         add(
                 "Reason",
@@ -54,6 +56,17 @@ final class WhyText {
                 "Revision",
                 Stream.ofNullable(found.revision()).map(Summaries::shortened).toList(),
                 1);
+        Decided hold = found.hold();
+        if (hold != null) {
+            add(
+                    "Hold",
+                    Stream.concat(
+                                    Stream.of(hold.reason() + ", " + hold.summary() + ", " + when(hold.time())),
+                                    hold.message().lines())
+                            .map(line -> Texts.cap(line, 400))
+                            .toList(),
+                    MAX_MESSAGE_LINES + 1);
+        }
         add(
                 "Waits for",
                 found.waitsFor().isEmpty() ? List.of() : List.of(String.join(", which waits for ", found.waitsFor())),
@@ -69,6 +82,12 @@ final class WhyText {
                     Integer.MAX_VALUE);
             add("Through", cause.getVia().isEmpty() ? List.of() : List.of(String.join(", ", cause.getVia())), 1);
         }
+        add(
+                "Decided",
+                found.decisions().stream()
+                        .map(decided -> decided.summary() + ", " + when(decided.time()))
+                        .toList(),
+                MAX_HELD);
         Cause first = found.brokenBy();
         Instant failingSince = found.failingSince();
         if (first != null && failingSince != null) {
