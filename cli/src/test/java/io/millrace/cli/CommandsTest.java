@@ -81,6 +81,17 @@ class CommandsTest {
     }
 
     @Test
+    void aClusterWithFluxsCrdsCanTakeMillracesOwn() {
+        assertThat(run("install --export --crds=own -n ops"))
+                .contains("name: clustergates.millrace.io", "kind: ValidatingAdmissionPolicyBinding")
+                .containsPattern("MILLRACE_NAMESPACE\\s+value: ops")
+                .doesNotContain("name: kustomizations.kustomize");
+        assertThat(run("crds --own"))
+                .contains("name: pins.millrace.io")
+                .doesNotContain("name: kustomizations.kustomize");
+    }
+
+    @Test
     void aFencedInstallHasNoClusterAdmin() {
         assertThat(run("install --export")).contains("kind: CustomResourceDefinition", "name: cluster-admin");
         assertThat(run("install --export --crds=without --default-service-account=tenant -n 007"))
