@@ -1,7 +1,6 @@
 package io.millrace.e2e.bench;
 
 import io.millrace.platform.resource.Crds;
-
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.sandbox.kube.CrdInstaller;

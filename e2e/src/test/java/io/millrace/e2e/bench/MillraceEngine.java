@@ -1,12 +1,11 @@
 package io.millrace.e2e.bench;
 
 import io.millrace.platform.resource.Crds;
-import io.millrace.sandbox.kube.GateInstaller;
-
 import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import io.millrace.sandbox.kube.CrdInstaller;
+import io.millrace.sandbox.kube.GateInstaller;
 import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
@@ -26,7 +25,8 @@ final class MillraceEngine implements Engine {
 
     MillraceEngine(Plane plane) throws Exception {
         this.plane = plane;
-        CrdInstaller.install(plane.api, Crds.all()); GateInstaller.install(plane.api);
+        CrdInstaller.install(plane.api, Crds.all());
+        GateInstaller.install(plane.api);
         services = plane.own(new Services(plane));
         units = plane.own(new Watch(
                 plane,
