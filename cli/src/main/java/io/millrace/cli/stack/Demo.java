@@ -33,7 +33,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import tools.jackson.databind.JsonNode;
 
-/** The demo's three commits. Each line that it shows comes from the log or from the webhook, as it happens. */
+/** The demo's three commits and its rollback. Each line that it shows comes from the log, the webhook or a command. */
 final class Demo {
     private static final Duration STEP_TIMEOUT = Duration.ofMinutes(2);
     private static final List<String> FILES =
@@ -75,13 +75,22 @@ final class Demo {
             shop.write("deploy/deployment.yaml", sample("shop/deployment.yaml").replace(":1.0.0", ":1.1.0-broken"));
             showUntil(shop.commit("Release 1.1.0"), Conditions.HEALTH_CHECK_FAILED);
 
-            out.println("\n3. The fix. It also removes a ConfigMap from Git, which is pruned.");
+            out.println("\n3. A rollback returns to the last healthy release, with no commit.");
+            DemoShell shell = new DemoShell(stack, shop.path(), out);
+            shell.run(0, "rollback", "kustomization", "shop", "-n", "shop", "--reason", "1.1.0 does not start");
+            showUntil(first, Conditions.RECONCILIATION_SUCCEEDED);
+
+            out.println("\n4. The fix, and an end to the pin. It also removes a ConfigMap from Git, which is pruned.");
             shop.write("deploy/deployment.yaml", sample("shop/deployment.yaml").replace(":1.0.0", ":1.1.1"));
             shop.write(
                             "deploy/kustomization.yaml",
                             sample("shop/kustomization.yaml").replace("- maintenance.yaml\n", ""))
                     .delete("deploy/maintenance.yaml");
-            showUntil(shop.commit("Release 1.1.1 and end the maintenance"), Conditions.RECONCILIATION_SUCCEEDED);
+            String fix = shop.commit("Release 1.1.1 and end the maintenance");
+            // Unpinned any sooner, the unit would go back to the broken release.
+            shell.run(0, "reconcile", "source", "git", "shop", "-n", "shop");
+            shell.run(0, "unpin", "kustomization", "shop", "-n", "shop");
+            showUntil(fix, Conditions.RECONCILIATION_SUCCEEDED);
             out.println("\nDone. Every step is an event in Kafka, and 'millrace events' prints them.");
         } finally {
             ended = true;
@@ -131,6 +140,7 @@ final class Demo {
                     case "RevisionChanged", "SourceFailed" -> "commit";
                     case "ObjectChanged" -> "object";
                     case "RunFinished" -> "run";
+                    case "ChangeDecided" -> "decided";
                     case "ReadinessChanged" -> "health";
                     case "DeliveryAbandoned" -> "alert";
                     default -> null;
