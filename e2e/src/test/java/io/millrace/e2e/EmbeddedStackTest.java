@@ -49,6 +49,9 @@ class EmbeddedStackTest {
                         "ready at",
                         "[info] ReconciliationSucceeded",
                         "[error] HealthCheckFailed",
+                        "$ millrace rollback",
+                        "[info] Pinned",
+                        "[info] ReconciliationSucceeded",
                         "maintenance deleted",
                         "[info] ReconciliationSucceeded");
         assertThat(Ports.freeFrom(ports.base())).isEqualTo(ports);

@@ -39,19 +39,30 @@ final class Installed {
                                     .orElseThrow()
                                     .get(Json.text(secret, "/key")));
         }
+        environment.put(
+                "KUBECONFIG",
+                kubeconfig(
+                                sandbox,
+                                NAMESPACE,
+                                Json.text(pod, "/serviceAccountName"),
+                                folder.resolve(service + ".kubeconfig"))
+                        .toString());
+        environment.merge("JAVA_OPTS", " -Djava.io.tmpdir=.", String::concat);
+        return environment;
+    }
+
+    /** Writes a kubeconfig with a service account's token. */
+    static Path kubeconfig(Sandbox sandbox, String namespace, String account, Path file) throws IOException {
         String token = Json.text(
-                Json.parse(cluster.client()
+                Json.parse(sandbox.cluster()
+                        .client()
                         .raw(
-                                "/api/v1/namespaces/" + NAMESPACE + "/serviceaccounts/"
-                                        + Json.text(pod, "/serviceAccountName") + "/token",
+                                "/api/v1/namespaces/" + namespace + "/serviceaccounts/" + account + "/token",
                                 "POST",
                                 "{\"spec\": {\"expirationSeconds\": 86400}}")),
                 "/status/token");
-        Path kubeconfig = Files.writeString(
-                folder.resolve(service + ".kubeconfig"),
+        return Files.writeString(
+                file,
                 Files.readString(sandbox.kubeconfig()).replaceFirst("token: \"[^\"]*\"", "token: \"" + token + "\""));
-        environment.put("KUBECONFIG", kubeconfig.toString());
-        environment.merge("JAVA_OPTS", " -Djava.io.tmpdir=.", String::concat);
-        return environment;
     }
 }

@@ -221,6 +221,43 @@ class PageTest {
         });
     }
 
+    @Test
+    void aHeldUnitHasACardAndThenNamesItsApprover(Rig rig, Team team) throws Exception {
+        team.git.write("a.yaml", configMap("a", "1"));
+        team.deploy("");
+        team.apply(
+                "{apiVersion: millrace.io/v1alpha1, kind: Gate, metadata: {name: prod}, spec: {approval: {count: 1}}}");
+        onPage(rig, "#filter=%2F" + team.namespace + "%2F", (ui, browser) -> {
+            team.git.write("a.yaml", configMap("a", "2")).commit("Second");
+            eventually(() -> assertThat(browser.texts("tbody .badge")).containsExactly("ready", "held"));
+            assertThat(browser.texts(".problem"))
+                    .singleElement()
+                    .asString()
+                    .contains("ApprovalNeeded", "prod", "millrace approve kustomization app");
+            browser.screenshot(Launched.ROOT.resolve("e2e/target/page-held.png"));
+            browser.click("tbody a.subject");
+            Launched.millrace(
+                            rig.folder,
+                            rig.sandbox.environment(),
+                            "approve",
+                            "ks",
+                            "app",
+                            "-n",
+                            team.namespace,
+                            "--reason",
+                            MESSAGE)
+                    .output();
+            eventually(() -> assertThat(browser.texts("aside .decided"))
+                    .singleElement()
+                    .asString()
+                    .startsWith("approved by admin: " + MESSAGE));
+            eventually(() -> assertThat(browser.texts("h1 .badge")).containsExactly("ready"));
+            browser.screenshot(Launched.ROOT.resolve("e2e/target/page-approved.png"));
+            assertThat(browser.texts("main img")).isEmpty();
+            assertThat(browser.complaints()).isEmpty();
+        });
+    }
+
     private interface Visit {
         void run(Launched ui, Browser browser) throws Exception;
     }
