@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * How a source or a unit is, why, and what to do about it.
  *
  * @param hold the hold or the rollback that is in force
- * @param decisions who let its last change through, or rolled it back
+ * @param decisions who let its last change through
  * @param waitsFor the subjects that it waits for in turn. The cause and the next steps are those of the last
  * @param cause the last change
  * @param wasHealthy whether that change had passed its health check before this state began

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Follows what holds a unit, and who has let its change through or taken it back. */
+/** Follows what holds a unit, and who has let its change through. */
 final class Holds {
     private static final int DECISIONS_KEPT = 20;
 
@@ -14,7 +14,7 @@ final class Holds {
     @Nullable
     Decided current;
 
-    /** Those that wait for a run to carry them out. */
+    /** The approvals of a change that has yet to run. */
     private List<Decided> pending = new ArrayList<>();
 
     void accept(Event event, ChangeDecided payload) {
@@ -31,7 +31,8 @@ final class Holds {
             }
             case ROLLED_BACK -> {
                 current = decided;
-                pending = new ArrayList<>(List.of(decided));
+                // The cause of its run names the person.
+                pending.clear();
             }
             case RELEASED, UNPINNED -> current = null;
             case UNKNOWN -> {}

@@ -71,7 +71,7 @@ public final class Rollout {
 
     boolean deletion;
 
-    /** The approvals or the override that let it through, or the rollback that it is. */
+    /** The approvals or the override that let it through. */
     List<Decided> decisions = List.of();
 
     /** When its first run began; null until one has. */

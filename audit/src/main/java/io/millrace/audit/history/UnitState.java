@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param since when it came to this health
  * @param changed the time of its last event
  * @param hold the hold or the rollback that is in force
- * @param decisions who let its last change through, or rolled it back
+ * @param decisions who let its last change through
  * @param revision what it last applied in full
  * @param attempted what it last tried to apply
  * @param deleting whether it has been deleted, and has yet to let go of its objects
