@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 /** Gates and rollback as people use them: through the commands, with their own rights. */
 @OnRig
@@ -163,6 +164,14 @@ class GateCommandsTest {
         said(ada.run("unpin", "ks", "app"));
         team.awaitReady("app", third);
         assertThat(team.value("a")).isEqualTo("3");
+
+        for (JsonNode render : team.api.listAll(
+                ObjectId.of("v1", "Secret", Installed.NAMESPACE, ""),
+                "millrace.io/render-of=" + team.uid("Kustomization", "app"))) {
+            team.api.deleteAsItIs(render);
+        }
+        assertThat(refused(ada.run("rollback", "ks", "app", "--timeout=1m")))
+                .contains("was not rolled back", "not kept");
     }
 
     @Test
@@ -179,6 +188,31 @@ class GateCommandsTest {
         assertThat(said(run(rig, team, "rollback", "hr", "web", "--to=1.0.0")))
                 .contains("rolled back to revision 1.0.0");
         assertThat(team.value("a")).isEqualTo("1");
+    }
+
+    @Test
+    void aBundleIsApprovedInMillracesOwnNamespace(Rig rig, Team team) throws Exception {
+        TestBundle bundle = new TestBundle(rig, team);
+        TestCa first = TestCa.named("first");
+        TestCa second = TestCa.named("second");
+        String target = bundle.namespace("a", true);
+        bundle.put(TestBundle.inLine(first.pem()));
+        bundle.awaitPem(target, first);
+        bundle.edit(bundle.id(), "{metadata: {labels: {gate: " + bundle.name + "}}}");
+        bundle.apply(OWN.formatted(
+                "ClusterGate",
+                bundle.name,
+                "selector: {matchLabels: {gate: " + bundle.name + "}}, approval: {count: 1}"));
+        bundle.put(TestBundle.inLine(first.pem() + second.pem()));
+        eventually(() ->
+                assertThat(bundle.get(bundle.id()).findValuesAsString("reason")).contains("ApprovalNeeded"));
+        assertThat(said(run(rig, team, "approve", "bundle", bundle.name))).contains("approved by admin");
+        bundle.awaitPem(target, first, second);
+        assertThat(team.api.list(OwnKind.APPROVAL.id(Installed.NAMESPACE, ""), ""))
+                .map(approval -> Json.text(approval, "/spec/unit/name"))
+                .contains(bundle.name);
+        bundle.delete(bundle.id());
+        bundle.delete(OwnKind.CLUSTER_GATE.id("", bundle.name));
     }
 
     private static Launched run(Rig rig, Team team, String... words) throws IOException {

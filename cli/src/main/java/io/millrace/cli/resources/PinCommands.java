@@ -5,13 +5,13 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Pin;
 import io.millrace.platform.resource.UnitRef;
 import io.millrace.platform.resource.UnitVersion;
-import io.millrace.platform.resource.Versions;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -72,7 +72,7 @@ public final class PinCommands {
                 cluster.api().deleteAsItIs(old);
             }
             Console.say("✔ " + id.kind() + " pinned");
-            cluster.await(id, now -> pin.equals(pinnedBy(now)), ResourceStatus::isReady);
+            awaitPin(cluster, status, pin);
             Console.say("✔ rolled back to revision " + target.revision() + "; it stays there until millrace unpin");
         }
     }
@@ -107,10 +107,23 @@ public final class PinCommands {
         }
     }
 
-    private static String pinnedBy(ResourceStatus status) {
-        return Optional.ofNullable(status.versions().back())
-                .map(Versions.Back::pin)
-                .orElse("");
+    /** One status write records a rollback and its hold. So a new hold without the rollback says that it has failed. */
+    private static void awaitPin(Connection cluster, ResourceStatus before, String pin)
+            throws IOException, InterruptedException {
+        ObjectId id = ObjectId.of(before.resource());
+        Predicate<ResourceStatus> taken =
+                now -> Optional.ofNullable(now.versions().back())
+                        .filter(back -> back.pin().equals(pin))
+                        .isPresent();
+        ResourceStatus end = cluster.await(
+                id,
+                now -> taken.test(now)
+                        || (now.heldReason().equals(HeldReasons.PINNED)
+                                && !now.held().equals(before.held())),
+                now -> now.isReady() || !taken.test(now));
+        if (!taken.test(end)) {
+            throw new Refusal(id + " was not rolled back: " + end.message());
+        }
     }
 
     private static List<JsonNode> pinsOf(Connection cluster, ObjectId unit) throws IOException, InterruptedException {

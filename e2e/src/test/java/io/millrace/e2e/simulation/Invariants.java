@@ -1,7 +1,5 @@
 package io.millrace.e2e.simulation;
 
-import io.millrace.platform.resource.Versions;
-
 import static java.util.Objects.requireNonNullElse;
 
 import io.millrace.events.Action;
@@ -13,6 +11,7 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.OwnerLabels;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
+import io.millrace.platform.resource.Versions;
 import io.millrace.platform.text.Json;
 import io.millrace.reconciler.compare.Differences;
 import io.millrace.reconciler.memory.Harness;
@@ -47,9 +46,11 @@ final class Invariants {
         final Set<ObjectId> alwaysWanted;
         UnitLedger.Attempt claim;
         /** Whether its run is of a version that had been let through before. */
-boolean repeats;
+        boolean repeats;
 
-        boolean dependencyHeld; long admissions; int lateWrites;
+        boolean dependencyHeld;
+        long admissions;
+        int lateWrites;
 
         /** The request that it has just sent, and the object as it was then. */
         Request request;
@@ -95,7 +96,8 @@ boolean repeats;
 
     void during(App app, Runnable turn) {
         turns.push(new Turn(app, world.head, world.people.standing(app)));
-        turns.element().admissions = Versions.of(world.unit(app)).admissions(); look(turns.element());
+        turns.element().admissions = Versions.of(world.unit(app)).admissions();
+        look(turns.element());
         try {
             turn.run();
         } finally {
@@ -188,7 +190,8 @@ boolean repeats;
 
     private void look(Turn turn) {
         App dependency = turn.app.dependency;
-        if (dependency != null && world.isReady(dependency)) { turn.dependencyHeld |= world.unit(dependency).isHeldBack();
+        if (dependency != null && world.isReady(dependency)) {
+            turn.dependencyHeld |= world.unit(dependency).isHeldBack();
             turn.dependencyReadyAt.add(
                     world.unit(dependency).lastAppliedRevision().orElse(""));
         }
@@ -209,7 +212,8 @@ boolean repeats;
         require(run.sequence() >= last.sequence(), "run numbers never go back", app);
         if (run.sequence() > last.sequence() && run.phase() == UnitLedger.Phase.OPEN) {
             writer.claim = run;
-            writer.repeats = unit.isHeldBack() || (writer.dependencyHeld && Versions.of(unit).admissions() == writer.admissions);
+            writer.repeats = unit.isHeldBack()
+                    || (writer.dependencyHeld && Versions.of(unit).admissions() == writer.admissions);
         }
         if (run.sequence() > last.sequence() && run.revision().isPresent() && unit.hasSource() && !unit.isHeldBack()) {
             List<JsonNode> states = world.sourceStates.get(unit.sourceKey().kind());
@@ -257,7 +261,9 @@ boolean repeats;
                 && !List.of("drift", "prune").contains(turn.claim.trigger())) {
             boolean inStep = turn.app == App.WEB;
             require(
-                    inStep ? turn.dependencyReadyAt.stream().anyMatch(revision -> serves(revision, turn)) : !turn.dependencyReadyAt.isEmpty(),
+                    inStep
+                            ? turn.dependencyReadyAt.stream().anyMatch(revision -> serves(revision, turn))
+                            : !turn.dependencyReadyAt.isEmpty(),
                     "no unit applies before its dependency is ready",
                     id);
         }
@@ -277,9 +283,14 @@ boolean repeats;
         }
     }
 
-/** A dependency that is held need only have come to a commit that has the unit's own change. */
-private boolean serves(String revision, Turn turn) {
-    String own = turn.claim.revision().orElseThrow();
-    return revision.equals(own) || (turn.dependencyHeld && world.commit(revision).values().get(turn.app).equals(world.commit(own).values().get(turn.app)));
-}
+    /** A dependency that is held need only have come to a commit that has the unit's own change. */
+    private boolean serves(String revision, Turn turn) {
+        String own = turn.claim.revision().orElseThrow();
+        return revision.equals(own)
+                || (turn.dependencyHeld
+                        && world.commit(revision)
+                                .values()
+                                .get(turn.app)
+                                .equals(world.commit(own).values().get(turn.app)));
+    }
 }

@@ -1,7 +1,5 @@
 package io.millrace.reconciler.unit;
 
-import java.util.Map;
-
 import io.millrace.events.PruneApproved;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.Identities;
@@ -37,6 +35,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -115,7 +114,10 @@ record Lifecycle<T extends Unit>(
                 if (!(choice instanceof Steering.Go go)) {
                     return choice instanceof Steering.Park ? park() : new Result.PutOff();
                 }
-                plan = go.plan(); if (hasLostADependency(plan)) { return new Result.PutOff(); }
+                plan = go.plan();
+                if (hasLostADependency(plan)) {
+                    return new Result.PutOff();
+                }
                 Ruling ruling = admission
                         .ask(
                                 plan,
@@ -207,13 +209,16 @@ record Lifecycle<T extends Unit>(
         }
 
         /** One that was held when the run began, and so let it begin, may have been released since and have yet to apply. */
-private boolean hasLostADependency(Plan plan) {
-    Step.Run step = drafts.step();
-    return step.goal() instanceof Step.Apply && Proposals.isGated(plan)
-        && gates.beforePlan(new Gate.Request(unit, step.trigger(), step.full(), step.sources(), Map.of(), clock.instant())).isPresent();
-}
+        private boolean hasLostADependency(Plan plan) {
+            Step.Run step = drafts.step();
+            return step.goal() instanceof Step.Apply
+                    && Proposals.isGated(plan)
+                    && gates.beforePlan(new Gate.Request(
+                                    unit, step.trigger(), step.full(), step.sources(), Map.of(), clock.instant()))
+                            .isPresent();
+        }
 
-private Result park() throws IOException, InterruptedException {
+        private Result park() throws IOException, InterruptedException {
             recorder.park(unit, course);
             Instant again = clock.instant().plus(unit.retryInterval());
             return new Result.Gated(course.until().filter(again::isAfter).orElse(again));
