@@ -52,6 +52,9 @@ class EmbeddedStackTest {
                         "$ millrace rollback",
                         "[info] Pinned",
                         "[info] ReconciliationSucceeded",
+                        "$ millrace plan",
+                        "Deleted:",
+                        "shop:1.1.1",
                         "maintenance deleted",
                         "[info] ReconciliationSucceeded");
         assertThat(Ports.freeFrom(ports.base())).isEqualTo(ports);

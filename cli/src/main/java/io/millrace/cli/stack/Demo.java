@@ -33,7 +33,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import tools.jackson.databind.JsonNode;
 
-/** The demo's three commits and its rollback. Each line that it shows comes from the log, the webhook or a command. */
+/** The demo's three commits, its rollback and its plan. Each line that it shows comes from the log, the webhook or a command. */
 final class Demo {
     private static final Duration STEP_TIMEOUT = Duration.ofMinutes(2);
     private static final List<String> FILES =
@@ -80,12 +80,16 @@ final class Demo {
             shell.run(0, "rollback", "kustomization", "shop", "-n", "shop", "--reason", "1.1.0 does not start");
             showUntil(first, Conditions.RECONCILIATION_SUCCEEDED);
 
-            out.println("\n4. The fix, and an end to the pin. It also removes a ConfigMap from Git, which is pruned.");
+            out.println("\n4. The fix, which also removes a ConfigMap. A plan shows what merging it would do.");
             shop.write("deploy/deployment.yaml", sample("shop/deployment.yaml").replace(":1.0.0", ":1.1.1"));
             shop.write(
                             "deploy/kustomization.yaml",
                             sample("shop/kustomization.yaml").replace("- maintenance.yaml\n", ""))
                     .delete("deploy/maintenance.yaml");
+            // It exits with 1 when there is a change.
+            shell.run(1, "plan", "--base", "HEAD", "--path", "deploy", "--source", "shop/shop");
+
+            out.println("\n5. The fix is committed, and the pin is removed. The ConfigMap is pruned.");
             String fix = shop.commit("Release 1.1.1 and end the maintenance");
             // Unpinned any sooner, the unit would go back to the broken release.
             shell.run(0, "reconcile", "source", "git", "shop", "-n", "shop");

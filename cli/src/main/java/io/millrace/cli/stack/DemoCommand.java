@@ -19,7 +19,8 @@ import picocli.CommandLine.Option;
         name = "demo",
         footer = {"%nExample:", "  millrace demo --keep"},
         sortOptions = false,
-        description = "Start the embedded stack, and follow three commits and a rollback from Git to their alerts.")
+        description =
+                "Start the embedded stack, and follow three commits, a rollback and a plan from Git to their alerts.")
 public final class DemoCommand implements Callable<Integer> {
     private static final int INTERRUPTED = 130;
 
