@@ -58,7 +58,8 @@ public final class PinCommands {
             if (status.suspended()) {
                 throw new Refusal(id + " is suspended; resume it first");
             }
-            UnitVersion target = RollbackTargets.choose(id, status.versions(), to);
+            UnitVersion target = RollbackTargets.choose(
+                    id, status.versions(), status.ledger().run(), to);
             Pin.Spec spec = new Pin.Spec(
                     new UnitRef(id.kind(), id.name()),
                     target.id(),

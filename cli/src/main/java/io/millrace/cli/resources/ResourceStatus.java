@@ -4,6 +4,7 @@ import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.PendingChange;
+import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.Versions;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
@@ -80,6 +81,10 @@ record ResourceStatus(JsonNode resource, JsonNode ready) {
 
     PendingChange pending() {
         return stored(PendingChange.CONDITION, PendingChange.class).orElse(PendingChange.NONE);
+    }
+
+    UnitLedger ledger() {
+        return stored(Conditions.LEDGER, UnitLedger.class).orElse(UnitLedger.NONE);
     }
 
     Versions versions() {

@@ -2,7 +2,9 @@ package io.millrace.cli.resources;
 
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.platform.resource.Inputs;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.resource.Versions;
 import io.millrace.platform.service.Refusal;
@@ -18,8 +20,20 @@ final class RollbackTargets {
 
     private RollbackTargets() {}
 
-    /** The newest healthy version before the present one, or the newest that {@code wanted} names. */
-    static UnitVersion choose(ObjectId unit, Versions versions, @Nullable String wanted) {
+    /** The last healthy version before the unit's present inputs, or the newest that {@code wanted} names. */
+    static UnitVersion choose(ObjectId unit, Versions versions, UnitLedger.Attempt last, @Nullable String wanted) {
+        // Inputs that could not even be planned are no version, and the one before them is still live.
+        Optional<UnitVersion> live = versions.admitted()
+                .filter(version -> version.healthy()
+                        && last.phase() == UnitLedger.Phase.FAILED
+                        && !version.inputs()
+                                .equals(new Inputs(
+                                        last.generation(),
+                                        last.sources(),
+                                        last.rendered().digest())));
+        if (wanted == null && live.isPresent()) {
+            return live.get();
+        }
         List<UnitVersion> earlier = versions.earlier();
         if (wanted == null) {
             return earlier.stream()

@@ -1,9 +1,12 @@
 package io.millrace.cli.resources;
 
+import io.millrace.platform.resource.Inputs;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.resource.Versions;
 import java.util.List;
@@ -39,24 +42,36 @@ class RollbackTargetsTest {
         "now, now"
     })
     void aRevisionIsNamedAsPeopleSeeIt(String wanted, String id) {
-        assertThat(RollbackTargets.choose(UNIT, VERSIONS, wanted).id()).isEqualTo(id);
+        assertThat(RollbackTargets.choose(UNIT, VERSIONS, UnitLedger.NONE.run(), wanted)
+                        .id())
+                .isEqualTo(id);
     }
 
     @ParameterizedTest
     @CsvSource({"aaaa, several versions", "bbb, no healthy version", "1.0, no healthy version", "'', no healthy version"
     })
     void aRefusalListsWhatCanBeReturnedTo(String wanted, String why) {
-        assertThatThrownBy(() -> RollbackTargets.choose(UNIT, VERSIONS, wanted))
+        assertThatThrownBy(() -> RollbackTargets.choose(UNIT, VERSIONS, UnitLedger.NONE.run(), wanted))
                 .hasMessageContainingAll(why, "Kustomization/shop/app", "1.0.0+0123456789ab (version chart)");
     }
 
     @Test
+    void afterACommitThatDoesNotBuildTheLiveVersionIsTheLastHealthyOne() {
+        UnitLedger.Attempt failed = UnitLedger.NONE
+                .run()
+                .in(UnitLedger.Phase.FAILED)
+                .from("revision", List.of(new UnitLedger.Revision("git", "broken", "")));
+        assertThat(RollbackTargets.choose(UNIT, VERSIONS, failed, null).id()).isEqualTo("now");
+    }
+
+    @Test
     void aFirstVersionHasNothingBeforeIt() {
-        assertThatThrownBy(() -> RollbackTargets.choose(UNIT, Versions.NONE.admitting(version("first", "1")), null))
+        assertThatThrownBy(() -> RollbackTargets.choose(
+                        UNIT, Versions.NONE.admitting(version("first", "1")), UnitLedger.NONE.run(), null))
                 .hasMessageContaining("no earlier healthy version");
     }
 
     private static UnitVersion version(String id, String... revisions) {
-        return new UnitVersion(id, null, List.of(revisions), "", null, 0, true);
+        return new UnitVersion(id, new Inputs(1, List.of(), id), List.of(revisions), "", null, 0, true);
     }
 }

@@ -93,8 +93,9 @@ final class Course {
         until = Optional.of(until.filter(time::isAfter).orElse(time));
     }
 
+    /** When the unit is due again. The changes that wait behind one that has passed now start from it, and are named anew at once. */
     Optional<Instant> until() {
-        return until;
+        return passed && !left.orElse(List.of()).isEmpty() ? Optional.of(Instant.EPOCH) : until;
     }
 
     /** The run is of another version than the wanted one, and so has a cause of its own. */

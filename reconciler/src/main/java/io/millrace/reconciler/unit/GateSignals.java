@@ -50,6 +50,10 @@ final class GateSignals {
         return resources.pin(unit);
     }
 
+    boolean maySelect(Unit unit) {
+        return !resources.around(unit).isEmpty();
+    }
+
     boolean haveChanged(Unit unit) {
         State last = answered.getOrDefault(unit.key(), State.NONE);
         return unit.isHeldBack()

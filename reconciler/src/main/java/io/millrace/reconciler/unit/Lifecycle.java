@@ -109,10 +109,10 @@ record Lifecycle<T extends Unit>(
             try {
                 checkSpec();
                 boolean ending = new Deletions(identities, home, clock).namespaceIsEnding(unit);
-                Steering.Choice choice = new Steering<>(unit, drafts, course, steering)
+                Choice choice = new Steering<>(unit, drafts, course, steering)
                         .choose(begun, ending, () -> attribution(true, Optional.empty()));
-                if (!(choice instanceof Steering.Go go)) {
-                    return choice instanceof Steering.Park ? park() : new Result.PutOff();
+                if (!(choice instanceof Choice.Go go)) {
+                    return choice instanceof Choice.Park ? park() : new Result.PutOff();
                 }
                 plan = go.plan();
                 if (hasLostADependency(plan)) {

@@ -64,6 +64,14 @@ record Observer(
                 : new OutsideDependencies.Found(Map.of(), true);
         SourceState sourceState = runnable ? driver.sourceState(unit, source) : SourceState.CURRENT;
         Instant now = clock.instant();
+        // The chart that a new spec asks for may be held as soon as it has come, and then Ready should not have
+        // flapped.
+        if (sourceState instanceof SourceState.Behind behind
+                && !behind.failed()
+                && phase.applied()
+                && gates.maySelect(unit)) {
+            sourceState = new SourceState.Pending(now.plus(POLL));
+        }
         ObjectStates states = tracker.of(unit);
         Signals signals = states.signals(now).stirredIf(gates.haveChanged(unit));
         Optional<Instant> poll = terminating

@@ -14,6 +14,7 @@ import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
+import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.gate.GateResources;
 import io.millrace.reconciler.gate.Obstacle;
 import io.millrace.reconciler.gate.SelectedGates;
@@ -26,7 +27,13 @@ import java.util.stream.Stream;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Names a unit's changes for those who approve them, and finds what the gates have against one. */
-record Proposals(Unit unit, long admissions, SelectedGates selected, GateResources resources) {
+record Proposals(
+        Unit unit,
+        long admissions,
+        SelectedGates selected,
+        GateResources resources,
+        Mask mask,
+        Optional<String> digestKey) {
     private static final int MAX_LISTED = 60;
     private static final int LIST_BYTES = 5000;
     private static final List<String> ONLY_WHEN = List.of("suspend", "interval", "retryInterval");
@@ -74,7 +81,9 @@ record Proposals(Unit unit, long admissions, SelectedGates selected, GateResourc
                         .anyMatch(write -> write.isChange()
                                 && write.fields().isEmpty()
                                 && plan.replaceable().contains(write.id()));
-        String change = name(unit.uid() + " " + admissions + " " + withSpec(unit, version));
+        String inputs = unit.uid() + " " + admissions + " " + withSpec(unit, version);
+        // It enters the log, and the spec may hold a private value.
+        String change = name(digestKey.map(key -> Digests.keyed(key, inputs)).orElse(inputs));
         return new Judged(
                 new PendingChange.Proposal(change, version.revision(), lines(plan), selected.needApproval(deletes)),
                 deletes,
@@ -101,7 +110,7 @@ record Proposals(Unit unit, long admissions, SelectedGates selected, GateResourc
     }
 
     /** Deletions come first, so that no cut hides one. */
-    private static List<String> lines(Plan plan) {
+    private List<String> lines(Plan plan) {
         List<String> all = Plan.of(plan.writes().stream()
                         .filter(Plan.Write::isChange)
                         .sorted(Comparator.comparing(write -> write.action() != Action.DELETED))
@@ -111,7 +120,7 @@ record Proposals(Unit unit, long admissions, SelectedGates selected, GateResourc
         List<String> lines = new ArrayList<>();
         int room = LIST_BYTES;
         for (String line : all.subList(0, Math.min(all.size(), MAX_LISTED))) {
-            String shown = Texts.cap(line, 1000);
+            String shown = Texts.cap(Texts.oneLine(mask.hide(line)), 1000);
             room -= Json.write(shown).getBytes(UTF_8).length;
             if (room >= 0) {
                 lines.add(shown);

@@ -9,14 +9,12 @@ import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.resource.Versions;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Texts;
-import io.millrace.reconciler.cause.Attributor;
+import io.millrace.reconciler.gate.Rollbacks;
 import io.millrace.reconciler.gate.SelectedGates;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.unit.decide.Step;
-import io.millrace.reconciler.version.RenderStore;
 import java.io.IOException;
-import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -24,8 +22,7 @@ import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Plans a run of a version that the unit has had: the one that it is held at, or one that it goes back to. */
-record Restorer<T extends Unit>(
-        T unit, Drafts<T> drafts, Course course, RenderStore store, Attributor attributor, Clock clock) {
+record Restorer<T extends Unit>(T unit, Drafts<T> drafts, Course course, Steering.Parts parts) {
     /** Names the cluster that the unit applies to. */
     static String clusterOf(Unit unit) {
         return unit.kubeConfig().map(secret -> Digests.brief(secret.toString())).orElse("");
@@ -37,8 +34,9 @@ record Restorer<T extends Unit>(
             return Optional.empty();
         }
         UnitVersion.Saved place = version.saved();
-        Optional<JsonNode> saved =
-                place == null || (back && drafts.storesItsOwn()) ? Optional.empty() : store.load(place);
+        Optional<JsonNode> saved = place == null || (back && drafts.storesItsOwn())
+                ? Optional.empty()
+                : parts.store().load(place);
         return Optional.of(new Step.Restore(version, saved, back))
                 .filter(unused -> saved.isPresent()
                         || (drafts.storesItsOwn() && unit.holdsAnything() && (!back || version.release() > 0)));
@@ -55,7 +53,7 @@ record Restorer<T extends Unit>(
                 : "";
         course.hold(
                 reason, Stream.concat(Stream.of(summary + lost), plan.stream()).collect(Collectors.joining("\n")));
-        course.attribute(attributor.unchanged(unit, Optional.empty()));
+        course.attribute(parts.attributor().unchanged(unit, Optional.empty()));
         return goal.isEmpty() ? Optional.empty() : Optional.of(drafts.restore(goal.get()));
     }
 
@@ -80,8 +78,22 @@ record Restorer<T extends Unit>(
         return Optional.of(back(goal.get(), back, "a rollback by " + who));
     }
 
+    /** An event alone must not cause a rollback, which passes every gate. A release's failure has been confirmed by a run. */
+    Optional<Plan> undoFailure() throws RunFailure, IOException, InterruptedException {
+        if (!Rollbacks.isDue(unit)) {
+            return Optional.empty();
+        }
+        if (!drafts.storesItsOwn() && !new HealthReader(unit, parts.identities(), parts.clock()).confirmsFailure()) {
+            Optional.of(unit.ledger().run().checkingSince().plus(unit.timeout()))
+                    .filter(parts.clock().instant()::isBefore)
+                    .ifPresent(course::lookAgain);
+            return Optional.empty();
+        }
+        return undo(Proposals.withSpec(unit, course.versions().admitted().orElseThrow()));
+    }
+
     /** Undoes the admitted version, which has failed. Empty if there is nothing to go back to. */
-    Optional<Plan> undo(String from) throws RunFailure, IOException, InterruptedException {
+    private Optional<Plan> undo(String from) throws RunFailure, IOException, InterruptedException {
         UnitVersion target = course.versions().earlier().get(0);
         Optional<Step.Restore> goal = find(target, true);
         if (goal.isEmpty()) {
@@ -106,10 +118,14 @@ record Restorer<T extends Unit>(
     private Plan back(Step.Restore goal, Versions.Back why, String cause)
             throws RunFailure, IOException, InterruptedException {
         course.admit(course.versions().returningTo(goal.version(), why));
-        course.attribute(attributor.unchanged(
-                unit,
-                Optional.of(Change.other(cause)
-                        .named(unit.uid() + ".back." + course.versions().admissions(), clock.instant()))));
+        course.attribute(parts.attributor()
+                .unchanged(
+                        unit,
+                        Optional.of(Change.other(cause)
+                                .named(
+                                        unit.uid() + ".back."
+                                                + course.versions().admissions(),
+                                        parts.clock().instant()))));
         return drafts.restore(goal);
     }
 }

@@ -5,7 +5,6 @@ import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.text.Texts;
-import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.RunFailure;
 import java.io.IOException;
@@ -56,9 +55,9 @@ record Wanted(UnitVersion version, Optional<Plan> plan, Optional<RunFailure> fai
     }
 
     /** The plan, or one that says why there is none. */
-    Plan shown(Mask mask) {
-        return plan.orElseGet(() -> Plan.IDLE.doing("It cannot be applied as things stand: "
-                + Texts.oneLine(failure.orElseThrow().result(mask::hide).message())));
+    Plan shown() {
+        return plan.orElseGet(() ->
+                Plan.IDLE.doing("It cannot be applied as things stand: " + Texts.describe(failure.orElseThrow())));
     }
 
     Plan orElseThrow() throws RunFailure {

@@ -72,8 +72,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
         this.digestKey = digestKey;
         this.clock = clock;
         this.meters = new ResourceMeters(registry, peers::find);
-        this.steering =
-                new Steering.Parts(resources, store, attributor, peers, identities, digestKey.isPresent(), clock);
+        this.steering = new Steering.Parts(resources, store, attributor, peers, identities, digestKey, clock);
         this.observer = new Observer(
                 peers.sources(),
                 new OutsideDependencies(home, identities, tracker, peers, clock),

@@ -54,7 +54,7 @@ public final class RenderStore {
         this.clock = clock;
     }
 
-    /** Null if the cluster refuses it or it is too large, which must not keep the unit from running. */
+    /** Null if the cluster refuses it or it is too large, which must not keep the unit from running: it may hold the cure. */
     public UnitVersion.@Nullable Saved save(Unit unit, String version, ObjectNode render)
             throws IOException, InterruptedException {
         if (clock.instant().isBefore(refusedUntil)) {
@@ -84,10 +84,7 @@ public final class RenderStore {
             }
             return saved;
         } catch (ApiException e) {
-            if (e.passing()) {
-                throw e;
-            }
-            refusedUntil = clock.instant().plus(PAUSE);
+            refusedUntil = clock.instant().plus(e.passing() ? Duration.ZERO : PAUSE);
             LOG.warn(
                     "Renders cannot be kept in the namespace {}, so no unit can be rolled back to them: {}",
                     namespace,

@@ -66,9 +66,11 @@ public record ObjectId(String group, String version, String kind, String namespa
         return is("apiextensions.k8s.io", "CustomResourceDefinition");
     }
 
-    /** Whether it is one of Flux's CRDs, or the Bundle's. Deleting it would delete every such resource. */
+    /** Whether it is one of Flux's CRDs or Millrace's, or the Bundle's. Deleting it would delete every such resource. */
     public boolean holdsOurResources() {
-        return isCrd() && name.matches(".*\\.(toolkit|extensions)\\.fluxcd\\.io|bundles\\.trust\\.cert-manager\\.io");
+        return isCrd()
+                && name.matches(
+                        ".*\\.(toolkit|extensions)\\.fluxcd\\.io|[a-z]+\\.millrace\\.io|bundles\\.trust\\.cert-manager\\.io");
     }
 
     /** Whether it is a Kustomization or a HelmRelease. */

@@ -16,7 +16,6 @@ import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Durations;
 import io.millrace.reconciler.plan.Result;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -35,13 +34,12 @@ public final class ReleaseStatus {
     private static final String UNINSTALLING = "millrace.io/Uninstalling";
     private static final List<String> OWNED =
             List.of(REMEDIATED, TEST_SUCCESS, HelmRelease.RELEASED, DRIFTED, UNINSTALLING);
-    private static final int MAX_HISTORY = 5;
 
     /** A condition, less its type and its time. */
     record Said(String status, String reason, String message) {}
 
     private final HelmRelease unit;
-    private final List<Snapshot> history;
+    private final ReleaseHistory history;
     private final Map<String, Said> conditions = new HashMap<>();
     /** Fields to write; empty text removes one. */
     private final Map<String, Object> fields = new HashMap<>();
@@ -61,7 +59,7 @@ public final class ReleaseStatus {
         HelmStatus status = unit.state();
         this.unit = unit;
         behind = unit.isBehindItsSpec();
-        history = new ArrayList<>(status.history());
+        history = new ReleaseHistory(status.history());
         OWNED.forEach(type ->
                 unit.condition(type).ifPresent(old -> say(type, old.getStatus(), old.getReason(), old.getMessage())));
         forced = requested("forceAt", status.lastHandledForceAt());
@@ -101,7 +99,7 @@ public final class ReleaseStatus {
 
     /** The number of the latest revision; 0 for none. */
     public int latestVersion() {
-        return history.isEmpty() ? 0 : history.get(0).version();
+        return history.isEmpty() ? 0 : history.latest().version();
     }
 
     /** A stored revision, as if it were what is asked for. */
@@ -119,8 +117,8 @@ public final class ReleaseStatus {
     /** A person or a failed health check has taken the release back to {@code target}, which is now what is meant. */
     public void returned(Release target) {
         // A revision that never turned healthy is nothing to go back to.
-        if (unit.onTrial() && history.size() > 1) {
-            history.set(1, history.get(1).with("failed", history.get(1).testHooks()));
+        if (unit.onTrial()) {
+            history.mark(1, "failed");
         }
         conditions.keySet().removeAll(List.of(REMEDIATED, TEST_SUCCESS));
         say(
@@ -146,8 +144,8 @@ public final class ReleaseStatus {
     /** Helm has ended an install or an upgrade, well or not. */
     public void made(Release release, DesiredRelease desired, Duration took) {
         // A revision that never turned healthy is nothing to go back to.
-        if (unit.onTrial() && !history.isEmpty()) {
-            history.set(0, history.get(0).with("failed", history.get(0).testHooks()));
+        if (unit.onTrial()) {
+            history.mark(0, "failed");
         }
         add(release.snapshot(installing ? "install" : "upgrade", desired.configDigest(), desired.ociDigest()));
         fields.putAll(Map.of(
@@ -171,7 +169,7 @@ public final class ReleaseStatus {
                     desired.map(DesiredRelease::configDigest).orElse(Digests.of(release.title())),
                     desired.map(DesiredRelease::ociDigest).orElse("")));
         } else if (!known.get().status().equals(release.status())) {
-            history.set(0, known.get().with(release.status(), known.get().testHooks()));
+            history.mark(0, release.status());
         }
     }
 
@@ -184,8 +182,9 @@ public final class ReleaseStatus {
     }
 
     public void rolledBack(Release release, int version) {
-        Optional<Snapshot> target =
-                history.stream().filter(entry -> entry.version() == version).findFirst();
+        Optional<Snapshot> target = history.entries().stream()
+                .filter(entry -> entry.version() == version)
+                .findFirst();
         add(release.snapshot(
                 "rollback",
                 target.map(Snapshot::configDigest).orElse(""),
@@ -206,7 +205,7 @@ public final class ReleaseStatus {
     /** The release is gone. */
     public void forgetRelease() {
         conditions.remove(UNINSTALLING);
-        history.clear();
+        history.entries().clear();
         fields.put("storageNamespace", "");
     }
 
@@ -221,7 +220,7 @@ public final class ReleaseStatus {
                     "True",
                     installing ? "InstallSucceeded" : "UpgradeSucceeded",
                     "Helm " + (installing ? "install" : "upgrade") + " succeeded for "
-                            + history.get(0).title());
+                            + history.latest().title());
         }
         conditions.remove(REMEDIATED);
         if (behind) {
@@ -283,8 +282,8 @@ public final class ReleaseStatus {
 
     /** Returns the failure, unless the tests have passed or do not count. */
     public Optional<Result.Failed> tested(Map<String, TestHook> tests, Optional<String> error) {
-        history.set(0, history.get(0).with(history.get(0).status(), tests));
-        String title = history.get(0).title();
+        history.tested(tests);
+        String title = history.latest().title();
         if (error.isEmpty()) {
             say(
                     TEST_SUCCESS,
@@ -315,7 +314,7 @@ public final class ReleaseStatus {
                     DRIFTED,
                     "True",
                     "DriftDetected",
-                    "Cluster state of " + history.get(0).title() + " has drifted from the desired state:\n"
+                    "Cluster state of " + history.latest().title() + " has drifted from the desired state:\n"
                             + drifted.stream().map(ObjectId::toString).collect(joining("\n")));
         }
     }
@@ -337,20 +336,12 @@ public final class ReleaseStatus {
 
     /** The history's entry for this revision, if that is its latest. */
     public Optional<Snapshot> latest(Release release) {
-        return history.stream()
-                .findFirst()
-                .filter(last -> last.version() == release.version()
-                        && last.name().equals(release.name())
-                        && last.chartVersion().equals(release.chartVersion()));
+        return history.latest(release);
     }
 
     /** The revision that a rollback goes to. */
     Optional<Snapshot> lastGood() {
-        return history.stream()
-                .skip(1)
-                .filter(entry -> entry.status().matches("deployed|superseded")
-                        && (remedy().ignoresTests() || !entry.failedATest()))
-                .findFirst();
+        return history.lastGood(remedy().ignoresTests());
     }
 
     RemediationPolicy remedy() {
@@ -373,7 +364,7 @@ public final class ReleaseStatus {
     boolean owesTests() {
         return HelmAction.on(unit.getSpec().test().enable())
                 && !history.isEmpty()
-                && history.get(0).testHooks() == null;
+                && history.latest().testHooks() == null;
     }
 
     Optional<Said> said(String type) {
@@ -401,19 +392,11 @@ public final class ReleaseStatus {
             }
         });
         inventory.ifPresent(edit::inventory);
-        return edit.field("history", history);
+        return edit.field("history", history.entries());
     }
 
     private void add(Snapshot snapshot) {
-        history.removeIf(entry -> entry.version() >= snapshot.version());
-        if (snapshot.status().equals("deployed")) {
-            history.replaceAll(
-                    entry -> entry.status().equals("deployed") ? entry.with("superseded", entry.testHooks()) : entry);
-        }
-        history.add(0, snapshot);
-        int good = lastGood().map(Snapshot::version).orElse(0);
-        int oldest = history.get(Math.min(history.size(), MAX_HISTORY) - 1).version();
-        history.removeIf(entry -> entry.version() != good && entry.version() < Math.max(good, oldest));
+        history.add(snapshot, remedy().ignoresTests());
     }
 
     private void count() {
