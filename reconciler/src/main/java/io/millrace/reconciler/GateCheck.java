@@ -12,6 +12,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.reconciler.gate.GateRules;
 import io.millrace.reconciler.gate.Obstacle;
 import io.millrace.reconciler.gate.SelectedGates;
+import io.millrace.reconciler.unit.GateResources;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +39,7 @@ public final class GateCheck {
         if (!changed.isEmpty() && changed.stream().allMatch(ChangeGate::isOne)) {
             return List.of();
         }
-        SelectedGates selected = SelectedGates.of(unit, gates, cluster);
+        SelectedGates selected = GateResources.select(unit, gates, cluster);
         return Stream.of(selected.closed(now), selected.unsoaked(), selected.unapproved(deletes, List.of()))
                 .flatMap(List::stream)
                 .map(Obstacle::message)

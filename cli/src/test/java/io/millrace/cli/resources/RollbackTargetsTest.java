@@ -1,10 +1,9 @@
 package io.millrace.cli.resources;
 
-import io.millrace.platform.resource.Inputs;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.platform.resource.Inputs;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitVersion;

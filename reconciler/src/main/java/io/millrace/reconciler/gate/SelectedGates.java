@@ -1,38 +1,35 @@
 package io.millrace.reconciler.gate;
 
-import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.resource.Approval;
 import io.millrace.platform.resource.HeldReasons;
-import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
-import io.millrace.platform.text.Json;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** The gates that select one unit, and what they say of a change of it. */
 public record SelectedGates(Unit unit, List<GateRules> gates) {
-    /** Reads the unit's namespace if a gate selects by its labels. */
-    public static SelectedGates of(Unit unit, List<GateRules> all, ObjectReader cluster)
-            throws ApiException, InterruptedException {
-        List<GateRules> gates = all.stream()
-                .filter(gate -> gate.maySelect(unit))
-                .sorted(Comparator.comparing(GateRules::name))
-                .toList();
-        if (gates.stream().noneMatch(GateRules::asksAboutNamespaces)) {
-            return new SelectedGates(unit, gates);
-        }
-        String name = unit.key().namespace();
-        JsonNode labels = cluster.get(ObjectId.of("v1", "Namespace", "", name))
-                .map(namespace -> namespace.at("/metadata/labels"))
-                .orElse(Json.tree(Map.of("kubernetes.io/metadata.name", name)));
+    /** Those that may select the unit, as far as its own resource can tell. */
+    public static SelectedGates among(Unit unit, List<GateRules> all) {
+        return new SelectedGates(
+                unit,
+                all.stream()
+                        .filter(gate -> gate.maySelect(unit))
+                        .sorted(Comparator.comparing(GateRules::name))
+                        .toList());
+    }
+
+    public boolean askAboutTheNamespace() {
+        return gates.stream().anyMatch(GateRules::asksAboutNamespaces);
+    }
+
+    /** Those that also select a namespace with these labels. */
+    public SelectedGates in(JsonNode labels) {
         return new SelectedGates(
                 unit,
                 gates.stream().filter(gate -> gate.selectsNamespace(labels)).toList());

@@ -4,7 +4,6 @@ import io.millrace.platform.resource.Pin;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.Versions;
 import io.millrace.platform.text.Digests;
-import io.millrace.reconciler.gate.GateResources;
 import io.millrace.reconciler.gate.GateRules;
 import io.millrace.reconciler.gate.Rollbacks;
 import io.millrace.reconciler.gate.SelectedGates;

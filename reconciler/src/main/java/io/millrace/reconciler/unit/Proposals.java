@@ -15,7 +15,6 @@ import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.Mask;
-import io.millrace.reconciler.gate.GateResources;
 import io.millrace.reconciler.gate.Obstacle;
 import io.millrace.reconciler.gate.SelectedGates;
 import io.millrace.reconciler.plan.Plan;

@@ -9,7 +9,6 @@ import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.resource.Versions;
 import io.millrace.reconciler.cause.Attribution;
 import io.millrace.reconciler.cause.Attributor;
-import io.millrace.reconciler.gate.GateResources;
 import io.millrace.reconciler.gate.SelectedGates;
 import io.millrace.reconciler.gate.Soak;
 import io.millrace.reconciler.peers.Peers;

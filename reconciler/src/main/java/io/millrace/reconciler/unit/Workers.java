@@ -12,7 +12,6 @@ import io.millrace.platform.service.ResourceMeters;
 import io.millrace.reconciler.cause.Attributor;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.gate.Gate;
-import io.millrace.reconciler.gate.GateResources;
 import io.millrace.reconciler.plan.Policy;
 import io.millrace.reconciler.version.RenderStore;
 import io.millrace.schemas.Event;

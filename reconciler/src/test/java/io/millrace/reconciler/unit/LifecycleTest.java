@@ -26,7 +26,6 @@ import io.millrace.reconciler.cause.RevisionHistory;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.gate.Gate;
-import io.millrace.reconciler.gate.GateResources;
 import io.millrace.reconciler.gate.Gates;
 import io.millrace.reconciler.memory.Harness;
 import io.millrace.reconciler.memory.MemoryApi;

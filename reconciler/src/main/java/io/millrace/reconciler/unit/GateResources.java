@@ -1,4 +1,4 @@
-package io.millrace.reconciler.gate;
+package io.millrace.reconciler.unit;
 
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
@@ -18,6 +18,8 @@ import io.millrace.platform.resource.Pin;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.work.NotYetException;
+import io.millrace.reconciler.gate.GateRules;
+import io.millrace.reconciler.gate.SelectedGates;
 import io.millrace.schemas.SubjectKey;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -25,6 +27,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -96,7 +99,19 @@ public final class GateResources {
                 .ifPresent(problem -> {
                     throw new NotYetException(problem);
                 });
-        return SelectedGates.of(unit, around(unit), home);
+        return select(unit, around(unit), home);
+    }
+
+    /** Reads the unit's namespace if a gate selects by its labels. */
+    public static SelectedGates select(Unit unit, List<GateRules> all, ObjectReader cluster)
+            throws ApiException, InterruptedException {
+        SelectedGates gates = SelectedGates.among(unit, all);
+        String name = unit.key().namespace();
+        return gates.askAboutTheNamespace()
+                ? gates.in(cluster.get(ObjectId.of("v1", "Namespace", "", name))
+                        .map(namespace -> namespace.at("/metadata/labels"))
+                        .orElse(Json.tree(Map.of("kubernetes.io/metadata.name", name))))
+                : gates;
     }
 
     /** Where the unit's Approvals and Pins are. */
