@@ -13,6 +13,7 @@ import io.millrace.cli.install.MigrateCommand;
 import io.millrace.cli.local.BuildCommand;
 import io.millrace.cli.local.DiffCommand;
 import io.millrace.cli.local.HealthCommand;
+import io.millrace.cli.plan.PlanCommand;
 import io.millrace.cli.resources.ApproveCommand;
 import io.millrace.cli.resources.ChangeCommands;
 import io.millrace.cli.resources.Console;
@@ -79,6 +80,7 @@ public final class Millrace {
             TreeCommand.class,
             BuildCommand.class,
             DiffCommand.class,
+            PlanCommand.class,
             HealthCommand.class,
             StatusCommand.class,
             EventsCommand.class,

@@ -33,17 +33,18 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
 /** The artifacts that a repository's sources would have, as far as its own files can tell. Nothing is fetched. */
-final class LocalSources implements AutoCloseable {
+public final class LocalSources implements AutoCloseable {
     private static final int MAX_DEPTH = 10;
 
     /** Finds a resource as the unit that is being built would. */
-    interface Lookup {
+    public interface Lookup {
         List<JsonNode> all(String kind, String namespace);
     }
 
@@ -52,7 +53,7 @@ final class LocalSources implements AutoCloseable {
      *
      * @param certain whether its files are known to be this repository's
      */
-    record Unpacked(Path root, FileTree files, boolean certain) {
+    public record Unpacked(Path root, FileTree files, boolean certain) {
         /** Where in the repository one of its files came from; empty for one that was generated. */
         String originOf(String path) throws IOException {
             return files.file(path).map(Blob::id).orElse("");
@@ -60,7 +61,7 @@ final class LocalSources implements AutoCloseable {
     }
 
     /** A source's files are not to be had here. */
-    static final class Elsewhere extends IOException {
+    public static final class Elsewhere extends IOException {
         private static final long serialVersionUID = 1L;
 
         Elsewhere(String why) {
@@ -70,7 +71,8 @@ final class LocalSources implements AutoCloseable {
 
     private final Path root;
     private final List<String> given;
-    private final Set<String> ownNames = new HashSet<>(Set.of("flux-system"));
+    private final Optional<List<String>> listed;
+    private final Set<String> ownNames = new HashSet<>();
     private final Set<String> ownRefs = new HashSet<>();
     private final Set<String> ownUrls = new HashSet<>();
     private final Path scratch = Files.createTempDirectory("millrace-check-").toRealPath();
@@ -79,8 +81,27 @@ final class LocalSources implements AutoCloseable {
 
     /** {@code given} names sources that hold this repository, beside those of Flux's own setup. */
     LocalSources(Repository repository, List<String> given) throws IOException {
+        this(repository, given, Optional.empty());
+    }
+
+    /** The sources of a checkout that holds just these files. Only the {@code given} ones and their twins stand for it. */
+    public static LocalSources ofCheckout(Repository repository, List<String> files, List<String> given)
+            throws IOException {
+        return new LocalSources(repository, given, Optional.of(files));
+    }
+
+    private LocalSources(Repository repository, List<String> given, Optional<List<String>> listed) throws IOException {
         this.root = repository.root();
         this.given = given;
+        this.listed = listed;
+        if (listed.isEmpty()) {
+            learnFromSetup(repository);
+        }
+        learnFromSources(repository);
+    }
+
+    private void learnFromSetup(Repository repository) throws IOException {
+        ownNames.add("flux-system");
         for (Repository.Document document : repository.documents()) {
             FluxInstance.of(document.content(), List.of())
                     .filter(instance -> instance.sync().isPresent())
@@ -95,6 +116,9 @@ final class LocalSources implements AutoCloseable {
                 .matcher(Files.isRegularFile(config) ? YamlReader.decode(Files.readAllBytes(config)) : "")
                 .results()
                 .forEach(remote -> ownUrls.add(normal(remote.group(1))));
+    }
+
+    private void learnFromSources(Repository repository) throws IOException {
         repository.documents().stream()
                 .map(Repository.Document::content)
                 .filter(object -> ObjectId.of(object).kind().equals("GitRepository")
@@ -110,7 +134,7 @@ final class LocalSources implements AutoCloseable {
         } else if (ownRefs.size() > 1) {
             // One checkout stands for one branch.
             Path head = root.resolve(".git/HEAD");
-            String branch = Files.isRegularFile(head)
+            String branch = listed.isEmpty() && Files.isRegularFile(head)
                     ? YamlReader.decode(Files.readAllBytes(head)).strip().replace("ref: refs/heads/", "")
                     : "";
             ownRefs.retainAll(ownRefs.contains(branch) ? List.of(branch) : List.of("main", "master"));
@@ -119,9 +143,13 @@ final class LocalSources implements AutoCloseable {
 
     /** A tenant may give its own source the name of Flux's. */
     private boolean isNamed(String namespace, String name) {
-        return given.contains(name)
+        return isGiven(namespace, name)
                 || (ownNames.contains(name)
                         && (namespace.isEmpty() || namespace.equals("flux-system") || ownNames.contains(namespace)));
+    }
+
+    private boolean isGiven(String namespace, String name) {
+        return given.contains(name) || given.contains((namespace.isEmpty() ? "flux-system" : namespace) + "/" + name);
     }
 
     private static String refOf(JsonNode spec) {
@@ -139,7 +167,7 @@ final class LocalSources implements AutoCloseable {
      * @throws Elsewhere if it is, or may be, made from other files than these
      * @throws IOException if a generator cannot make it
      */
-    Unpacked of(SubjectKey source, Lookup lookup) throws IOException {
+    public synchronized Unpacked of(SubjectKey source, Lookup lookup) throws IOException {
         return of(source, lookup, 0);
     }
 
@@ -169,7 +197,12 @@ final class LocalSources implements AutoCloseable {
         Unpacked all = unpacked.get(view);
         if (all == null) {
             FileTree files = new FileTree();
-            add(root, files);
+            if (listed.isEmpty()) {
+                add(root, files);
+            }
+            for (String name : listed.orElse(List.of())) {
+                addFile(name, files);
+            }
             files.ignore(ignore);
             files.removeIf(path -> !sparse.isEmpty()
                     && sparse.stream()
@@ -179,7 +212,7 @@ final class LocalSources implements AutoCloseable {
         return new Unpacked(
                 all.root(),
                 all.files(),
-                given.contains(key.name())
+                isGiven(key.namespace(), key.name())
                         || (key.kind().equals("GitRepository")
                                 && (spec.has("url") ? sameUrl && ownRefs.contains(refOf(spec)) : named)));
     }
@@ -273,9 +306,16 @@ final class LocalSources implements AutoCloseable {
             if (Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS) && !entry.endsWith(".git")) {
                 files.putFolder(name);
                 add(entry, files);
-            } else if (Files.isRegularFile(entry, LinkOption.NOFOLLOW_LINKS)) {
-                files.put(name, new Blob(name, Files.size(entry), false, () -> Files.newInputStream(entry)));
+            } else {
+                addFile(name, files);
             }
+        }
+    }
+
+    private void addFile(String name, FileTree files) throws IOException {
+        Path entry = root.resolve(name);
+        if (Files.isRegularFile(entry, LinkOption.NOFOLLOW_LINKS)) {
+            files.put(name, new Blob(name, Files.size(entry), false, () -> Files.newInputStream(entry)));
         }
     }
 

@@ -16,7 +16,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Renders Flux Operator's ResourceSets. Their templates are Go's with other delimiters, so helm can run them. */
-final class ResourceSets {
+public final class ResourceSets {
     private static final Pattern PART = Pattern.compile("(?s)<<(.*?)>>|\\{\\{");
     private static final Pattern INPUTS = Pattern.compile("\"(?:[^\"\\\\]++|\\\\.)*+\"|(?<![\\w.$])inputs\\b");
 
@@ -25,7 +25,7 @@ final class ResourceSets {
     private ResourceSets() {}
 
     /** Why its objects cannot all be known from its own spec; empty if they can. */
-    static Optional<String> gap(JsonNode set) {
+    public static Optional<String> gap(JsonNode set) {
         if (!set.at("/spec/inputsFrom").isEmpty()) {
             return Optional.of("some of its inputs come from a ResourceSetInputProvider");
         }
@@ -41,7 +41,7 @@ final class ResourceSets {
     }
 
     /** The objects for its own inputs. */
-    static List<ObjectNode> render(JsonNode set, LocalBuilder builder) throws IOException, InterruptedException {
+    public static List<ObjectNode> render(JsonNode set, LocalBuilder builder) throws IOException, InterruptedException {
         JsonNode spec = set.path("spec");
         if (Json.text(spec, "/inputStrategy/name").equals("Permute")) {
             throw new Refusal("its inputs are permuted");

@@ -11,6 +11,7 @@ import io.millrace.platform.files.SearchPath;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.Unit;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
@@ -64,12 +65,30 @@ public final class LocalBuilder implements AutoCloseable {
 
     /** Reads a Kustomization as a user wrote it. {@code place} names it in errors. */
     public static Kustomization parse(JsonNode json, String place) {
-        if (Json.text(json, "/spec/sourceRef/kind").isEmpty()
-                || Json.text(json, "/spec/sourceRef/name").isEmpty()) {
-            throw new Refusal(place + ": spec.sourceRef needs a kind and a name");
+        require(json, place, "/spec/sourceRef");
+        return parse(json, Kustomization.class, place);
+    }
+
+    /** The same for a HelmRelease. */
+    public static HelmRelease parseRelease(JsonNode json, String place) {
+        require(json, place, json.path("spec").has("chartRef") ? "/spec/chartRef" : "/spec/chart/spec/sourceRef");
+        if (!json.path("spec").has("chartRef")
+                && Json.text(json, "/spec/chart/spec/chart").isEmpty()) {
+            throw new Refusal(place + ": spec.chart.spec.chart is missing");
         }
+        return parse(json, HelmRelease.class, place);
+    }
+
+    private static void require(JsonNode json, String place, String reference) {
+        if (Json.text(json, reference + "/kind").isEmpty()
+                || Json.text(json, reference + "/name").isEmpty()) {
+            throw new Refusal(place + ": " + reference.substring(1).replace('/', '.') + " needs a kind and a name");
+        }
+    }
+
+    private static <T extends Unit> T parse(JsonNode json, Class<T> type, String place) {
         try {
-            Kustomization unit = Json.parse(json.toString(), Kustomization.class);
+            T unit = Json.parse(json.toString(), type);
             unit.unsupported().ifPresent(why -> {
                 throw new Refusal(place + ": " + why);
             });
@@ -127,7 +146,8 @@ public final class LocalBuilder implements AutoCloseable {
         return builds.template(templates, values);
     }
 
-    private static Path program(String name) throws IOException, InterruptedException {
+    /** A program on the PATH, or else the one that Millrace installs. */
+    public static Path program(String name) throws IOException, InterruptedException {
         Optional<Path> own = SearchPath.locate(name, requireNonNullElse(System.getenv("PATH"), ""));
         return own.isPresent()
                 ? own.get()

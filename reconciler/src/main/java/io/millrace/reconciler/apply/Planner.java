@@ -122,11 +122,7 @@ final class Planner {
                         Optional.of(live),
                         PruneRule.objection(live, unit)
                                 // Flux's own manifests hold its namespace, and they leave Git at the move.
-                                .or(() -> Optional.of("the unit itself is in it")
-                                        .filter(unused -> id.is("", "Namespace")
-                                                && id.name().equals(unit.key().namespace())
-                                                && unit.kubeConfig().isEmpty()
-                                                && !unit.isMarkedForDeletion()))));
+                                .or(() -> PruneRule.holdsUnit(id, unit))));
     }
 
     public static Set<String> uids(Stream<DesiredObject> entries) {

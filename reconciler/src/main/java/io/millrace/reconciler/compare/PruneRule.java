@@ -23,4 +23,13 @@ public final class PruneRule {
         }
         return Controls.kept(live) ? Optional.of("a label or an annotation on it forbids pruning") : Optional.empty();
     }
+
+    /** A unit does not delete the namespace that it lives in. */
+    public static Optional<String> holdsUnit(ObjectId id, Unit unit) {
+        return Optional.of("the unit itself is in it")
+                .filter(unused -> id.is("", "Namespace")
+                        && id.name().equals(unit.key().namespace())
+                        && unit.kubeConfig().isEmpty()
+                        && !unit.isMarkedForDeletion());
+    }
 }

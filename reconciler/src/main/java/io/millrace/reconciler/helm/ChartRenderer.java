@@ -63,7 +63,7 @@ record ChartRenderer(
         }
         // A post-renderer or a hook may be quoted in an error too.
         shown.judge(raw, true, mask);
-        List<ObjectNode> rendered = postRender(raw);
+        List<ObjectNode> rendered = postRender(unit, raw, helm::kustomize);
         for (ObjectNode object : rendered) {
             ObjectId id = ObjectId.of(object);
             if (kindsAreServed
@@ -79,8 +79,15 @@ record ChartRenderer(
         return new Rendered(rendered, objects, marks);
     }
 
+    /** Runs one of a spec's post-renderers. */
+    interface Pass {
+        List<ObjectNode> run(List<ObjectNode> objects, HelmParts.Kustomize pass)
+                throws RunFailure, IOException, InterruptedException;
+    }
+
     /** In Flux's order: the spec's passes, then the common metadata, then the owner's labels. */
-    private List<ObjectNode> postRender(List<ObjectNode> all) throws RunFailure, IOException, InterruptedException {
+    static List<ObjectNode> postRender(HelmRelease unit, List<ObjectNode> all, Pass kustomize)
+            throws RunFailure, IOException, InterruptedException {
         HelmSpec spec = unit.getSpec();
         String strategy = requireNonNullElse(spec.postRenderStrategy(), "combined");
         List<ObjectNode> done = new ArrayList<>();
@@ -90,10 +97,10 @@ record ChartRenderer(
                     .toList();
             if (!group.isEmpty() && !(hooks && strategy.equals("nohooks"))) {
                 for (HelmParts.Kustomize pass : spec.kustomizations()) {
-                    group = helm.kustomize(group, pass);
+                    group = kustomize.run(group, pass);
                 }
                 for (ObjectNode object : group) {
-                    label(object, spec.commonMetadata());
+                    label(unit, object, spec.commonMetadata());
                 }
             }
             done.addAll(group);
@@ -101,7 +108,7 @@ record ChartRenderer(
         return done;
     }
 
-    private void label(ObjectNode object, @Nullable CommonMetadata common) throws RunFailure {
+    private static void label(HelmRelease unit, ObjectNode object, @Nullable CommonMetadata common) throws RunFailure {
         if (common != null) {
             common.labels().forEach(Manifests.mapping(object, "labels")::put);
             common.annotations().forEach(Manifests.mapping(object, "annotations")::put);

@@ -34,6 +34,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -173,7 +174,13 @@ public final class HelmProcess implements HelmClient {
     @Override
     public List<ObjectNode> kustomize(List<ObjectNode> objects, HelmParts.Kustomize pass)
             throws RunFailure, IOException, InterruptedException {
-        Path build = Files.createTempDirectory(folder(), "");
+        return kustomize(launcher.kustomize(), folder(), objects, pass, mask);
+    }
+
+    static List<ObjectNode> kustomize(
+            Tool program, Path scratch, List<ObjectNode> objects, HelmParts.Kustomize pass, Mask mask)
+            throws RunFailure, IOException, InterruptedException {
+        Path build = Files.createTempDirectory(scratch, "");
         Files.writeString(build.resolve("helm-output.yaml"), yaml(objects));
         Files.writeString(
                 build.resolve("kustomization.yaml"),
@@ -186,9 +193,9 @@ public final class HelmProcess implements HelmClient {
                         pass.images(),
                         "sortOptions",
                         Map.of("order", "fifo"))));
-        Tool.Result result = launcher.kustomize().run(List.of("build", "."), build, RENDER_TIME, YamlReader.MAX_BYTES);
+        Tool.Result result = program.run(List.of("build", "."), build, RENDER_TIME, YamlReader.MAX_BYTES);
         if (result.exitCode() != 0) {
-            throw RunFailure.build("spec.postRenderers: " + said(result.error().replace(build + "/", "")));
+            throw RunFailure.build("spec.postRenderers: " + said(result.error().replace(build + "/", ""), mask));
         }
         return Manifests.parse(result.output(), mask);
     }
@@ -313,6 +320,10 @@ public final class HelmProcess implements HelmClient {
     }
 
     private String said(String error) {
+        return said(error, mask);
+    }
+
+    static String said(String error, Mask mask) {
         return mask.hide(
                 error.replaceFirst("(?sm).*?^Error: ([A-Z]+ FAILED: )?", "").strip());
     }

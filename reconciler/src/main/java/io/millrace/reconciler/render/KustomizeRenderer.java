@@ -102,6 +102,22 @@ public final class KustomizeRenderer implements Renderer<Kustomization> {
         }
     }
 
+    /** The objects as they would be applied, but with each encrypted value as it stands in its file. */
+    public Build prepareWithoutKeys(Kustomization unit, Path root, ReadSet reads, Mask mask)
+            throws RunFailure, IOException, InterruptedException {
+        return prepare(
+                unit,
+                new Place(root, unit.path(), path -> false, Optional.empty(), reads),
+                Optional.empty(),
+                object -> {
+                    if (unit.getSpec().decryption() != null) {
+                        object.remove("sops");
+                    }
+                    Output.forApplying(object, mask);
+                },
+                mask);
+    }
+
     /** Where a build's files are, and who is told of what it reads. */
     private record Place(
             Path artifact, String path, Predicate<Path> excluded, Optional<Reads> unchanged, ReadSet reads) {}

@@ -1,0 +1,19 @@
+package io.millrace.cli.plan;
+
+import io.millrace.platform.resource.ObjectId;
+
+/**
+ * Where an object is, at whatever version.
+ *
+ * @param cluster empty for the one that is planned; else the kubeconfig Secrets that lead to it
+ */
+record Address(String cluster, ObjectId id) {
+    Address {
+        id = id.atVersion("");
+    }
+
+    @Override
+    public String toString() {
+        return id + (cluster.isEmpty() ? "" : " (through " + cluster + ")");
+    }
+}
