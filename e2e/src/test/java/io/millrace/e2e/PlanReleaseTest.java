@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.sandbox.LocalServer;
 import io.millrace.sandbox.git.GitFolder;
+import io.millrace.sandbox.origins.DockerRegistry;
 import io.millrace.sandbox.programs.Child;
 import io.millrace.sandbox.programs.Program;
 import java.nio.file.Files;
@@ -140,6 +141,47 @@ class PlanReleaseTest {
                     .startsWith("error typo: HelmRepository/flux-system/charts")
                     .contains("9.9.9");
             assertThat(requests).containsExactly("index.yaml", "web-1.0.0.tgz", "web-1.1.0.tgz", "index.yaml");
+        }
+    }
+
+    @Slow
+    @Test
+    void aChartComesFromARegistryAndANewStorageNamespaceReinstallsIt() throws Exception {
+        try (DockerRegistry registry =
+                new DockerRegistry(Launched.TOOLBOX, checkout.scratch().resolve("registry"), "")) {
+            String url = "oci://" + registry.host() + "/charts";
+            for (String version : List.of("1.0.0", "2.0.0")) {
+                chart("web", version);
+                Child.run(
+                        Launched.install(Program.HELM),
+                        checkout.scratch(),
+                        Map.of(),
+                        "package",
+                        git.path().resolve("web").toString());
+                Child.run(
+                        Launched.install(Program.HELM),
+                        checkout.scratch(),
+                        Map.of(),
+                        "push",
+                        "web-" + version + ".tgz",
+                        url,
+                        "--plain-http");
+            }
+            String source =
+                    "{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: web, namespace: flux-system}, spec: {url: '"
+                            + url + "/web', insecure: true, ref: {tag: %s}}}\n";
+            String chart = "chartRef: {kind: OCIRepository, name: web}";
+            git.write("cluster/web.yaml", source.formatted("1.0.0") + release("web", chart))
+                    .commit("Base");
+            git.write(
+                    "cluster/web.yaml",
+                    source.formatted("2.0.0") + release("web", chart + ", storageNamespace: other"));
+
+            assertThat(checkout.text(1))
+                    .containsSubsequence(
+                            "Deleted and made anew:\n! HelmRelease/flux-system/web: ",
+                            "|   data.chart\n-     \"1.0.0+",
+                            "+     \"2.0.0+");
         }
     }
 

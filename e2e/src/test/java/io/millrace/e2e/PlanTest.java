@@ -213,6 +213,43 @@ class PlanTest {
         assertThat(lost.err()).contains("--base nowhere names no commit");
     }
 
+    @Test
+    @Slow
+    void aRootIsFollowedToAnotherFolderAndAResourceSetToItsObjects() throws Exception {
+        String set =
+                "{apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet, metadata: {name: set, namespace: flux-system}, spec: {inputs: [{team: %s}], resources: [{apiVersion: v1, kind: Namespace, metadata: {name: '<< inputs.team >>'}}]}}";
+        git.write("cluster/sync.yaml", unit("flux-system", "cluster", "prune: true"))
+                .write("cluster/set.yaml", set.formatted("red"))
+                .commit("Base");
+        git.write("cluster/sync.yaml", unit("flux-system", "next", "prune: true"))
+                .write("next/sync.yaml", unit("flux-system", "next", "prune: true"))
+                .write("next/set.yaml", set.formatted("blue"));
+
+        assertThat(changes(checkout.json(1)))
+                .containsExactly(
+                        "delete Namespace/red",
+                        "create Namespace/blue",
+                        "change Kustomization/flux-system spec.path",
+                        "change ResourceSet/set spec.inputs");
+    }
+
+    @Test
+    @Slow
+    void aRootOutsideItsFolderComesFromAFile() throws Exception {
+        git.write(
+                        "root.yaml",
+                        unit("shop", "cluster", "prune: false, targetNamespace: shop")
+                                .replace("name: flux-system}", "name: shop}"))
+                .write("cluster/a.yaml", Team.configMap("a", "1"))
+                .commit("Base");
+        git.delete("cluster/a.yaml").write("cluster/b.yaml", Team.configMap("b", "1"));
+
+        assertThat(checkout.text(1, "--source=shop", "--kustomization-file=root.yaml"))
+                .contains(
+                        "! ConfigMap/shop/a [Kustomization/flux-system/shop]: spec.prune is false",
+                        "+ ConfigMap/shop/b");
+    }
+
     private static String maps(String value) {
         return IntStream.range(0, 1500)
                 .mapToObj(at -> Team.configMap("map-" + at, value))

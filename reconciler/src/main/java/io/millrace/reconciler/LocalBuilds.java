@@ -13,15 +13,18 @@ import io.millrace.platform.files.SearchPath;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
+import io.millrace.platform.resource.Managed;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.service.Refusal;
+import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Durations;
 import io.millrace.platform.work.SidePool;
 import io.millrace.platform.yaml.YamlReader;
 import io.millrace.platform.yaml.YamlWriter;
 import io.millrace.reconciler.artifact.ArtifactCache;
 import io.millrace.reconciler.artifact.Artifacts;
+import io.millrace.reconciler.artifact.FolderArtifacts;
 import io.millrace.reconciler.cause.ReadSet;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.helm.HelmPreview;
@@ -37,9 +40,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
@@ -127,16 +133,45 @@ public final class LocalBuilds implements AutoCloseable {
     public List<String> preview(HelmRelease unit, Artifact artifact, ObjectApi home, Identities identities, Vertx vertx)
             throws IOException, InterruptedException {
         Mask mask = new Mask();
-        HelmProcess.Launcher helm = new HelmProcess.Launcher(
-                tool("helm"),
-                tool("kustomize").orElseThrow(),
-                vertx,
-                new SidePool(1),
-                scratch,
-                new SimpleMeterRegistry().counter("helm"));
+
         // A download that fails is no fault of the release.
         try (Artifacts.Lease unused = artifacts.lease(unit.sourceKey(), artifact)) {
-            return new HelmPreview(home, identities, artifacts, helm).of(unit, artifact, mask);
+            return new HelmPreview(home, identities, artifacts, helm(vertx)).of(unit, artifact, mask);
+        } catch (RunFailure e) {
+            throw refusal(unit, e, mask);
+        }
+    }
+
+    /**
+     * A line for each thing that a run would do with the chart in a folder.
+     *
+     * @param revision that of the chart's artifact
+     * @param always whether to render the chart even if its version and its values are those that are released
+     */
+    public List<String> preview(
+            HelmRelease unit,
+            Path chart,
+            String revision,
+            boolean always,
+            ObjectApi home,
+            Identities identities,
+            Vertx vertx)
+            throws IOException, InterruptedException {
+        Mask mask = new Mask();
+        if (always) {
+            Map<String, String> annotations =
+                    new HashMap<>(requireNonNullElse(unit.getMetadata().getAnnotations(), Map.of()));
+            String request = UUID.randomUUID().toString();
+            annotations.putAll(Map.of(Managed.REQUESTED_AT, request, "reconcile.fluxcd.io/forceAt", request));
+            unit.getMetadata().setAnnotations(annotations);
+        }
+        try {
+            return new HelmPreview(home, identities, new FolderArtifacts(chart), helm(vertx))
+                            .plans(unit, new Artifact("", "", revision, Digests.of(revision), "", null, Map.of()), mask)
+                            .stream()
+                            .filter(plan -> !always || !plan.writes().isEmpty())
+                            .flatMap(plan -> plan.describe().stream())
+                            .toList();
         } catch (RunFailure e) {
             throw refusal(unit, e, mask);
         }
@@ -160,6 +195,16 @@ public final class LocalBuilds implements AutoCloseable {
         try (Artifacts.Lease lease = artifacts.lease(unit.sourceKey(), artifact)) {
             return preview(unit, lease.root(), api);
         }
+    }
+
+    private HelmProcess.Launcher helm(Vertx vertx) throws IOException, InterruptedException {
+        return new HelmProcess.Launcher(
+                tool("helm"),
+                tool("kustomize").orElseThrow(),
+                vertx,
+                new SidePool(1),
+                scratch,
+                new SimpleMeterRegistry().counter("helm"));
     }
 
     private KustomizeRenderer renderer(Optional<Tool> sops) throws IOException, InterruptedException {

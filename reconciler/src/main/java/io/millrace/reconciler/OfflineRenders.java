@@ -39,10 +39,10 @@ public final class OfflineRenders implements AutoCloseable {
     /** What a build reads. {@code files} is empty if it may read any, or some that are not in the artifact. */
     public record Inputs(String digest, Optional<List<String>> files) {}
 
-    /** What a unit renders. Only a release has hooks, and CRDs that are apart from its objects. */
-    public record Rendered(List<ObjectNode> objects, List<ObjectNode> crds, List<ObjectNode> hooks) {
+    /** What a unit renders. Only a release has hooks, a chart's name, and CRDs that are apart from its objects. */
+    public record Rendered(List<ObjectNode> objects, List<ObjectNode> crds, List<ObjectNode> hooks, String chart) {
         public static Rendered of(List<ObjectNode> objects) {
-            return new Rendered(objects, List.of(), List.of());
+            return new Rendered(objects, List.of(), List.of(), "");
         }
     }
 
@@ -99,7 +99,7 @@ public final class OfflineRenders implements AutoCloseable {
             ReleaseTemplate.Rendered rendered = new ReleaseTemplate(
                             tool("helm"), tool("kustomize"), scratch, settings.helmFlags(), known)
                     .of(unit, chart, revision, mask);
-            return new Rendered(rendered.objects(), rendered.crds(), rendered.hooks());
+            return new Rendered(rendered.objects(), rendered.crds(), rendered.hooks(), rendered.chart());
         } catch (RunFailure e) {
             throw refusal(e, mask);
         }

@@ -55,13 +55,20 @@ public final class Charts implements AutoCloseable {
     private final Memo<Unpacked> unpacked = new Memo<>();
     private final ChartIndexCache indexes = new ChartIndexCache();
     private final Optional<ObjectReader> credentials;
+    private final long generation;
     private final Path scratch;
     private final TrustedRoots roots;
     private final SourceCache lasting;
     private final SourceCache passing;
 
-    /** With no {@code credentials}, from which a source's Secrets are read, every fetch is anonymous. */
-    public Charts(Optional<ObjectReader> credentials) throws IOException {
+    /** Every fetch is anonymous. */
+    public Charts() throws IOException {
+        this(Optional.empty(), 1);
+    }
+
+    /** Reads the sources' Secrets from {@code credentials}, and packages charts as a HelmChart of that generation would. */
+    public Charts(Optional<ObjectReader> credentials, long generation) throws IOException {
+        this.generation = generation;
         this.credentials = credentials;
         this.scratch = Files.createTempDirectory("millrace-charts-").toRealPath();
         closer.own(() -> Folders.delete(scratch));
@@ -115,7 +122,7 @@ public final class Charts implements AutoCloseable {
     /** The chart that a HelmChart's spec packages from these files of a source at this revision. */
     public Unpacked pack(JsonNode spec, LocalChart chart, String revision) throws IOException, InterruptedException {
         SourceCache.Request source = new SourceCache.Request(
-                "GitRepository", Json.object().put("url", chart.digest() + revision), true, Map.of());
+                "GitRepository", Json.object().put("url", chart.digest() + revision), true, Map.of(), 1);
         return unpack(
                 passing,
                 passing.fetch(
@@ -141,7 +148,7 @@ public final class Charts implements AutoCloseable {
                 });
     }
 
-    private static SourceCache.Request chart(JsonNode given, SourceCache.Request source, boolean pinned) {
+    private SourceCache.Request chart(JsonNode given, SourceCache.Request source, boolean pinned) {
         ObjectNode spec = Json.object();
         Json.merge(spec, given);
         spec.remove(List.of("verify", "suspend"));
@@ -149,7 +156,7 @@ public final class Charts implements AutoCloseable {
                 .putObject("sourceRef")
                 .put("kind", source.kind())
                 .put("name", source.name());
-        return new SourceCache.Request("HelmChart", spec, pinned, source.secrets());
+        return new SourceCache.Request("HelmChart", spec, pinned, source.secrets(), generation);
     }
 
     /** Nothing that is fetched here is applied, so no signature is checked. */
@@ -182,7 +189,7 @@ public final class Charts implements AutoCloseable {
                                                                     .asString("")),
                                                     UTF_8)))));
         }
-        return new SourceCache.Request(id.kind(), spec, pinned, secrets);
+        return new SourceCache.Request(id.kind(), spec, pinned, secrets, 1);
     }
 
     private Unpacked unpack(SourceCache cache, Polled source) throws IOException, InterruptedException {

@@ -48,8 +48,10 @@ final class SourceCache {
      *
      * @param pinned whether its spec always gives the same artifact
      * @param secrets those that the spec may name
+     * @param generation goes into the version of a chart whose values files are merged
      */
-    record Request(String kind, JsonNode spec, boolean pinned, Map<String, Map<String, String>> secrets) {
+    record Request(
+            String kind, JsonNode spec, boolean pinned, Map<String, Map<String, String>> secrets, long generation) {
         /** No name that a user wrote becomes a path. */
         String name() {
             return Digests.of(kind + spec).substring("sha256:".length());
@@ -62,7 +64,7 @@ final class SourceCache {
                     .put("namespace", NAMESPACE)
                     .put("name", name())
                     .put("uid", name())
-                    .put("generation", 1);
+                    .put("generation", generation);
             return object.set("spec", spec);
         }
     }
@@ -104,7 +106,7 @@ final class SourceCache {
             if (!(result instanceof FetchResult.Stored stored)) {
                 return source;
             }
-            object.set("status", status(stored.revision(), stored.archive(), stored.details()));
+            object.set("status", status(request, stored.revision(), stored.archive(), stored.details()));
             Folders.writePrivate(file, object.get("status").toString());
             T renewed = parse(object, type);
             store.collect(renewed.key(), renewed.artifact(), Instant.now());
@@ -118,14 +120,16 @@ final class SourceCache {
         FetchResult.ArtifactFile archive =
                 store.put(new SubjectKey(request.kind(), NAMESPACE, request.name()), "files.tar.gz", files);
         return parse(
-                object.set("status", status(revision, archive, ArtifactDetails.saying("stored"))), GitRepository.class);
+                object.set("status", status(request, revision, archive, ArtifactDetails.saying("stored"))),
+                GitRepository.class);
     }
 
     Blob open(Artifact artifact) throws IOException {
         return store.open(artifact).orElseThrow(() -> new IOException(artifact.path() + " has gone from the cache"));
     }
 
-    private static ObjectNode status(String revision, FetchResult.ArtifactFile archive, ArtifactDetails details) {
+    private static ObjectNode status(
+            Request request, String revision, FetchResult.ArtifactFile archive, ArtifactDetails details) {
         ObjectNode status = Json.object().setAll(details.fields());
         status.set(
                 "artifact",
@@ -141,7 +145,7 @@ final class SourceCache {
                 .addObject()
                 .put("type", "ArtifactInStorage")
                 .put("status", "True")
-                .put("observedGeneration", 1)
+                .put("observedGeneration", request.generation())
                 .put("reason", details.reason())
                 .put("message", details.message());
         return status;

@@ -24,7 +24,7 @@ import picocli.CommandLine.Mixin;
 @Command(
         name = "diff",
         description = "Show what local files would change in the cluster.",
-        subcommands = DiffCommand.OfKustomization.class)
+        subcommands = {DiffCommand.OfKustomization.class, DiffRelease.class})
 public final class DiffCommand {
     private DiffCommand() {}
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.cli.chart.Charts;
 import io.millrace.cli.resources.Connection;
 import io.millrace.events.ObjectChanged;
 import io.millrace.platform.cluster.Identities;
@@ -138,6 +139,16 @@ public final class LocalBuilder implements AutoCloseable {
         Connection connection = cluster.orElseThrow();
         try (Identities identities = connection.identities(defaultAccount)) {
             return builds.preview(unit, artifact, connection.api(), identities, connection.vertx());
+        }
+    }
+
+    /** The same for a chart in a folder. With {@code always}, it is rendered even under the version that is released. */
+    public List<String> preview(HelmRelease unit, Charts.Unpacked chart, boolean always)
+            throws IOException, InterruptedException {
+        Connection connection = cluster.orElseThrow();
+        try (Identities identities = connection.identities(defaultAccount)) {
+            return builds.preview(
+                    unit, chart.root(), chart.revision(), always, connection.api(), identities, connection.vertx());
         }
     }
 

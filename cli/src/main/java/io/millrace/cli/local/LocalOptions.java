@@ -93,7 +93,7 @@ final class LocalOptions {
         return LocalBuilder.parse(unit, file == null ? id.toString() : file.toString());
     }
 
-    private static ObjectNode read(Path from, ObjectId wanted) throws IOException {
+    static ObjectNode read(Path from, ObjectId wanted) throws IOException {
         for (YamlDocument document : Console.documents(from.toString())) {
             ObjectId id = ObjectId.of(document.content());
             if (id.is(wanted.group(), wanted.kind())
@@ -102,7 +102,7 @@ final class LocalOptions {
                 return (ObjectNode) document.content();
             }
         }
-        throw new Refusal(from + " holds no Kustomization with the name '" + wanted.name() + "' and the namespace '"
-                + wanted.namespace() + "'");
+        throw new Refusal(from + " holds no " + wanted.kind() + " with the name '" + wanted.name()
+                + "' and the namespace '" + wanted.namespace() + "'");
     }
 }

@@ -38,8 +38,7 @@ final class Lines {
         return Stream.of(
                         changes(report, Report.Action.DELETE, "Deleted", "-"),
                         findings(report, "Would fail", Report.Kind::fails),
-                        findings(
-                                report, "Replaced, since a field is immutable", Set.of(Report.Kind.REPLACED)::contains),
+                        findings(report, "Deleted and made anew", Set.of(Report.Kind.REPLACED)::contains),
                         findings(report, "Held by a gate", Set.of(Report.Kind.HELD)::contains),
                         changes(report, Report.Action.ORPHAN, "Left in the cluster, and no longer managed", "!"),
                         changes(report, Report.Action.CREATE, "Created", "+"),
@@ -66,7 +65,7 @@ final class Lines {
                 report.changes().stream()
                         .filter(change -> change.action() == action)
                         .map(change -> new Item(
-                                line(mark + " " + change.address() + " [" + change.unit().address + "]"
+                                line(mark + " " + change.placement() + " [" + change.unit().placement + "]"
                                         + (change.note().isEmpty() ? "" : ": " + change.note())),
                                 change.fields().stream()
                                         .flatMap(Lines::field)

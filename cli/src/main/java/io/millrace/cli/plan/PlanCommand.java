@@ -3,12 +3,17 @@ package io.millrace.cli.plan;
 import io.millrace.cli.chart.Charts;
 import io.millrace.cli.local.LocalBuilder;
 import io.millrace.cli.local.ReconcilerSettings;
+import io.millrace.cli.resources.ClusterOptions;
+import io.millrace.cli.resources.Connection;
 import io.millrace.cli.resources.Console;
+import io.millrace.cli.resources.InstalledServices;
+import io.millrace.cli.resources.Kind;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.service.Closer;
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.Memo;
+import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.reconciler.OfflineRenders;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,7 +24,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
 
@@ -57,6 +64,12 @@ public final class PlanCommand implements Callable<Integer> {
             description = "A source that is this checkout (default: flux-system/flux-system).")
     private List<String> sources = new ArrayList<>();
 
+    @Option(
+            names = "--kustomization-file",
+            paramLabel = "FILE",
+            description = "The Kustomization that builds the folder, if the folder does not hold it.")
+    private @Nullable Path rootFile;
+
     @Option(names = "--no-strict-substitute", description = "Let a variable be unset, as Flux does by default.")
     private boolean lenient;
 
@@ -76,10 +89,16 @@ public final class PlanCommand implements Callable<Integer> {
             description = "More APIs that charts see.")
     private List<String> apiVersions = new ArrayList<>();
 
+    @Option(names = "--live", description = "Also dry-run the writes in the cluster, and ask its gates.")
+    private boolean live;
+
+    @Mixin
+    private ClusterOptions cluster = new ClusterOptions();
+
     @Override
     public Integer call() throws InterruptedException {
         try (Closer closer = new Closer()) {
-            Report report = plan(closer, new ReconcilerSettings(Map.of()), List.of());
+            Report report = live ? planLive(closer) : plan(closer, new ReconcilerSettings(Map.of()), List.of());
             Console.print(
                     switch (format) {
                         case TEXT -> Lines.text(report);
@@ -91,6 +110,17 @@ public final class PlanCommand implements Callable<Integer> {
             Console.say("✗ " + Texts.describe(e));
             return 2;
         }
+    }
+
+    private Report planLive(Closer closer) throws IOException, InterruptedException {
+        Connection connection = closer.own(cluster.connect());
+        ReconcilerSettings settings =
+                new ReconcilerSettings(InstalledServices.in(connection.api()).variables("reconciler"));
+        kubeVersion = kubeVersion.isEmpty() ? connection.version() : kubeVersion;
+        Report report = plan(closer, settings, connection.list(Kind.KUSTOMIZATION, "", ""));
+        return report.with(
+                new LiveCheck(connection.api(), closer.own(connection.identities(settings.defaultAccount())), report)
+                        .findings());
     }
 
     /** {@code running} are the Kustomizations in the cluster, one of which may be the root. */
@@ -113,7 +143,7 @@ public final class PlanCommand implements Callable<Integer> {
                 closer.own(new OfflineRenders(
                         LocalBuilder::program,
                         new OfflineRenders.Settings(!lenient && settings.strict(), remoteBases, helmFlags))),
-                closer.own(new Charts(Optional.empty())),
+                closer.own(new Charts()),
                 closer.own(new LocalBuilder(Optional.empty(), false, false)),
                 new Placeholders(),
                 new Memo<>(),
@@ -122,6 +152,19 @@ public final class PlanCommand implements Callable<Integer> {
                 tree.root().relativize(path.toRealPath()).toString(),
                 sources.isEmpty() ? List.of("flux-system/flux-system") : sources,
                 closer.own(new RenderPool()));
-        return new Planning(tools, roots, closer).between(old, tree.after(old), running);
+        return new Planning(tools, roots, closer)
+                .between(old, tree.after(old), rootFile == null ? running : rootIn(rootFile, roots));
+    }
+
+    private static List<JsonNode> rootIn(Path file, Roots roots) throws IOException {
+        List<JsonNode> found = Console.documents(file.toString()).stream()
+                .map(YamlDocument::content)
+                .filter(roots::isRoot)
+                .toList();
+        if (found.isEmpty()) {
+            throw new Refusal(file + " holds no Kustomization of the folder " + roots.path() + " in the source "
+                    + String.join(" or ", roots.sources()));
+        }
+        return found;
     }
 }

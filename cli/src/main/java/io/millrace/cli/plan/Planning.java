@@ -2,6 +2,7 @@ package io.millrace.cli.plan;
 
 import io.millrace.cli.flux.Repository;
 import io.millrace.cli.install.LocalSources;
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.service.Closer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -24,7 +25,10 @@ record Planning(Recipes.Tools tools, Roots roots, Closer closer) {
         Start after = starts.get(1);
         ObjectNode root = before.root()
                 .unit()
-                .or(() -> running.stream().filter(roots::isRoot).findFirst().map(ObjectNode.class::cast))
+                .or(() -> running.stream()
+                        .filter(roots::isRoot)
+                        .findFirst()
+                        .map(found -> ((ObjectNode) found).without("status")))
                 .or(after.root()::unit)
                 .orElseGet(roots::assumed);
         Side base = new Side(before.recipes(), roots.pool(), Optional.empty());
@@ -34,7 +38,14 @@ record Planning(Recipes.Tools tools, Roots roots, Closer closer) {
         }
         tools.placeholders().endBase();
         Side head = new Side(after.recipes(), roots.pool(), Optional.of(base));
-        head.start(after.root().unit().orElse(root), after.root().objects());
+        // A root that is given another path is no longer found by its folder.
+        ObjectId id = ObjectId.of(root).atVersion("");
+        ObjectNode next = after.root().objects().stream()
+                .filter(object -> ObjectId.of(object).atVersion("").equals(id))
+                .findFirst()
+                .or(after.root()::unit)
+                .orElse(root);
+        head.start(next, after.root().objects());
         return new SideComparison(base, head, roots.pool()).report(old.commit());
     }
 

@@ -8,12 +8,13 @@ import io.millrace.reconciler.OfflineRenders;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * A unit's inputs, and the way to render them. To find the inputs costs far less than a render.
  *
  * @param inputs equal for two recipes only if their renders are, chance apart
- * @param doubts what the render has to do without; with any, its failure may not be the change's fault
+ * @param doubts what the render has to do without
  * @param notes what else a reader should know if the unit changes
  * @param chart the chart that it releases, if that is packaged from a source's files
  */
@@ -48,5 +49,21 @@ record Recipe(
                     }
                     throw new Refusal(Texts.describe(why));
                 });
+    }
+
+    /** A render whose failure is out of reach if {@code excuses} gives any for its message. */
+    static SidePool.Task<OfflineRenders.Rendered> excusing(
+            Function<String, List<String>> excuses, SidePool.Task<OfflineRenders.Rendered> render) {
+        return () -> {
+            try {
+                return render.call();
+            } catch (Refusal e) {
+                List<String> found = excuses.apply(Texts.describe(e));
+                if (found.isEmpty()) {
+                    throw e;
+                }
+                throw new OutOfReach(Texts.describe(e) + " (" + String.join("; ", found) + ")");
+            }
+        };
     }
 }

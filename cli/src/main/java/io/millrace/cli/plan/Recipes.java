@@ -58,7 +58,7 @@ record Recipes(Tools tools, Checkout checkout, LocalSources sources) {
                             Optional.empty(),
                             () -> OfflineRenders.Rendered.of(ResourceSets.render(object, tools.builder())));
             };
-        } catch (IOException | Refusal e) {
+        } catch (IOException | Refusal | IllegalArgumentException e) {
             return Recipe.failing(ObjectId.of(object) + " " + object.path("spec"), e);
         }
     }
@@ -147,6 +147,8 @@ record Recipes(Tools tools, Checkout checkout, LocalSources sources) {
                 doubts,
                 List.of(),
                 Optional.empty(),
-                () -> tools.renders().render(unit, root));
+                Recipe.excusing(
+                        why -> why.contains("post build failed") ? doubts : List.of(),
+                        () -> tools.renders().render(unit, root)));
     }
 }

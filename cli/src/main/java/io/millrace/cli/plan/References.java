@@ -13,11 +13,11 @@ interface References extends LocalSources.Lookup {
     final class Awaited extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
-        final transient Address address;
+        final transient Placement placement;
 
-        Awaited(Address address) {
+        Awaited(Placement placement) {
             super(null, null, false, false);
-            this.address = address;
+            this.placement = placement;
         }
     }
 

@@ -77,10 +77,20 @@ final class ReleaseRecipes {
                 doubts,
                 notes,
                 chart.packaged(),
-                () -> {
+                Recipe.excusing(why -> excuses(chart, why), () -> {
                     Charts.Unpacked unpacked = chart.unpacked().call();
                     return tools.renders().render(unit, unpacked.root(), unpacked.revision(), values);
-                });
+                }));
+    }
+
+    /** A chart may refuse to render for lack of a value, an object or an API that the cluster has. */
+    private List<String> excuses(Chart chart, String why) {
+        return doubts.isEmpty()
+                        && why.contains("execution error")
+                        && (chart.text().contains(".APIVersions")
+                                || ASKS_CLUSTER.matcher(chart.text()).find())
+                ? List.of("its chart asks the cluster; see --api-versions")
+                : why.matches("(?s).*(parse error at|spec\\.postRenderers).*") ? List.of() : doubts;
     }
 
     private Chart chart(ObjectNode object, HelmRelease unit, Optional<Packaged> earlier)

@@ -17,7 +17,7 @@ import java.util.concurrent.Future;
 /** Renders recipes on all cores. Equal inputs are rendered once, whichever side asks. */
 final class RenderPool implements AutoCloseable {
     /** What a render gave, or else why it failed. */
-    record Outcome(Optional<OfflineRenders.Rendered> rendered, Optional<UnitState.Failure> failure) {}
+    record Outcome(Optional<OfflineRenders.Rendered> rendered, Optional<PlannedUnit.Failure> failure) {}
 
     interface Work<T, R> {
         R on(T item) throws IOException, InterruptedException;
@@ -45,11 +45,8 @@ final class RenderPool implements AutoCloseable {
             String why = Texts.describe(e);
             return new Outcome(
                     Optional.empty(),
-                    Optional.of(new UnitState.Failure(
-                            why + (recipe.doubts().isEmpty() ? "" : " (" + String.join("; ", recipe.doubts()) + ")"),
-                            !(e instanceof Recipe.OutOfReach)
-                                    && recipe.doubts().isEmpty()
-                                    && !Placeholders.areIn(Json.tree(why)))));
+                    Optional.of(new PlannedUnit.Failure(
+                            why, !(e instanceof Recipe.OutOfReach) && !Placeholders.areIn(Json.tree(why)))));
         }
     }
 

@@ -27,7 +27,7 @@ record Report(String base, int units, List<Change> changes, List<Finding> findin
         REFUSED,
         /** The cluster would refuse to change a field. */
         IMMUTABLE,
-        /** A field is immutable, and force would make the object anew. */
+        /** An object or a release would be deleted and made anew. */
         REPLACED,
         /** A gate would hold the change. */
         HELD,
@@ -51,15 +51,16 @@ record Report(String base, int units, List<Change> changes, List<Finding> findin
      * @param object as the unit renders it; it may hold secrets, and is never printed
      * @param note may be empty
      */
-    record Change(Action action, Address address, UnitState unit, ObjectNode object, String note, List<Field> fields) {}
+    record Change(
+            Action action, Placement placement, PlannedUnit unit, ObjectNode object, String note, List<Field> fields) {}
 
-    record Finding(Kind kind, Address unit, String message) {}
+    record Finding(Kind kind, Placement unit, String message) {}
 
     Report {
         changes = changes.stream()
                 .sorted(Comparator.comparing(Change::action)
-                        .thenComparing(change -> change.unit().address.toString())
-                        .thenComparing(change -> change.address().toString()))
+                        .thenComparing(change -> change.unit().placement.toString())
+                        .thenComparing(change -> change.placement().toString()))
                 .toList();
         findings = findings.stream()
                 .distinct()

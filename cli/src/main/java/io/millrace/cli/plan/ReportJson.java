@@ -14,15 +14,15 @@ final class ReportJson {
         ObjectNode json = Json.object().put("base", report.base()).put("units", report.units());
         ArrayNode changes = json.putArray("changes");
         for (Report.Change change : report.changes()) {
-            ObjectId id = change.address().id();
+            ObjectId id = change.placement().id();
             ObjectNode entry = changes.addObject()
                     .put("action", Report.word(change.action()))
                     .put("apiVersion", ObjectId.of(change.object()).apiVersion())
                     .put("kind", id.kind())
                     .put("namespace", id.namespace())
                     .put("name", id.name())
-                    .put("cluster", change.address().cluster())
-                    .put("unit", change.unit().address.id().toString())
+                    .put("cluster", change.placement().cluster())
+                    .put("unit", change.unit().placement.id().toString())
                     .put("note", change.note());
             entry.putArray("fields")
                     .addAll(change.fields().stream().map(ReportJson::field).toList());

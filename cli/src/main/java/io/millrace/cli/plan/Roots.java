@@ -26,12 +26,17 @@ record Roots(String path, List<String> sources, RenderPool pool) {
                 "./" + path);
     }
 
+    /** A root that builds itself may leave its namespace to its own spec. */
+    static String namespaceOf(JsonNode root) {
+        String namespace = ObjectId.of(root).namespace();
+        return namespace.isEmpty() ? root.at("/spec/targetNamespace").asString("flux-system") : namespace;
+    }
+
     /** Whether an object is a Kustomization of the cluster's folder in this checkout. */
     boolean isRoot(JsonNode object) {
         ObjectId id = ObjectId.of(object);
         String source = Json.text(object, "/spec/sourceRef/name");
-        String namespace = object.at("/spec/sourceRef/namespace")
-                .asString(id.namespace().isEmpty() ? "flux-system" : id.namespace());
+        String namespace = object.at("/spec/sourceRef/namespace").asString(namespaceOf(object));
         return id.is(Kustomization.GROUP, "Kustomization")
                 && !object.path("spec").has("kubeConfig")
                 && Stream.of(Json.text(object, "/spec/path").split("/", -1))
@@ -46,7 +51,7 @@ record Roots(String path, List<String> sources, RenderPool pool) {
         List<ObjectNode> written =
                 folder.documents().stream().map(Repository.Document::content).toList();
         Optional<ObjectNode> declared = written.stream().filter(this::isRoot).findFirst();
-        ObjectNode first = new UnitState("", declared.orElseGet(this::assumed), Optional.empty()).object;
+        ObjectNode first = new PlannedUnit("", declared.orElseGet(this::assumed), Optional.empty()).object;
         List<ObjectNode> objects = pool.render(recipes.of(first, new Written(written), Optional.empty()))
                 .rendered()
                 .map(OfflineRenders.Rendered::objects)

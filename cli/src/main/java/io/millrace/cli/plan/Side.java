@@ -29,19 +29,19 @@ final class Side {
     private static final int MAX_UNITS = 20_000;
 
     /** An object, and the unit that renders it. */
-    record Held(UnitState unit, ObjectNode object) {}
+    record Held(PlannedUnit unit, ObjectNode object) {}
 
     private final Recipes recipes;
     private final RenderPool pool;
     private final Optional<Side> base;
 
     /** A parent comes before its children. */
-    private final Map<Address, UnitState> units = new LinkedHashMap<>();
+    private final Map<Placement, PlannedUnit> units = new LinkedHashMap<>();
 
-    private final Map<Address, Held> objects = new HashMap<>();
+    private final Map<Placement, Held> objects = new HashMap<>();
     private final Map<String, List<JsonNode>> sources = new HashMap<>();
-    private final List<UnitState> waiting = new ArrayList<>();
-    private final Set<Address> absent = new HashSet<>();
+    private final List<PlannedUnit> waiting = new ArrayList<>();
+    private final Set<Placement> absent = new HashSet<>();
 
     /** {@code base} is empty for the base itself. */
     Side(Recipes recipes, RenderPool pool, Optional<Side> base) {
@@ -50,41 +50,41 @@ final class Side {
         this.base = base;
     }
 
-    List<UnitState> units() {
+    List<PlannedUnit> units() {
         return List.copyOf(units.values());
     }
 
-    Optional<UnitState> unit(Address address) {
-        return Optional.ofNullable(units.get(address));
+    Optional<PlannedUnit> unit(Placement placement) {
+        return Optional.ofNullable(units.get(placement));
     }
 
     /** Walks down from the root. It may need what it renders itself, so {@code own} is known from the start. */
     void start(ObjectNode root, List<ObjectNode> own) throws IOException, InterruptedException {
-        UnitState unit = new UnitState("", root, Optional.empty());
+        PlannedUnit unit = new PlannedUnit("", root, Optional.empty());
         own.stream().filter(object -> !Recipes.isUnit(ObjectId.of(object))).forEach(object -> index(unit, object));
         add(unit);
         walk();
-        for (UnitState old : base.map(Side::units).orElse(List.of())) {
+        for (PlannedUnit old : base.map(Side::units).orElse(List.of())) {
             // A unit that leaves the files but not the cluster goes on building the new ones.
-            if (!units.containsKey(old.address)
+            if (!units.containsKey(old.placement)
                     && old.parent
                             .flatMap(parent -> objection(parent, old.object))
                             .isPresent()) {
-                add(new UnitState(old.address.cluster(), old.object, old.parent));
+                add(new PlannedUnit(old.placement.cluster(), old.object, old.parent));
                 walk();
             }
         }
     }
 
     /** Renders those of the units that have not been rendered, and follows what they hold. */
-    void render(Predicate<UnitState> which) throws IOException, InterruptedException {
+    void render(Predicate<PlannedUnit> which) throws IOException, InterruptedException {
         renderNow(which);
         walk();
     }
 
     /** Why an object of a unit of the base stays in the cluster if this side does not render it; empty if it is deleted. */
-    Optional<String> objection(UnitState old, ObjectNode object) {
-        Optional<UnitState> next = unit(old.address);
+    Optional<String> objection(PlannedUnit old, ObjectNode object) {
+        Optional<PlannedUnit> next = unit(old.placement);
         if (old.rendered().crds().contains(object)) {
             return Optional.of("the CRDs in a chart's crds folder are never deleted");
         }
@@ -102,25 +102,25 @@ final class Side {
                                 .equals("disabled"));
     }
 
-    private void add(UnitState unit) {
-        if (units.putIfAbsent(unit.address, unit) == null) {
+    private void add(PlannedUnit unit) {
+        if (units.putIfAbsent(unit.placement, unit) == null) {
             waiting.add(unit);
         }
         if (units.size() > MAX_UNITS) {
             throw new Refusal("the cluster's folder leads to more than the limit of " + MAX_UNITS + " units, such as "
-                    + unit.address);
+                    + unit.placement);
         }
     }
 
     private void walk() throws IOException, InterruptedException {
         while (!waiting.isEmpty()) {
-            List<UnitState> round = List.copyOf(waiting);
-            List<Optional<Address>> lacks = pool.map(round, this::prepare);
+            List<PlannedUnit> round = List.copyOf(waiting);
+            List<Optional<Placement>> lacks = pool.map(round, this::prepare);
             waiting.clear();
             IntStream.range(0, round.size())
                     .filter(at -> lacks.get(at).isPresent())
                     .forEach(at -> waiting.add(round.get(at)));
-            List<Address> awaited = lacks.stream().flatMap(Optional::stream).toList();
+            List<Placement> awaited = lacks.stream().flatMap(Optional::stream).toList();
             renderNow(unit -> unit.recipe().mentions().leadsOn());
             if (awaited.size() == round.size()) {
                 seek(awaited);
@@ -129,40 +129,40 @@ final class Side {
     }
 
     /** Returns what the unit has to wait for, if anything. */
-    private Optional<Address> prepare(UnitState unit) throws InterruptedException {
+    private Optional<Placement> prepare(PlannedUnit unit) throws InterruptedException {
         try {
             unit.follow(recipes.of(
                     unit.object,
-                    new Around(unit.address.cluster()),
-                    base.flatMap(side -> side.unit(unit.address)).map(UnitState::recipe)));
+                    new Around(unit.placement.cluster()),
+                    base.flatMap(side -> side.unit(unit.placement)).map(PlannedUnit::recipe)));
             return Optional.empty();
         } catch (References.Awaited e) {
-            return Optional.of(e.address);
+            return Optional.of(e.placement);
         }
     }
 
     /** Renders the units that may hold these. With none left, one is given up, and its dependents may then bring the others. */
-    private void seek(List<Address> awaited) throws IOException, InterruptedException {
-        Map<Address, Long> demand = awaited.stream()
-                .collect(Collectors.groupingBy(address -> address, LinkedHashMap::new, Collectors.counting()));
+    private void seek(List<Placement> awaited) throws IOException, InterruptedException {
+        Map<Placement, Long> demand = awaited.stream()
+                .collect(Collectors.groupingBy(placement -> placement, LinkedHashMap::new, Collectors.counting()));
         if (!renderNow(unit -> demand.keySet().stream()
-                .anyMatch(address -> unit.recipe().mentions().mayHold(address.id())))) {
+                .anyMatch(placement -> unit.recipe().mentions().mayHold(placement.id())))) {
             // A Secret is the likeliest to have been made by hand.
             absent.add(Collections.max(
                     demand.keySet(),
-                    Comparator.comparing(
-                                    (Address address) -> address.id().kind().equals("Secret"))
-                            .thenComparing(address -> demand.getOrDefault(address, 0L))));
+                    Comparator.comparing((Placement placement) ->
+                                    placement.id().kind().equals("Secret"))
+                            .thenComparing(placement -> demand.getOrDefault(placement, 0L))));
         }
     }
 
-    private boolean renderNow(Predicate<UnitState> which) throws IOException, InterruptedException {
-        List<UnitState> chosen = units.values().stream()
+    private boolean renderNow(Predicate<PlannedUnit> which) throws IOException, InterruptedException {
+        List<PlannedUnit> chosen = units.values().stream()
                 .filter(unit -> unit.awaitsRender() && which.test(unit))
                 .toList();
         List<RenderPool.Outcome> outcomes = pool.map(chosen, unit -> pool.render(unit.recipe()));
         for (int at = 0; at < chosen.size(); at++) {
-            UnitState unit = chosen.get(at);
+            PlannedUnit unit = chosen.get(at);
             Optional<OfflineRenders.Rendered> rendered =
                     outcomes.get(at).rendered().filter(unused -> base.isEmpty() || !unit.suspended());
             unit.end(
@@ -174,18 +174,18 @@ final class Side {
     }
 
     /** A unit that fails or is suspended leaves the cluster as it is. */
-    private OfflineRenders.Rendered asBefore(UnitState unit) throws IOException, InterruptedException {
+    private OfflineRenders.Rendered asBefore(PlannedUnit unit) throws IOException, InterruptedException {
         if (base.isPresent()) {
-            base.get().render(old -> old.address.equals(unit.address));
+            base.get().render(old -> old.placement.equals(unit.placement));
         }
-        return base.flatMap(side -> side.unit(unit.address)).orElse(unit).rendered();
+        return base.flatMap(side -> side.unit(unit.placement)).orElse(unit).rendered();
     }
 
-    private void index(UnitState unit, ObjectNode object) {
+    private void index(PlannedUnit unit, ObjectNode object) {
         ObjectId id = ObjectId.of(object);
-        objects.put(new Address(unit.target(), id), new Held(unit, object));
+        objects.put(new Placement(unit.target(), id), new Held(unit, object));
         if (Recipes.isUnit(id)) {
-            add(new UnitState(unit.target(), object, Optional.of(unit)));
+            add(new PlannedUnit(unit.target(), object, Optional.of(unit)));
         } else if (id.group().startsWith("source.")) {
             sources.computeIfAbsent(unit.target() + " " + id.kind() + " " + id.namespace(), unused -> new ArrayList<>())
                     .add(0, object);
@@ -202,20 +202,20 @@ final class Side {
 
         @Override
         public Optional<ObjectNode> find(ObjectId id) {
-            Address address = new Address(cluster, id);
-            Held held = objects.get(address);
-            if (held == null && !absent.contains(address)) {
-                throw new Awaited(address);
+            Placement placement = new Placement(cluster, id);
+            Held held = objects.get(placement);
+            if (held == null && !absent.contains(placement)) {
+                throw new Awaited(placement);
             }
             return Optional.ofNullable(held)
-                    .or(() -> inBase(address)
+                    .or(() -> inBase(placement)
                             .filter(old -> objection(old.unit(), old.object()).isPresent()))
                     .map(Held::object);
         }
 
         @Override
         public boolean isDeleted(ObjectId id) {
-            return inBase(new Address(cluster, id)).isPresent() && find(id).isEmpty();
+            return inBase(new Placement(cluster, id)).isPresent() && find(id).isEmpty();
         }
 
         @Override
@@ -223,8 +223,8 @@ final class Side {
             return sources.getOrDefault(cluster + " " + kind + " " + namespace, List.of());
         }
 
-        private Optional<Held> inBase(Address address) {
-            return base.map(side -> side.objects.get(address));
+        private Optional<Held> inBase(Placement placement) {
+            return base.map(side -> side.objects.get(placement));
         }
     }
 }

@@ -21,7 +21,7 @@ final class SideComparison {
     private final Side base;
     private final Side head;
     private final RenderPool pool;
-    private final Map<Address, RenderChanges> comparers = new HashMap<>();
+    private final Map<Placement, RenderChanges> comparers = new HashMap<>();
     private Scopes scopes = new Scopes(Stream.empty());
 
     SideComparison(Side base, Side head, RenderPool pool) {
@@ -34,31 +34,31 @@ final class SideComparison {
         base.render(unit -> differs(unit, head));
         head.render(unit -> differs(unit, base));
         // What comes or goes may also be in a unit that stays the same.
-        Set<Address> lone = Set.copyOf(
+        Set<Placement> lone = Set.copyOf(
                 Sets.symmetricDifference(objects(base).keySet(), objects(head).keySet()));
         for (Side side : List.of(base, head)) {
             side.render(unit ->
-                    lone.stream().anyMatch(address -> unit.recipe().mentions().mayHold(address.id())));
+                    lone.stream().anyMatch(placement -> unit.recipe().mentions().mayHold(placement.id())));
         }
         base.render(unit ->
-                head.unit(unit.address).filter(other -> !other.awaitsRender()).isPresent());
+                head.unit(unit.placement).filter(other -> !other.awaitsRender()).isPresent());
         head.render(unit ->
-                base.unit(unit.address).filter(other -> !other.awaitsRender()).isPresent());
+                base.unit(unit.placement).filter(other -> !other.awaitsRender()).isPresent());
         scopes = new Scopes(
-                Stream.of(base, head).flatMap(side -> side.units().stream()).flatMap(UnitState::objects));
+                Stream.of(base, head).flatMap(side -> side.units().stream()).flatMap(PlannedUnit::objects));
 
-        Map<Address, List<Side.Held>> before = objects(base);
-        Map<Address, List<Side.Held>> after = objects(head);
-        Map<Address, Map<Address, ObjectNode>> again = renderAgain();
+        Map<Placement, List<Side.Held>> before = objects(base);
+        Map<Placement, List<Side.Held>> after = objects(head);
+        Map<Placement, Map<Placement, ObjectNode>> again = renderAgain();
         List<Report.Change> changes = new ArrayList<>();
-        after.forEach((address, holders) -> holders.stream()
-                .flatMap(held -> written(address, held, before.getOrDefault(address, List.of()), again).stream())
+        after.forEach((placement, holders) -> holders.stream()
+                .flatMap(held -> written(placement, held, before.getOrDefault(placement, List.of()), again).stream())
                 .findFirst()
                 .ifPresent(changes::add));
-        Map<Address, Report.Change> leaving = new HashMap<>();
-        before.forEach((address, holders) -> {
-            if (!after.containsKey(address)) {
-                leaving.put(address, left(address, holders.get(0)));
+        Map<Placement, Report.Change> leaving = new HashMap<>();
+        before.forEach((placement, holders) -> {
+            if (!after.containsKey(placement)) {
+                leaving.put(placement, left(placement, holders.get(0)));
             }
         });
         leaving.values().forEach(change -> changes.add(withNamespace(change, leaving)));
@@ -67,34 +67,34 @@ final class SideComparison {
                         head.units().size(),
                         changes,
                         head.units().stream()
-                                .flatMap(unit -> UnitFindings.of(base.unit(unit.address), unit).stream())
+                                .flatMap(unit -> UnitFindings.of(base.unit(unit.placement), unit).stream())
                                 .toList())
                 .with(base.units().stream()
-                        .filter(unit -> head.unit(unit.address).isEmpty())
+                        .filter(unit -> head.unit(unit.placement).isEmpty())
                         .flatMap(unit -> UnitFindings.ofRemoved(unit).stream())
                         .toList());
     }
 
-    private static boolean differs(UnitState unit, Side other) {
-        return other.unit(unit.address)
+    private static boolean differs(PlannedUnit unit, Side other) {
+        return other.unit(unit.placement)
                 .filter(twin -> twin.recipe().inputs().equals(unit.recipe().inputs()))
                 .isEmpty();
     }
 
-    private Map<Address, List<Side.Held>> objects(Side side) {
-        Map<Address, List<Side.Held>> objects = new HashMap<>();
-        for (UnitState unit : side.units()) {
+    private Map<Placement, List<Side.Held>> objects(Side side) {
+        Map<Placement, List<Side.Held>> objects = new HashMap<>();
+        for (PlannedUnit unit : side.units()) {
             unit.objects()
                     .forEach(object -> objects.computeIfAbsent(
-                                    new Address(unit.target(), scopes.idOf(object)), unused -> new ArrayList<>())
+                                    new Placement(unit.target(), scopes.idOf(object)), unused -> new ArrayList<>())
                             .add(new Side.Held(unit, object)));
         }
         return objects;
     }
 
     /** A second render of each release that changes. What differs from the first is random. */
-    private Map<Address, Map<Address, ObjectNode>> renderAgain() throws IOException, InterruptedException {
-        List<UnitState> releases = head.units().stream()
+    private Map<Placement, Map<Placement, ObjectNode>> renderAgain() throws IOException, InterruptedException {
+        List<PlannedUnit> releases = head.units().stream()
                 .filter(unit -> unit.isRelease()
                         && differs(unit, base)
                         && unit.failure().isEmpty()
@@ -103,26 +103,29 @@ final class SideComparison {
         List<List<ObjectNode>> renders = pool.map(releases, unit -> {
             try {
                 return unit.recipe().render().call().objects();
-            } catch (Refusal e) {
-                throw new Refusal(unit.address + " renders at one time and fails at another: " + Texts.describe(e));
+            } catch (IOException | Refusal e) {
+                throw new Refusal(unit.placement + " renders at one time and fails at another: " + Texts.describe(e));
             }
         });
-        Map<Address, Map<Address, ObjectNode>> again = new HashMap<>();
+        Map<Placement, Map<Placement, ObjectNode>> again = new HashMap<>();
         for (int at = 0; at < releases.size(); at++) {
-            UnitState unit = releases.get(at);
-            Map<Address, ObjectNode> objects = new HashMap<>();
+            PlannedUnit unit = releases.get(at);
+            Map<Placement, ObjectNode> objects = new HashMap<>();
             Stream.concat(unit.rendered().crds().stream(), renders.get(at).stream())
-                    .forEach(object -> objects.put(new Address(unit.target(), scopes.idOf(object)), object));
-            again.put(unit.address, objects);
+                    .forEach(object -> objects.put(new Placement(unit.target(), scopes.idOf(object)), object));
+            again.put(unit.placement, objects);
         }
         return again;
     }
 
     private Optional<Report.Change> written(
-            Address address, Side.Held now, List<Side.Held> earlier, Map<Address, Map<Address, ObjectNode>> again) {
-        UnitState unit = now.unit();
+            Placement placement,
+            Side.Held now,
+            List<Side.Held> earlier,
+            Map<Placement, Map<Placement, ObjectNode>> again) {
+        PlannedUnit unit = now.unit();
         Optional<Side.Held> old = earlier.stream()
-                .filter(held -> held.unit().address.equals(unit.address))
+                .filter(held -> held.unit().placement.equals(unit.placement))
                 .findFirst()
                 .or(() -> earlier.stream().findFirst());
         Optional<ObjectNode> sent =
@@ -133,21 +136,21 @@ final class SideComparison {
         if (sent.isEmpty()) {
             return Optional.empty();
         }
-        Optional<ObjectNode> second = again.containsKey(unit.address)
-                ? Optional.ofNullable(again.get(unit.address).get(address))
+        Optional<ObjectNode> second = again.containsKey(unit.placement)
+                ? Optional.ofNullable(again.get(unit.placement).get(placement))
                 : Optional.of(now.object());
         if (old.isEmpty()) {
             return Optional.of(new Report.Change(
                     Report.Action.CREATE,
-                    address,
+                    placement,
                     unit,
                     now.object(),
                     second.isEmpty() ? "its name is random" : "",
                     List.of()));
         }
-        UnitState former = old.get().unit();
-        RenderChanges comparer = former.address.equals(unit.address)
-                ? comparers.computeIfAbsent(unit.address, unused -> comparer(former, unit))
+        PlannedUnit former = old.get().unit();
+        RenderChanges comparer = former.placement.equals(unit.placement)
+                ? comparers.computeIfAbsent(unit.placement, unused -> comparer(former, unit))
                 : comparer(former, unit);
         List<String> random = comparer.between(now.object(), second.orElse(now.object())).stream()
                 .map(RenderChanges.Field::path)
@@ -159,23 +162,23 @@ final class SideComparison {
                 ? Optional.empty()
                 : Optional.of(new Report.Change(
                         Report.Action.CHANGE,
-                        address,
+                        placement,
                         unit,
                         now.object(),
-                        former.address.equals(unit.address) ? "" : "it moves from " + former.address,
+                        former.placement.equals(unit.placement) ? "" : "it moves from " + former.placement,
                         fields));
     }
 
-    private static RenderChanges comparer(UnitState former, UnitState unit) {
+    private static RenderChanges comparer(PlannedUnit former, PlannedUnit unit) {
         return new RenderChanges(Stream.concat(former.objects(), unit.objects()));
     }
 
     /** Empty if the unit leaves the object alone. */
     private Optional<ObjectNode> sent(Side.Held now, Optional<ObjectNode> before) {
-        UnitState unit = now.unit();
+        PlannedUnit unit = now.unit();
         if (unit.rendered().crds().contains(now.object())) {
             String policy = unit.object
-                    .at(base.unit(unit.address).isEmpty() ? "/spec/install/crds" : "/spec/upgrade/crds")
+                    .at(base.unit(unit.placement).isEmpty() ? "/spec/install/crds" : "/spec/upgrade/crds")
                     .asString("Create");
             return Optional.of(now.object())
                     .filter(unused -> policy.equals("CreateReplace") || (policy.equals("Create") && before.isEmpty()));
@@ -186,20 +189,22 @@ final class SideComparison {
     }
 
     /** Whether it, or a unit above it, does not render in the base. What it holds now may then be there already. */
-    private boolean isUnknownInBase(UnitState unit) {
-        return base.unit(unit.address)
+    private boolean isUnknownInBase(PlannedUnit unit) {
+        return base.unit(unit.placement)
                 .map(old -> old.failure().isPresent())
                 .orElseGet(() -> unit.parent.filter(this::isUnknownInBase).isPresent());
     }
 
-    private Report.Change left(Address address, Side.Held old) {
+    private Report.Change left(Placement placement, Side.Held old) {
         Optional<String> objection = head.objection(old.unit(), old.object());
-        String note = address.id().is("", "Namespace")
+        String note = placement.id().is("", "Namespace")
                 ? "with all that it holds"
-                : address.id().isCrd() ? "with every object of its kind" : "";
+                : placement.id().isCrd()
+                        ? "with every object of its kind"
+                        : head.unit(placement).isPresent() ? "it is the root, so what it manages goes with it" : "";
         return new Report.Change(
                 objection.isPresent() ? Report.Action.ORPHAN : Report.Action.DELETE,
-                address,
+                placement,
                 old.unit(),
                 old.object(),
                 objection.orElse(note),
@@ -207,16 +212,21 @@ final class SideComparison {
     }
 
     /** Nothing outlives its namespace. */
-    private static Report.Change withNamespace(Report.Change change, Map<Address, Report.Change> leaving) {
-        Address address = change.address();
-        Report.Change namespace = leaving.get(new Address(
-                address.cluster(),
-                ObjectId.of("v1", "Namespace", "", address.id().namespace())));
+    private static Report.Change withNamespace(Report.Change change, Map<Placement, Report.Change> leaving) {
+        Placement placement = change.placement();
+        Report.Change namespace = leaving.get(new Placement(
+                placement.cluster(),
+                ObjectId.of("v1", "Namespace", "", placement.id().namespace())));
         return change.action() == Report.Action.ORPHAN
                         && namespace != null
                         && namespace.action() == Report.Action.DELETE
                 ? new Report.Change(
-                        Report.Action.DELETE, address, change.unit(), change.object(), "with its namespace", List.of())
+                        Report.Action.DELETE,
+                        placement,
+                        change.unit(),
+                        change.object(),
+                        "with its namespace",
+                        List.of())
                 : change;
     }
 }

@@ -1,41 +1,45 @@
 package io.millrace.cli.plan;
 
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What a plan says of a unit beside its objects. */
 final class UnitFindings {
     private UnitFindings() {}
 
     /** {@code old} is the unit in the base. */
-    static List<Report.Finding> of(Optional<UnitState> old, UnitState unit) {
+    static List<Report.Finding> of(Optional<PlannedUnit> old, PlannedUnit unit) {
         boolean changes = old.filter(
                         found -> found.recipe().inputs().equals(unit.recipe().inputs()))
                 .isEmpty();
-        Optional<UnitState.Failure> before = old.flatMap(UnitState::failure);
+        Optional<PlannedUnit.Failure> before = old.flatMap(PlannedUnit::failure);
         if (unit.suspended()) {
             return changes
                     ? List.of(new Report.Finding(
-                            Report.Kind.NOTE, unit.address, "it is suspended, so its change waits until it is resumed"))
+                            Report.Kind.NOTE,
+                            unit.placement,
+                            "it is suspended, so its change waits until it is resumed"))
                     : List.of();
         }
         if (unit.failure().isPresent()) {
-            UnitState.Failure failure = unit.failure().get();
+            PlannedUnit.Failure failure = unit.failure().get();
             Report.Kind kind = !changes
                     ? Report.Kind.NOT_PLANNED
                     : failure.certain() && !before.equals(unit.failure()) ? Report.Kind.ERROR : Report.Kind.UNKNOWN;
             return List.of(new Report.Finding(
                     kind,
-                    unit.address,
+                    unit.placement,
                     failure.why() + (failure.certain() && before.equals(unit.failure()) ? " (as in the base)" : "")));
         }
         if (before.isPresent()) {
             return List.of(new Report.Finding(
                     Report.Kind.UNKNOWN,
-                    unit.address,
+                    unit.placement,
                     "it renders now, and not in the base: " + before.get().why()));
         }
         List<String> notes = new ArrayList<>();
@@ -51,21 +55,29 @@ final class UnitFindings {
                 && !unit.recipe().doubts().isEmpty()
                 && unit.isRelease()
                 && old.get().rendered().equals(unit.rendered());
-        return notes.stream()
-                .map(note -> new Report.Finding(blind ? Report.Kind.UNKNOWN : Report.Kind.NOTE, unit.address, note))
+        return Stream.concat(
+                        old.filter(found -> changes && unit.isRelease() && isDisplaced(found, unit)).stream()
+                                .map(
+                                        found -> new Report.Finding(
+                                                Report.Kind.REPLACED,
+                                                unit.placement,
+                                                "its release's name, namespace or chart name changes, so Helm uninstalls all of it first")),
+                        notes.stream()
+                                .map(note -> new Report.Finding(
+                                        blind ? Report.Kind.UNKNOWN : Report.Kind.NOTE, unit.placement, note)))
                 .toList();
     }
 
-    static Optional<Report.Finding> ofRemoved(UnitState old) {
+    static Optional<Report.Finding> ofRemoved(PlannedUnit old) {
         return old.failure()
                 .map(failure -> new Report.Finding(
                         Report.Kind.UNKNOWN,
-                        old.address,
+                        old.placement,
                         "it is removed, and its objects are not known: " + failure.why()))
-                .or(() -> hooks(old, "delete").map(note -> new Report.Finding(Report.Kind.NOTE, old.address, note)));
+                .or(() -> hooks(old, "delete").map(note -> new Report.Finding(Report.Kind.NOTE, old.placement, note)));
     }
 
-    private static Optional<String> hooks(UnitState unit, String action) {
+    private static Optional<String> hooks(PlannedUnit unit, String action) {
         List<String> hooks = unit.rendered().hooks().stream()
                 .filter(hook ->
                         Json.text(hook, "/metadata/annotations/helm.sh~1hook").contains("-" + action))
@@ -77,5 +89,18 @@ final class UnitFindings {
         return hooks.isEmpty() || disabled
                 ? Optional.empty()
                 : Optional.of("Helm runs the hooks " + String.join(", ", hooks));
+    }
+
+    private static boolean isDisplaced(PlannedUnit old, PlannedUnit unit) {
+        boolean otherChart = !old.rendered().chart().equals(unit.rendered().chart())
+                && !Json.text(unit.object, "/spec/upgrade/chartNameChangeStrategy")
+                        .equals("InPlaceUpdate");
+        return otherChart || !place(old).equals(place(unit));
+    }
+
+    private static Optional<List<String>> place(PlannedUnit state) {
+        return state.unit()
+                .map(HelmRelease.class::cast)
+                .map(unit -> List.of(unit.releaseName(), unit.targetNamespace(), unit.storageNamespace()));
     }
 }

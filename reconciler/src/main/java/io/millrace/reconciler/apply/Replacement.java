@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Says which refusals force may meet by deleting an object and making it anew. */
-record Replacement(UnitClient client, Mask mask) {
+public record Replacement(UnitClient client, Mask mask) {
     /** The ways in which Kubernetes says that a field cannot change. */
     private static final Pattern IMMUTABLE = Pattern.compile(
             "(?i)is immutable|are immutable|immutable field|may not change once set|cannot change roleRef|updates to .* are forbidden|updates may not change|cannot be changed|may not be changed");
@@ -34,7 +34,7 @@ record Replacement(UnitClient client, Mask mask) {
         RunFailure failure = ApiFailure.of(Result.RECONCILIATION_FAILED, entry.id(), verb, error);
         JsonNode live = entry.live().orElse(null);
         entry.live().ifPresent(mask.disclosure()::withholdUnknown);
-        boolean immutable = IMMUTABLE.matcher(Texts.describe(error)).find();
+        boolean immutable = isImmutable(error);
         boolean invalid =
                 error.status() == 422 && !HOLD_DATA.contains(entry.id().kind());
         if (live == null
@@ -72,6 +72,11 @@ record Replacement(UnitClient client, Mask mask) {
             }
         }
         return Optional.empty();
+    }
+
+    /** Whether the API server says that a field cannot change. */
+    public static boolean isImmutable(ApiException error) {
+        return IMMUTABLE.matcher(Texts.describe(error)).find();
     }
 
     private boolean onlyUndoesOthers(ObjectNode object, JsonNode live) throws InterruptedException {

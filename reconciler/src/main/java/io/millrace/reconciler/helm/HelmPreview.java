@@ -27,11 +27,18 @@ public record HelmPreview(ObjectApi home, Identities identities, Artifacts artif
     /** A line for each write; none if the release would be adopted as it is. */
     public List<String> of(HelmRelease unit, Artifact artifact, Mask mask)
             throws RunFailure, IOException, InterruptedException {
-        Clock clock = Clock.systemUTC();
         List<String> lines = new ArrayList<>();
         if (HelmCharts.wouldChange(unit, home)) {
             lines.add(unit.sourceKey() + " would be written");
         }
+        plans(unit, artifact, mask).forEach(plan -> lines.addAll(plan.describe()));
+        return lines;
+    }
+
+    /** The run's plan, and the corrections that would follow if it adopts the release. */
+    public List<Plan> plans(HelmRelease unit, Artifact artifact, Mask mask)
+            throws RunFailure, IOException, InterruptedException {
+        Clock clock = Clock.systemUTC();
         try (Tracker tracker = new Tracker("");
                 HelmRun run = new HelmRun(
                         unit,
@@ -53,9 +60,7 @@ public record HelmPreview(ObjectApi home, Identities identities, Artifacts artif
                         tracker,
                         Peers.NONE,
                         clock)) {
-            lines.addAll(run.plan().orElseThrow().describe());
-            lines.addAll(Plan.of(run.drift()).describe());
+            return List.of(run.plan().orElseThrow(), Plan.of(run.drift()));
         }
-        return lines;
     }
 }

@@ -36,7 +36,7 @@ public record ReleaseTemplate(Tool helm, Tool kustomize, Path scratch, List<Stri
     private static final Duration RENDER_TIME = Duration.ofMinutes(5);
 
     /** {@code crds} are those of the chart's {@code crds} folders. */
-    public record Rendered(List<ObjectNode> objects, List<ObjectNode> crds, List<ObjectNode> hooks) {}
+    public record Rendered(List<ObjectNode> objects, List<ObjectNode> crds, List<ObjectNode> hooks, String chart) {}
 
     /** The templates and the default values of a chart and its subcharts. */
     public static String text(Path chart) throws RunFailure, IOException {
@@ -72,7 +72,8 @@ public record ReleaseTemplate(Tool helm, Tool kustomize, Path scratch, List<Stri
             return new Rendered(
                     Manifests.applied(all, unit.releaseName(), unit.targetNamespace(), known, mask),
                     crds(unit, chart, folder, mask),
-                    all.stream().filter(Manifests::isHook).toList());
+                    all.stream().filter(Manifests::isHook).toList(),
+                    chart.name());
         } finally {
             Folders.delete(folder);
         }

@@ -7,8 +7,8 @@ import io.millrace.platform.resource.ObjectId;
  *
  * @param cluster empty for the one that is planned; else the kubeconfig Secrets that lead to it
  */
-record Address(String cluster, ObjectId id) {
-    Address {
+record Placement(String cluster, ObjectId id) {
+    Placement {
         id = id.atVersion("");
     }
 

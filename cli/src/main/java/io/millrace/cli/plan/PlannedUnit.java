@@ -15,41 +15,41 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
 /** One unit on one side of a plan. It has a recipe once its references are known, and objects once it has been rendered. */
-final class UnitState {
+final class PlannedUnit {
     /** Why it has no render. {@code certain} means that the cluster would fail too. */
     record Failure(String why, boolean certain) {}
 
-    final Address address;
+    final Placement placement;
     final ObjectNode object;
 
     /** The unit that renders it; empty for the root. */
-    final Optional<UnitState> parent;
+    final Optional<PlannedUnit> parent;
 
     private volatile @Nullable Recipe recipe;
     private OfflineRenders.@Nullable Rendered rendered;
     private Optional<Failure> failure = Optional.empty();
 
-    UnitState(String cluster, ObjectNode given, Optional<UnitState> parent) {
+    PlannedUnit(String cluster, ObjectNode given, Optional<PlannedUnit> parent) {
         this.object = given.deepCopy();
         this.parent = parent;
         ObjectNode metadata = object.withObjectProperty("metadata").put("uid", "local");
         if (ObjectId.of(given).namespace().isEmpty()) {
-            metadata.put("namespace", "flux-system");
+            metadata.put("namespace", parent.isEmpty() ? Roots.namespaceOf(given) : "flux-system");
         }
-        this.address = new Address(cluster, ObjectId.of(object));
+        this.placement = new Placement(cluster, ObjectId.of(object));
     }
 
     /** The cluster that its objects go to. */
     String target() {
         String secret = Json.text(object, "/spec/kubeConfig/secretRef/name");
         return secret.isEmpty()
-                ? address.cluster()
-                : (address.cluster().isEmpty() ? "" : address.cluster() + ", ") + "Secret/"
-                        + address.id().namespace() + "/" + secret;
+                ? placement.cluster()
+                : (placement.cluster().isEmpty() ? "" : placement.cluster() + ", ") + "Secret/"
+                        + placement.id().namespace() + "/" + secret;
     }
 
     boolean isRelease() {
-        return address.id().kind().equals("HelmRelease");
+        return placement.id().kind().equals("HelmRelease");
     }
 
     boolean suspended() {
@@ -59,7 +59,7 @@ final class UnitState {
     /** Empty for a ResourceSet, and for a spec that cannot be read. */
     Optional<Unit> unit() {
         try {
-            return !address.id().isUnit()
+            return !placement.id().isUnit()
                     ? Optional.empty()
                     : Optional.of(isRelease() ? LocalBuilder.parseRelease(object, "") : LocalBuilder.parse(object, ""));
         } catch (Refusal e) {

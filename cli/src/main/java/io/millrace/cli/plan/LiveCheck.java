@@ -1,0 +1,129 @@
+package io.millrace.cli.plan;
+
+import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.Identities;
+import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Unit;
+import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
+import io.millrace.reconciler.WriteTrials;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * Tries a plan's writes against the cluster. Each unit acts as the identity that it has there now, since a pull request
+ * could propose any other.
+ */
+final class LiveCheck {
+    private final ObjectApi home;
+    private final Identities identities;
+    private final Report report;
+
+    LiveCheck(ObjectApi home, Identities identities, Report report) {
+        this.home = home;
+        this.identities = identities;
+        this.report = report;
+    }
+
+    List<Report.Finding> findings() throws IOException, InterruptedException {
+        Map<Placement, List<Report.Change>> byUnit = report.changes().stream()
+                .filter(change -> change.action() != Report.Action.ORPHAN)
+                .collect(Collectors.groupingBy(change -> change.unit().placement));
+        List<Report.Finding> findings = new ArrayList<>();
+        for (List<Report.Change> changes : byUnit.values()) {
+            // Deletions come first, and carry the unit as the base has it.
+            findings.addAll(of(changes.get(changes.size() - 1).unit(), changes));
+        }
+        return findings;
+    }
+
+    private List<Report.Finding> of(PlannedUnit state, List<Report.Change> changes)
+            throws IOException, InterruptedException {
+        Optional<Unit> proposed = state.unit();
+        if (proposed.isEmpty() || !state.placement.cluster().isEmpty()) {
+            return List.of(untried(state, "no reconciler of this cluster applies it"));
+        }
+        List<Report.Finding> findings = new ArrayList<>();
+        Optional<JsonNode> live = home.getAtAnyVersion(ObjectId.of(state.object));
+        Optional<PlannedUnit> present = live.map(found -> new PlannedUnit("", (ObjectNode) found, Optional.empty()));
+        Optional<Unit> identity = present.flatMap(PlannedUnit::unit);
+        if (identity.isEmpty()) {
+            findings.add(untried(state, "it has no identity in the cluster yet"));
+            return findings;
+        }
+        if (!present.orElseThrow().target().equals(state.target())) {
+            findings.add(untried(state, "its kubeConfig is not the one that it has in the cluster"));
+            return findings;
+        }
+        if (!identity.get().serviceAccount().equals(proposed.get().serviceAccount())) {
+            findings.add(new Report.Finding(
+                    Report.Kind.NOTE,
+                    state.placement,
+                    "it was dry-run as " + identities.describe(identity.get())
+                            + ", and not as the service account that is proposed"));
+        }
+        try (WriteTrials trials = new WriteTrials(proposed.get(), identities.as(identity.get()))) {
+            for (Report.Change change : changes) {
+                attempt(state, change, trials).ifPresent(findings::add);
+            }
+        } catch (ApiException e) {
+            findings.add(new Report.Finding(
+                    Report.Kind.ERROR, state.placement, "its dry run had no answer: " + Texts.describe(e)));
+        }
+        return findings;
+    }
+
+    private Optional<Report.Finding> attempt(PlannedUnit unit, Report.Change change, WriteTrials trials)
+            throws ApiException, InterruptedException {
+        ObjectId id = ObjectId.of(change.object());
+        boolean deletes = change.action() == Report.Action.DELETE;
+        if (!deletes && Placeholders.areIn(change.object())) {
+            return Optional.of(new Report.Finding(
+                    Report.Kind.NOTE, unit.placement, id + " was not dry-run, since it holds placeholders"));
+        }
+        return (deletes ? trials.delete(id) : trials.apply(change.object())).map(objection -> {
+            Report.Kind kind = switch (objection.obstacle()) {
+                case REFUSED -> Report.Kind.REFUSED;
+                case IMMUTABLE -> Report.Kind.IMMUTABLE;
+                case REPLACED -> Report.Kind.REPLACED;
+                case LACKS_NAMESPACE ->
+                    writes(other -> ObjectId.of(other).is("", "Namespace")
+                                            && ObjectId.of(other).name().equals(id.namespace()))
+                                    || unit.object
+                                            .at("/spec/install/createNamespace")
+                                            .asBoolean(false)
+                            ? Report.Kind.NOTE
+                            : Report.Kind.REFUSED;
+                case LACKS_KIND ->
+                    writes(other -> ObjectId.of(other).isCrd()
+                                    && id.is(Json.text(other, "/spec/group"), Json.text(other, "/spec/names/kind")))
+                            ? Report.Kind.NOTE
+                            : Report.Kind.REFUSED;
+            };
+            return new Report.Finding(
+                    kind,
+                    unit.placement,
+                    kind == Report.Kind.NOTE
+                            ? id + " was not dry-run, since this change makes its namespace or its kind"
+                            : objection.message());
+        });
+    }
+
+    private boolean writes(Predicate<JsonNode> object) {
+        return report.changes().stream()
+                .anyMatch(change -> (change.action() == Report.Action.CREATE || change.action() == Report.Action.CHANGE)
+                        && object.test(change.object()));
+    }
+
+    private static Report.Finding untried(PlannedUnit unit, String why) {
+        return new Report.Finding(Report.Kind.NOTE, unit.placement, "it was not dry-run: " + why);
+    }
+}
