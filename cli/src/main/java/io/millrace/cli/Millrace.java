@@ -13,7 +13,7 @@ import io.millrace.cli.install.MigrateCommand;
 import io.millrace.cli.local.BuildCommand;
 import io.millrace.cli.local.DiffCommand;
 import io.millrace.cli.local.HealthCommand;
-import io.millrace.cli.plan.PlanCommand;
+import io.millrace.cli.planning.PlanCommand;
 import io.millrace.cli.resources.ApproveCommand;
 import io.millrace.cli.resources.ChangeCommands;
 import io.millrace.cli.resources.Console;

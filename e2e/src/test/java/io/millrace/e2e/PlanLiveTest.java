@@ -75,6 +75,29 @@ class PlanLiveTest {
     }
 
     @Test
+    void theGatesThatWouldHoldAChangeAreNamed(Rig rig, Team team) throws Exception {
+        team.git.write("cluster/a.yaml", Team.configMap("a", "1")).write("cluster/b.yaml", Team.configMap("b", "1"));
+        team.deploy("path: ./cluster");
+        String gate = "{apiVersion: millrace.io/v1alpha1, kind: Gate, metadata: {name: %s}, spec: {%s}}";
+        team.apply(gate.formatted("freeze", "windows: [{kind: Deny, until: '2999-01-01T00:00:00Z'}]"));
+        team.apply(gate.formatted("deletes", "approval: {count: 1, when: Deletes}"));
+        team.apply(gate.formatted("others", "selector: {matchLabels: {tier: prod}}, approval: {count: 1}"));
+        PlanCheckout checkout = new PlanCheckout(team.git, folder);
+        String[] flags = {"--live", "--source=" + team.namespace + "/app", "--kubeconfig=" + rig.sandbox.kubeconfig()};
+
+        team.git.write("cluster/a.yaml", Team.configMap("a", "2"));
+        assertThat(findings(checkout.json(1, flags)))
+                .singleElement()
+                .asString()
+                .startsWith("held app: ")
+                .contains("freeze", "closed until 2999");
+        team.git.delete("cluster/b.yaml");
+        assertThat(checkout.text(1, flags))
+                .containsSubsequence(
+                        "Held by a gate:", "freeze", "deletes", "needs 1 approval", "1 unit would be held");
+    }
+
+    @Test
     void aReleaseIsComparedWithAFileAndWithALocalChart(Rig rig, Team team) throws Exception {
         GitChart chart = new GitChart(team, Map.of("map.yaml", Team.configMap("map", "{{ .Values.key }}")));
         chart.release("values: {key: one}");

@@ -112,7 +112,7 @@ public final class WriteTrials implements AutoCloseable {
     /** A run's own planning says whether force would do. */
     private boolean replaces(ObjectNode object) throws InterruptedException {
         try {
-            return unit instanceof Kustomization && unit.validates()
+            return (unit instanceof Kustomization && unit.validates())
                     ? !manager.compare(List.of(object), Depth.FULL)
                             .in(DesiredObject.State.DIFFERS)
                             .toList()

@@ -1,4 +1,4 @@
-package io.millrace.cli.plan;
+package io.millrace.cli.planning;
 
 import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;

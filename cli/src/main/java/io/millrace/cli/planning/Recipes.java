@@ -1,4 +1,4 @@
-package io.millrace.cli.plan;
+package io.millrace.cli.planning;
 
 import io.millrace.cli.chart.Charts;
 import io.millrace.cli.install.LocalSources;

@@ -1,4 +1,4 @@
-package io.millrace.cli.plan;
+package io.millrace.cli.planning;
 
 import com.google.common.collect.Sets;
 import io.millrace.platform.resource.Kustomization;
@@ -205,7 +205,7 @@ final class SideComparison {
         return new Report.Change(
                 objection.isPresent() ? Report.Action.ORPHAN : Report.Action.DELETE,
                 placement,
-                old.unit(),
+                head.unit(old.unit().placement).orElse(old.unit()),
                 old.object(),
                 objection.orElse(note),
                 List.of());

@@ -1,4 +1,4 @@
-package io.millrace.cli.plan;
+package io.millrace.cli.planning;
 
 import com.google.common.base.Suppliers;
 import io.millrace.platform.resource.HelmRelease;

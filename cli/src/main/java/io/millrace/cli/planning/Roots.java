@@ -1,4 +1,4 @@
-package io.millrace.cli.plan;
+package io.millrace.cli.planning;
 
 import io.millrace.cli.flux.Repository;
 import io.millrace.platform.resource.Kustomization;
@@ -59,12 +59,13 @@ record Roots(String path, List<String> sources, RenderPool pool) {
         return new Found(objects.stream().filter(this::isRoot).findFirst().or(() -> declared), objects);
     }
 
-    /** The objects as they stand in the folder's files. */
+    /** The objects as they stand in the folder's files. Secrets are left out, since only a build gives them their final form. */
     private record Written(List<ObjectNode> objects) implements References {
         @Override
         public Optional<ObjectNode> find(ObjectId id) {
             return objects.stream()
-                    .filter(object -> ObjectId.of(object).atVersion("").equals(id.atVersion("")))
+                    .filter(object -> !id.is("", "Secret")
+                            && ObjectId.of(object).atVersion("").equals(id.atVersion("")))
                     .findFirst();
         }
 

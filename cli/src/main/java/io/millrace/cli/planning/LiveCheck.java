@@ -1,14 +1,17 @@
-package io.millrace.cli.plan;
+package io.millrace.cli.planning;
 
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.Versions;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
+import io.millrace.reconciler.GateCheck;
 import io.millrace.reconciler.WriteTrials;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,9 +28,11 @@ import tools.jackson.databind.node.ObjectNode;
 final class LiveCheck {
     private final ObjectApi home;
     private final Identities identities;
+    private final GateCheck gates;
     private final Report report;
 
-    LiveCheck(ObjectApi home, Identities identities, Report report) {
+    LiveCheck(ObjectApi home, Identities identities, Report report) throws ApiException, InterruptedException {
+        this.gates = new GateCheck(home);
         this.home = home;
         this.identities = identities;
         this.report = report;
@@ -39,8 +44,7 @@ final class LiveCheck {
                 .collect(Collectors.groupingBy(change -> change.unit().placement));
         List<Report.Finding> findings = new ArrayList<>();
         for (List<Report.Change> changes : byUnit.values()) {
-            // Deletions come first, and carry the unit as the base has it.
-            findings.addAll(of(changes.get(changes.size() - 1).unit(), changes));
+            findings.addAll(of(changes.get(0).unit(), changes));
         }
         return findings;
     }
@@ -55,6 +59,9 @@ final class LiveCheck {
         Optional<JsonNode> live = home.getAtAnyVersion(ObjectId.of(state.object));
         Optional<PlannedUnit> present = live.map(found -> new PlannedUnit("", (ObjectNode) found, Optional.empty()));
         Optional<Unit> identity = present.flatMap(PlannedUnit::unit);
+        for (String why : holds(state, proposed.get(), identity, changes)) {
+            findings.add(new Report.Finding(Report.Kind.HELD, state.placement, why));
+        }
         if (identity.isEmpty()) {
             findings.add(untried(state, "it has no identity in the cluster yet"));
             return findings;
@@ -79,6 +86,31 @@ final class LiveCheck {
                     Report.Kind.ERROR, state.placement, "its dry run had no answer: " + Texts.describe(e)));
         }
         return findings;
+    }
+
+    /** A gate sees the unit with its proposed labels. It holds the deletes of a unit that is removed too. */
+    private List<String> holds(PlannedUnit state, Unit proposed, Optional<Unit> present, List<Report.Change> changes)
+            throws ApiException, InterruptedException {
+        if (report.changes().stream()
+                .anyMatch(change -> change.action() == Report.Action.DELETE
+                        && change.placement().equals(state.placement))) {
+            proposed.getMetadata().setDeletionTimestamp(Instant.now().toString());
+        }
+        List<String> holds = new ArrayList<>(gates.holding(
+                proposed,
+                changes.stream().map(change -> ObjectId.of(change.object())).toList(),
+                changes.stream().anyMatch(change -> change.action() == Report.Action.DELETE),
+                Instant.now()));
+        if (present.map(unit -> Versions.of(unit).back())
+                .filter(back -> !back.pin().isEmpty())
+                .isPresent()) {
+            holds.add("it is pinned until millrace unpin");
+        }
+        if (present.filter(Unit::suspended).isPresent()
+                && !state.object.path("spec").has("suspend")) {
+            holds.add("it is suspended in the cluster");
+        }
+        return holds;
     }
 
     private Optional<Report.Finding> attempt(PlannedUnit unit, Report.Change change, WriteTrials trials)
