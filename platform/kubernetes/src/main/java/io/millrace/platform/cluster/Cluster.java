@@ -2,10 +2,14 @@ package io.millrace.platform.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fabric8.kubernetes.api.model.AuthInfo;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.NamedAuthInfo;
+import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
 import io.millrace.platform.resource.ObjectId;
@@ -39,7 +43,14 @@ public final class Cluster implements AutoCloseable {
         }
     }
 
-    private Cluster(Config config, Vertx vertx, boolean remote) {
+    /** {@code user} is the kubeconfig's entry, whose {@code as} and {@code as-groups} fabric8 does not read. */
+    private Cluster(Config config, Optional<AuthInfo> user, Vertx vertx, boolean remote) {
+        Optional<AuthInfo> acting =
+                user.filter(entry -> entry.getAs() != null && !entry.getAs().isEmpty());
+        if (acting.isPresent() && !remote) {
+            config.setImpersonateUsername(acting.get().getAs());
+            config.setImpersonateGroups(acting.get().getAsGroups().toArray(String[]::new));
+        }
         // Work is retried by its queue, which looks at the state afresh.
         config.setRequestRetryBackoffLimit(2);
         config.setUserAgent("millrace");
@@ -48,7 +59,11 @@ public final class Cluster implements AutoCloseable {
                 .withKubernetesSerialization(new Lenient())
                 .withHttpClientFactory(new Vertx5HttpClientFactory(vertx))
                 .build();
-        this.rest = new Rest(client, remote);
+        Rest plain = new Rest(client, remote);
+        // As in Flux, a unit's service account takes the place of whom its kubeconfig names.
+        this.rest = acting.filter(unused -> remote)
+                .map(entry -> plain.as(entry.getAs(), entry.getAsGroups()))
+                .orElse(plain);
         this.own = new RestObjectApi(rest);
     }
 
@@ -76,19 +91,30 @@ public final class Cluster implements AutoCloseable {
             throw new IOException("the kubeconfig " + file + " has no "
                     + (context == null ? "current context" : "context " + context));
         }
-        return new Cluster(config, vertx, false);
+        return new Cluster(config, userOf(config, Files.readString(file)), vertx, false);
     }
 
     /** Connects with the pod's service account. */
     public static Cluster fromPod(Vertx vertx) {
         // Otherwise fabric8 would prefer ~/.kube/config.
         System.setProperty(Config.KUBERNETES_AUTH_TRYKUBECONFIG_SYSTEM_PROPERTY, "false");
-        return new Cluster(Config.autoConfigure(null), vertx, false);
+        return new Cluster(Config.autoConfigure(null), Optional.empty(), vertx, false);
     }
 
     /** Connects with a kubeconfig that {@link TenantKubeconfig} has screened. */
     static Cluster fromScreened(String kubeconfig, Vertx vertx) {
-        return new Cluster(Config.fromKubeconfig(kubeconfig), vertx, true);
+        Config config = Config.fromKubeconfig(kubeconfig);
+        return new Cluster(config, userOf(config, kubeconfig), vertx, true);
+    }
+
+    private static Optional<AuthInfo> userOf(Config config, String kubeconfig) {
+        Optional<String> name = Optional.ofNullable(config.getCurrentContext())
+                .map(NamedContext::getContext)
+                .map(context -> context.getUser());
+        return KubeConfigUtils.parseConfigFromString(kubeconfig).getUsers().stream()
+                .filter(user -> name.equals(Optional.ofNullable(user.getName())))
+                .findFirst()
+                .map(NamedAuthInfo::getUser);
     }
 
     /** Access under Millrace's own credentials, for what is not a unit's workload. */

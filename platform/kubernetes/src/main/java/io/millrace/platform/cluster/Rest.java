@@ -36,6 +36,7 @@ final class Rest {
     private final String base;
 
     private final String user;
+    private final List<String> groups;
     private final boolean impersonates;
     private final Optional<CircuitBreaker> breaker;
 
@@ -49,12 +50,20 @@ final class Rest {
                 client.getHttpClient(),
                 client.getMasterUrl().toString().replaceFirst("/$", ""),
                 "",
+                List.of(),
                 !requireNonNullElse(client.getConfiguration().getRequestConfig().getImpersonateUsername(), "")
                         .isEmpty(),
                 remote ? Optional.of(new CircuitBreaker()) : Optional.empty());
     }
 
-    private Rest(HttpClient http, String base, String user, boolean impersonates, Optional<CircuitBreaker> breaker) {
+    private Rest(
+            HttpClient http,
+            String base,
+            String user,
+            List<String> groups,
+            boolean impersonates,
+            Optional<CircuitBreaker> breaker) {
+        this.groups = groups;
         this.impersonates = impersonates;
         this.breaker = breaker;
         this.http = http;
@@ -71,7 +80,12 @@ final class Rest {
         if (!other.matches("[\\w.:-]+")) {
             throw new ApiException(400, "the service account's name is not valid");
         }
-        return new Rest(http, base, other, true, breaker);
+        return new Rest(http, base, other, List.of(), true, breaker);
+    }
+
+    /** As the user that a kubeconfig names, whom {@link #impersonating} replaces. */
+    Rest as(String name, List<String> memberships) {
+        return new Rest(http, base, name, memberships, false, breaker);
     }
 
     boolean isClosed() {
@@ -167,6 +181,7 @@ final class Rest {
                 .uri(base + path)
                 .header("Accept", JSON)
                 .timeout(TIMEOUT_SECONDS, TimeUnit.SECONDS);
+        groups.forEach(group -> request.header("Impersonate-Group", group));
         return user.isEmpty() ? request : request.header("Impersonate-User", user);
     }
 

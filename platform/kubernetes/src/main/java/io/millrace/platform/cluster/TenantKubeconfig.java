@@ -24,7 +24,9 @@ final class TenantKubeconfig {
             "username",
             "password",
             "client-certificate-data",
-            "client-key-data");
+            "client-key-data",
+            "as",
+            "as-groups");
     private static final List<String> FILES =
             List.of("certificate-authority", "client-certificate", "client-key", "tokenFile");
     private static final List<String> PROGRAMS = List.of("exec", "auth-provider");
