@@ -65,7 +65,7 @@ class GateCommandsTest {
         awaitHeld(team, "ApprovalNeeded");
 
         assertThat(refused(ada.run("approve", "ks", "app", "--change=another"))).contains("not at another");
-        said(eve.run("approve", "ks", "app"));
+        assertThat(refused(eve.run("approve", "ks", "app"))).contains("would not count", Person.groupOf(team));
         assertThat(said(ada.run("approve", "ks", "app", "--reason=Looks right")))
                 .contains("ConfigMap/" + team.namespace + "/a", "approved by " + ada.name);
         team.reconcile("app");

@@ -8,14 +8,17 @@ import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.PendingChange;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.yaml.YamlReader;
 import io.millrace.reconciler.memory.Harness;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.node.ObjectNode;
 
 /** What the reconciler does under gates, with real Helm and real health checks. */
 @OnRig
@@ -193,6 +196,52 @@ class GatesTest {
                             .has("deletionTimestamp"))
                     .isFalse();
         }
+    }
+
+    @Test
+    void aReleaseWhoseTestFailsIsRolledBack(Rig rig, Team team) throws Exception {
+        try (Charts charts = new Charts(rig, team)) {
+            charts.publish("1.0.0", "templates/check.yaml", Charts.hook("check", "test", "{{ .Values.data.key }}"));
+            charts.release("web", "test: {enable: true}");
+            charts.awaitReady("web", "TestSucceeded");
+            team.edit("HelmRelease", "web", "person", "{metadata: {annotations: {millrace.io/rollback: auto}}}");
+            charts.release("web", "test: {enable: true}, values: {data: {key: broken}}");
+            awaitHeld(team, "HelmRelease", "web", "RolledBack");
+            charts.awaitReady("web", "TestSucceeded", ".v3 ");
+            assertThat(team.value("web")).isEqualTo("default");
+        }
+    }
+
+    @Test
+    void aKubeconfigThatImpersonatesIsWhoActs(Rig rig, Team team) throws Exception {
+        ObjectNode config = (ObjectNode) YamlReader.read(
+                        Files.readAllBytes(Path.of(rig.sandbox.environment().get("KUBECONFIG"))), "")
+                .get(0)
+                .content();
+        ObjectNode user = ((ObjectNode) config.at("/users/0/user")).put("as", "eve");
+        team.apply("{apiVersion: v1, kind: Secret, metadata: {name: eve}, stringData: {value: "
+                + Json.write(config.toString()) + "}}");
+        team.git.write("a.yaml", Team.configMap("a", "1")).commit("First");
+        team.source();
+        team.unit("app", "kubeConfig: {secretRef: {name: eve}}");
+        team.awaitFailure("Kustomization", "app", "ReconciliationFailed", "User \"eve\"");
+
+        user.putArray("as-groups").add("system:masters");
+        Path file = Files.writeString(rig.folder.resolve(team.namespace + ".kubeconfig"), config.toString());
+        Launched.millrace(
+                        rig.folder,
+                        Map.of(),
+                        "freeze",
+                        "--for=1h",
+                        "--reason=Sale",
+                        "-n",
+                        team.namespace,
+                        "--kubeconfig",
+                        file.toString())
+                .output();
+        assertThat(team.api.list(ObjectId.of("millrace.io/v1alpha1", "Gate", team.namespace, ""), ""))
+                .map(gate -> Json.text(gate, "/spec/author"))
+                .containsExactly("eve");
     }
 
     @Test

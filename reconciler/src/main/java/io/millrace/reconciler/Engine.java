@@ -73,7 +73,7 @@ public final class Engine implements AutoCloseable {
         Tracker tracker = closer.own(new Tracker(policy.watchedConfigs()));
         ResourceManager.Factory managers =
                 (unit, mask) -> new ResourceManager(unit, identities.as(unit), mask, tracker, peers, policy, clock);
-        Deletions deletions = new Deletions(identities, home, clock);
+        Deletions deletions = new Deletions(identities, home, peers, clock);
         Gates gates = Gates.standard(
                 peers,
                 new Forecaster(outside.kustomize(), new DryRuns(home, artifacts, managers, helm), artifacts, peers),

@@ -12,6 +12,7 @@ import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -96,6 +97,10 @@ public final class ApproveCommand implements Callable<Integer> {
         }
         requirePolicy(cluster);
         Caller caller = Caller.of(cluster);
+        if (!override && !proposal.groups().isEmpty() && Collections.disjoint(proposal.groups(), caller.groups())) {
+            throw new Refusal("an approval by " + caller.name() + " would not count, since it must come from the group "
+                    + String.join(" or ", proposal.groups()));
+        }
         Approval.Spec spec = new Approval.Spec(
                 new UnitRef(id.kind(), id.name()),
                 proposal.change(),

@@ -65,7 +65,7 @@ public final class PinCommands {
                     target.id(),
                     Caller.of(cluster).name(),
                     Reasons.read(reason).orElse(null));
-            Console.say("► rolling back " + Console.place(id) + " to " + target.revision());
+            Console.say("► rolling back " + Console.place(id) + " to " + target.title());
             String pin = Json.text(
                     OwnKind.PIN.create(cluster, OwnKind.PIN.draftFor(unit, id.namespace(), spec)), "/metadata/uid");
             // Only now, so that the unit is never without a pin.
@@ -74,7 +74,7 @@ public final class PinCommands {
             }
             Console.say("✔ " + id.kind() + " pinned");
             awaitPin(cluster, status, pin);
-            Console.say("✔ rolled back to revision " + target.revision() + "; it stays there until millrace unpin");
+            Console.say("✔ rolled back to revision " + target.title() + "; it stays there until millrace unpin");
         }
     }
 

@@ -68,7 +68,7 @@ final class RollbackTargets {
         throw new Refusal("'" + wanted + "' names " + (meant.isEmpty() ? "no healthy version" : "several versions")
                 + " of " + unit
                 + (earlier.isEmpty()
-                        ? ", which has no earlier one"
+                        ? ". There is none to return to"
                         : ". It can return to:"
                                 + earlier.stream()
                                         .map(version -> "\n  " + String.join(", ", version.revisions()) + " (version "

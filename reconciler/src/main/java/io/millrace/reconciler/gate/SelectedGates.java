@@ -65,6 +65,16 @@ public record SelectedGates(Unit unit, List<GateRules> gates) {
         return valid().anyMatch(gate -> gate.approvers(deletes) > 0);
     }
 
+    /** The groups whose approvals some gate counts; empty if one counts anybody's. */
+    public List<String> approvingGroups(boolean deletes) {
+        List<List<String>> asked = valid().filter(gate -> gate.approvers(deletes) > 0)
+                .map(GateRules::groups)
+                .toList();
+        return asked.contains(List.of())
+                ? List.of()
+                : asked.stream().flatMap(List::stream).distinct().toList();
+    }
+
     /** The approvals that a change still lacks. {@code given} are those of it that count. */
     public List<Obstacle> unapproved(boolean deletes, List<Approval> given) {
         List<Obstacle> lacking = new ArrayList<>();

@@ -56,7 +56,7 @@ public record HelmPreview(ObjectApi home, Identities identities, Artifacts artif
                         (release, secrets) -> new ResourceManager(
                                 release, identities.as(release), secrets, tracker, Peers.NONE, Policy.DEFAULT, clock),
                         helms,
-                        new Deletions(identities, home, clock),
+                        new Deletions(identities, home, Peers.NONE, clock),
                         tracker,
                         Peers.NONE,
                         clock)) {

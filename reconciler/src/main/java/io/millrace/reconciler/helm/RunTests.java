@@ -67,7 +67,7 @@ record RunTests(
         }
         if (error.isPresent()) {
             journal.warn(
-                    ReleaseStatus.TEST_FAILED,
+                    Result.TEST_FAILED,
                     Texts.message(
                             "Helm test failed for " + latest.title() + ", and the spec ignores that: " + error.get()));
         }

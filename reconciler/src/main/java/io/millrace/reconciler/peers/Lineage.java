@@ -59,6 +59,23 @@ public record Lineage(Peers peers) {
         return List.copyOf(line.values());
     }
 
+    /** The unit that renders it. */
+    public Optional<Unit> parent(Unit unit) {
+        return line(unit).stream().skip(1).findFirst();
+    }
+
+    /** Whether its parent has applied a render that holds it, and is not about to prune it. */
+    public boolean isWantedByItsParent(Unit unit) {
+        return parent(unit)
+                        .filter(parent -> !parent.isMarkedForDeletion()
+                                && parent.ledger().run().phase().applied()
+                                && parent.inventory().stream()
+                                        .map(Lineage::keyOf)
+                                        .anyMatch(unit.key()::equals))
+                        .isPresent()
+                && !isOnItsWayOut(unit);
+    }
+
     /** The unit's source, or the one that its chart is taken from. */
     public Optional<Source> origin(Unit unit) {
         Optional<Source> source = peers.source(unit.sourceKey());

@@ -13,6 +13,7 @@ public sealed interface Result {
     String BUILD_FAILED = "BuildFailed";
     String RECONCILIATION_FAILED = "ReconciliationFailed";
     String PRUNE_FAILED = "PruneFailed";
+    String TEST_FAILED = "TestFailed";
     String INVALID_CEL = "InvalidCELExpression";
     String INVALID_ANNOTATION = "InvalidAnnotation";
 

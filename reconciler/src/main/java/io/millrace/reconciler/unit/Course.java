@@ -10,10 +10,13 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.Versions;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.cause.Attribution;
+import io.millrace.reconciler.plan.Result;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 
@@ -121,14 +124,19 @@ final class Course {
         return held.isPresent() && current().admissions() == standing.admissions();
     }
 
+    boolean proposes() {
+        return !proposals.isEmpty();
+    }
+
     Optional<String> summary() {
         return held.flatMap(found -> found.message().lines().findFirst());
     }
 
     /** What the log has yet to hear. */
     List<Notice> news() {
-        List<Notice> news = new ArrayList<>(
-                due().filter(notice -> !before.told().contains(notice.name())).toList());
+        Set<String> told = new HashSet<>(before.told());
+        List<Notice> news =
+                new ArrayList<>(due().filter(notice -> told.add(notice.name())).toList());
         if (held.isEmpty() && unit.isHeldBack()) {
             news.add(Notices.released(unit));
         }
@@ -141,10 +149,16 @@ final class Course {
     }
 
     /** For the end of a run. {@code release} is the Helm revision that it has left. */
-    StatusEdit writeTo(StatusEdit edit, UnitLedger.Phase phase, int release, Instant now) {
+    StatusEdit writeTo(StatusEdit edit, UnitLedger.Phase phase, Result result, int release, Instant now) {
         Versions versions = current();
         if (passed && release > 0 && phase.applied() && versions.admitted().isPresent()) {
             versions = versions.amending(versions.admitted().get().releasedAs(release));
+        }
+        // A release is tested only after its workloads have been healthy.
+        if (result instanceof Result.Failed failed
+                && failed.reason().equals(Result.TEST_FAILED)
+                && versions.admitted().isPresent()) {
+            versions = versions.amending(versions.admitted().get().unproven());
         }
         return write(edit, passed || !phase.applied() ? versions.after(phase, now) : versions);
     }

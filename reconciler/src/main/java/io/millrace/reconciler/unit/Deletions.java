@@ -7,6 +7,8 @@ import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.peers.Lineage;
+import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Result;
 import java.io.IOException;
 import java.time.Clock;
@@ -15,11 +17,15 @@ import java.util.List;
 import java.util.Optional;
 
 /** When a deleted unit leaves its objects behind. {@code home} is the cluster that holds the units. */
-public record Deletions(Identities identities, ObjectApi home, Clock clock) {
+public record Deletions(Identities identities, ObjectApi home, Peers peers, Clock clock) {
     /** Why nothing is deleted at all; empty if the unit may go ahead. {@code own} is the reason that its spec gives. */
     public Optional<String> objection(Unit unit, Optional<String> own) throws ApiException, InterruptedException {
         if (unit.suspended()) {
             return Optional.of("the unit was deleted while suspended");
+        }
+        // A deletion cannot be taken back. The parent makes the unit anew, which finds its objects in place.
+        if (unit.isHeldBack() && new Lineage(peers).isWantedByItsParent(unit)) {
+            return Optional.of("its deletion was held, and its parent renders it");
         }
         return own.isPresent()
                 ? own

@@ -19,6 +19,8 @@ final class Drafts<T extends Unit> implements Closeable {
     private final T unit;
     private final Driver<T> driver;
     private final boolean baselined;
+    private final Step.Run asked;
+    private final Run<T> first;
     private Step.Run step;
     private Run<T> run;
 
@@ -27,7 +29,9 @@ final class Drafts<T extends Unit> implements Closeable {
         this.driver = driver;
         this.baselined = baselined;
         this.step = asked;
-        this.run = closer.own(driver.begin(unit, asked, baselined, mask));
+        this.asked = asked;
+        this.first = closer.own(driver.begin(unit, asked, baselined, mask));
+        this.run = first;
     }
 
     /** Gives up the present plan for one of another version. */
@@ -35,6 +39,12 @@ final class Drafts<T extends Unit> implements Closeable {
         step = new Step.Run(step.trigger(), goal, goal.version().inputs().sources(), step.causedBy(), false, true);
         run = closer.own(driver.begin(unit, step, baselined, mask));
         return run.plan().orElseThrow();
+    }
+
+    /** Returns to the plan that was asked for. */
+    void revert() {
+        step = asked;
+        run = first;
     }
 
     boolean storesItsOwn() {

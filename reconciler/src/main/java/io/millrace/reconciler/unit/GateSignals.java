@@ -1,5 +1,6 @@
 package io.millrace.reconciler.unit;
 
+import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.Pin;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.Versions;
@@ -8,6 +9,7 @@ import io.millrace.reconciler.gate.GateRules;
 import io.millrace.reconciler.gate.Rollbacks;
 import io.millrace.reconciler.gate.SelectedGates;
 import io.millrace.reconciler.gate.Soak;
+import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.schemas.SubjectKey;
 import java.time.Clock;
@@ -53,6 +55,20 @@ final class GateSignals {
         return !resources.around(unit).isEmpty();
     }
 
+    /** Whether any change is held now, and the unit runs what an earlier spec gave. */
+    boolean holdTheSpecOf(Unit unit) throws ApiException, InterruptedException {
+        if (!unit.hasSource()
+                || !maySelect(unit)
+                || Versions.of(unit)
+                        .admitted()
+                        .filter(version -> version.inputs().generation() != unit.generation())
+                        .isEmpty()) {
+            return false;
+        }
+        SelectedGates selected = resources.selecting(unit);
+        return !selected.closed(clock.instant()).isEmpty() || selected.needApproval(false);
+    }
+
     boolean haveChanged(Unit unit) {
         State last = answered.getOrDefault(unit.key(), State.NONE);
         return unit.isHeldBack()
@@ -65,6 +81,9 @@ final class GateSignals {
         Soak soak = new Soak(new SelectedGates(unit, gates), peers, clock.instant());
         List<Unit> held = soak.heldDependencies();
         List<Object> parts = new ArrayList<>(versions(gates.stream()));
+        if (!gates.isEmpty()) {
+            parts.add(Lineage.revisions(unit, peers.source(unit.sourceKey())));
+        }
         resources
                 .approvals(unit)
                 .forEach(approval -> parts.add(approval.getMetadata().getUid()));
@@ -74,10 +93,16 @@ final class GateSignals {
                                 Soak.isWatched(other) + " " + Versions.of(other).streak())));
         held.forEach(
                 other -> parts.add(other.key() + " " + Versions.of(other).admissions() + other.lastAppliedRevision()));
+        Lineage lineage = new Lineage(peers);
+        Optional<Unit> parent = lineage.parent(unit).filter(unused -> !gates.isEmpty());
+        parent.ifPresent(unused -> parts.add(Rollbacks.isUnderway(unit, peers) + " "
+                + (unit.isMarkedForDeletion() && lineage.isWantedByItsParent(unit))));
         return new State(
                 always(unit, gates),
                 parts.isEmpty() ? "" : Digests.brief(parts.toString()),
-                Stream.concat(soak.named().stream(), held.stream().map(Unit::key))
+                Stream.concat(
+                                soak.named().stream(),
+                                Stream.concat(held.stream(), parent.stream()).map(Unit::key))
                         .collect(Collectors.toSet()));
     }
 

@@ -51,10 +51,12 @@ final class Gating<T extends Unit> {
         int last = queue.size() - 1;
         List<Obstacle> closed = selected.closed(soak.now());
         List<Obstacle> unsoaked = soak.obstacles(queue, last);
-        Judged newest =
-                proposals.judge(wanted.version(), wanted.shown(), drafts.run().removesMore());
-        List<Obstacle> against =
-                all(closed, unsoaked, wanted.plan().isPresent() ? proposals.unapproved(newest) : List.of());
+        Judged newest = proposals.judge(
+                wanted.version(),
+                wanted.shown(),
+                wanted.plan().isPresent(),
+                drafts.run().removesMore());
+        List<Obstacle> against = all(closed, unsoaked, proposals.unapproved(newest));
         Attribution cause = causes.find();
         if (against.isEmpty() || newest.override().isPresent()) {
             tellApprovals(newest, against, selected, cause.cause());
@@ -70,6 +72,12 @@ final class Gating<T extends Unit> {
                             unsaved.reached()));
         }
         course.queue(queue);
+        if (wanted.plan().isEmpty() && soak.heldDependencies().isEmpty()) {
+            course.tell(Notices.warning(
+                    "HeldChangeFails",
+                    "A change that is held will fail. "
+                            + String.join("\n", newest.proposal().plan())));
+        }
         for (int at = last - 1; at >= 0 && !unsoaked.isEmpty(); at--) {
             List<Obstacle> own = soak.obstacles(queue, at);
             own.forEach(obstacle -> obstacle.until().ifPresent(course::lookAgain));
@@ -83,7 +91,7 @@ final class Gating<T extends Unit> {
                 Attribution earlier = parts.attributor()
                         .resumed(unit, goal.get().saved().orElseThrow().path(VersionKeeper.CHANGE));
                 Judged soaked =
-                        proposals.judge(version, plan.get(), drafts.run().removesMore());
+                        proposals.judge(version, plan.get(), true, drafts.run().removesMore());
                 List<Obstacle> left =
                         Proposals.isGated(plan.get()) ? all(closed, proposals.unapproved(soaked)) : List.of();
                 tellApprovals(soaked, List.of(), selected, earlier.cause());
@@ -152,9 +160,10 @@ final class Gating<T extends Unit> {
         }
     }
 
-    private static String summary(List<Obstacle> obstacles) {
+    private String summary(List<Obstacle> obstacles) {
         return Texts.cap(
-                "A change is held: " + obstacles.stream().map(Obstacle::message).collect(Collectors.joining("; ")),
+                (unit.isMarkedForDeletion() ? "Its deletion is held: " : "A change is held: ")
+                        + obstacles.stream().map(Obstacle::message).collect(Collectors.joining("; ")),
                 2500);
     }
 

@@ -37,7 +37,8 @@ record HealthReader(Unit unit, Identities identities, Clock clock) {
     /** Whether the verdict says ready, which lets dependents apply, and the cluster does not bear that out now. */
     boolean refutes(ReadinessChanged verdict) throws InterruptedException {
         try {
-            return verdict.getState() == Readiness.READY && finds(status -> status != Health.Status.CURRENT);
+            return verdict.getState() == Readiness.READY
+                    && finds(id -> false, status -> status != Health.Status.CURRENT);
         } catch (ApiException e) {
             // What only the health-checker may read is left to its word.
             return e.passing();
@@ -45,11 +46,12 @@ record HealthReader(Unit unit, Identities identities, Clock clock) {
     }
 
     /** Whether an object has failed, or is still not healthy after the unit's timeout. */
-    boolean confirmsFailure() throws ApiException, InterruptedException {
+    boolean confirmsFailure(Predicate<ObjectId> excused) throws ApiException, InterruptedException {
         boolean overdue = !clock.instant()
                 .isBefore(UnitLedger.of(unit).run().checkingSince().plus(unit.timeout()));
         try {
-            return finds(status -> status == Health.Status.FAILED || (overdue && status != Health.Status.CURRENT));
+            return finds(
+                    excused, status -> status == Health.Status.FAILED || (overdue && status != Health.Status.CURRENT));
         } catch (ApiException e) {
             if (e.passing()) {
                 throw e;
@@ -58,7 +60,8 @@ record HealthReader(Unit unit, Identities identities, Clock clock) {
         }
     }
 
-    private boolean finds(Predicate<Health.Status> wanted) throws ApiException, InterruptedException {
+    private boolean finds(Predicate<ObjectId> ignored, Predicate<Health.Status> wanted)
+            throws ApiException, InterruptedException {
         UnitLedger.Attempt run = UnitLedger.of(unit).run();
         Unproven unproven = Unproven.of(unit);
         List<ObjectId> named = unit.healthTargets(List.of());
@@ -66,7 +69,7 @@ record HealthReader(Unit unit, Identities identities, Clock clock) {
             CustomRules rules = new CustomRules(unit.healthExpressions());
             for (ObjectId id : unit.healthTargets(unit.inventory())) {
                 boolean asked = named.contains(id) || (unproven.covers(id) && !isInert(id));
-                if (!asked && (run.skipped().contains(id.inventoryId()) || isInert(id))) {
+                if (ignored.test(id) || (!asked && (run.skipped().contains(id.inventoryId()) || isInert(id)))) {
                     continue;
                 }
                 ObjectApi api = identities.as(unit);

@@ -108,7 +108,7 @@ record Lifecycle<T extends Unit>(
             Plan plan;
             try {
                 checkSpec();
-                boolean ending = new Deletions(identities, home, clock).namespaceIsEnding(unit);
+                boolean ending = new Deletions(identities, home, peers, clock).namespaceIsEnding(unit);
                 Choice choice = new Steering<>(unit, drafts, course, steering)
                         .choose(begun, ending, () -> attribution(true, Optional.empty()));
                 if (!(choice instanceof Choice.Go go)) {
@@ -174,6 +174,10 @@ record Lifecycle<T extends Unit>(
             drafts.run().ended(close(journal, result, baseline(result)), result);
             if (result instanceof Result.Done) {
                 admission.done();
+            }
+            if (result instanceof Result.Done done && done.wrote() && course.proposes()) {
+                // The plan that is held was made before this repair.
+                tracker.inputChanged(unit.key());
             }
             return result;
         }
@@ -363,6 +367,7 @@ record Lifecycle<T extends Unit>(
             return course.writeTo(
                     journal.unproven().note(admission.note(drafts.run().finished(edit, closed, result), result)),
                     closed.phase(),
+                    result,
                     drafts.run().release(),
                     clock.instant());
         }

@@ -76,7 +76,7 @@ final class Notices {
                 .setVerified(true)
                 .setComment(comment(spec.reason()))
                 .setCause(cause.orElse(null));
-        return new Course.Notice(name("approved", approval.getMetadata().getUid()), event.build(), override);
+        return new Course.Notice(name("approved", spec.change() + override + spec.approver()), event.build(), override);
     }
 
     static Course.Notice released(Unit unit) {
@@ -97,7 +97,7 @@ final class Notices {
         ChangeDecided.Builder event = event(
                         Decision.ROLLED_BACK,
                         pin.isPresent() ? HeldReasons.PINNED : HeldReasons.ROLLED_BACK,
-                        message,
+                        message.replace("back to " + target.revision(), "back to " + target.title()),
                         target.revision())
                 .setPerson(pin.map(found -> found.getSpec().author()).orElse(null))
                 .setVerified(verified)

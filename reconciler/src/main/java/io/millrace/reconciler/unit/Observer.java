@@ -87,6 +87,10 @@ record Observer(
                 signals,
                 objection,
                 gates.pin(unit),
+                runnable
+                        && (sourceState instanceof SourceState.Behind
+                                || source.flatMap(Source::artifact).isEmpty())
+                        && gates.holdTheSpecOf(unit),
                 found.unready(),
                 terminating,
                 Stream.concat(poll.stream(), states.nextDue().stream()).min(Comparator.naturalOrder()));

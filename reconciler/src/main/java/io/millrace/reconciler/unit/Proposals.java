@@ -71,7 +71,9 @@ record Proposals(
                 + (Json.tree(unit).path("spec") instanceof ObjectNode spec ? spec.without(ONLY_WHEN) : ""));
     }
 
-    Judged judge(UnitVersion version, Plan plan, boolean removesMore) throws ApiException, InterruptedException {
+    /** An approval of a change that could not be {@code planned} does not serve once it can. */
+    Judged judge(UnitVersion version, Plan plan, boolean planned, boolean removesMore)
+            throws ApiException, InterruptedException {
         // An object whose dry run has failed, and so names no field, is one that force deletes and makes anew.
         boolean deletes = removesMore
                 || !plan.deletes().isEmpty()
@@ -80,11 +82,16 @@ record Proposals(
                         .anyMatch(write -> write.isChange()
                                 && write.fields().isEmpty()
                                 && plan.replaceable().contains(write.id()));
-        String inputs = unit.uid() + " " + admissions + " " + withSpec(unit, version);
+        String inputs = unit.uid() + " " + admissions + " " + withSpec(unit, version) + planned;
         // It enters the log, and the spec may hold a private value.
         String change = name(digestKey.map(key -> Digests.keyed(key, inputs)).orElse(inputs));
         return new Judged(
-                new PendingChange.Proposal(change, version.revision(), lines(plan), selected.needApproval(deletes)),
+                new PendingChange.Proposal(
+                        change,
+                        version.revision(),
+                        lines(plan),
+                        selected.needApproval(deletes),
+                        selected.approvingGroups(deletes)),
                 deletes,
                 resources.counting(unit, change));
     }

@@ -9,6 +9,7 @@ import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.resource.Versions;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Texts;
+import io.millrace.reconciler.cause.Attribution;
 import io.millrace.reconciler.gate.Rollbacks;
 import io.millrace.reconciler.gate.SelectedGates;
 import io.millrace.reconciler.plan.Plan;
@@ -48,9 +49,12 @@ record Restorer<T extends Unit>(T unit, Drafts<T> drafts, Course course, Steerin
         Versions versions = course.versions();
         UnitVersion admitted = versions.admitted().orElse(null);
         Optional<Step.Restore> goal = admitted == null ? Optional.empty() : find(admitted, versions.back() != null);
-        String lost = goal.isEmpty() && unit.holdsAnything() && !unit.isMarkedForDeletion()
-                ? ". Meanwhile its drift is not repaired, since what it last applied is not kept, or was for another cluster"
-                : "";
+        String lost = goal.isPresent() || !unit.holdsAnything()
+                ? ""
+                : ". Meanwhile its drift is not repaired"
+                        + (unit.isMarkedForDeletion()
+                                ? ""
+                                : ", since what it last applied is not kept, or was for another cluster");
         course.hold(
                 reason, Stream.concat(Stream.of(summary + lost), plan.stream()).collect(Collectors.joining("\n")));
         course.attribute(parts.attributor().unchanged(unit, Optional.empty()));
@@ -78,12 +82,38 @@ record Restorer<T extends Unit>(T unit, Drafts<T> drafts, Course course, Steerin
         return Optional.of(back(goal.get(), back, "a rollback by " + who));
     }
 
+    /** Goes back with a parent, and spares what a rollback spares. Empty if that cannot be planned, so that an ordinary run must do. */
+    Optional<Plan> follow(UnitVersion wanted, Attribution cause) throws IOException, InterruptedException {
+        UnitVersion target = course.versions()
+                .find(wanted.id())
+                .map(old -> old.givenBy(wanted))
+                .orElse(null);
+        Optional<Step.Restore> goal = target == null ? Optional.empty() : find(target, true);
+        if (goal.isEmpty()) {
+            return Optional.empty();
+        }
+        try {
+            Plan plan = drafts.restore(goal.get());
+            course.admit(course.versions()
+                    .returningTo(goal.get().version(), null)
+                    .amending(goal.get().version()));
+            course.attribute(cause);
+            course.queueOncePassed(List.of());
+            return Optional.of(plan);
+        } catch (RunFailure e) {
+            drafts.revert();
+            return Optional.empty();
+        }
+    }
+
     /** An event alone must not cause a rollback, which passes every gate. A release's failure has been confirmed by a run. */
     Optional<Plan> undoFailure() throws RunFailure, IOException, InterruptedException {
         if (!Rollbacks.isDue(unit)) {
             return Optional.empty();
         }
-        if (!drafts.storesItsOwn() && !new HealthReader(unit, parts.identities(), parts.clock()).confirmsFailure()) {
+        if (!drafts.storesItsOwn()
+                && !new HealthReader(unit, parts.identities(), parts.clock())
+                        .confirmsFailure(id -> Rollbacks.waitsAtAGate(id, parts.peers()))) {
             Optional.of(unit.ledger().run().checkingSince().plus(unit.timeout()))
                     .filter(parts.clock().instant()::isBefore)
                     .ifPresent(course::lookAgain);

@@ -9,8 +9,10 @@ import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.resource.Versions;
 import io.millrace.reconciler.cause.Attribution;
 import io.millrace.reconciler.cause.Attributor;
+import io.millrace.reconciler.gate.Rollbacks;
 import io.millrace.reconciler.gate.SelectedGates;
 import io.millrace.reconciler.gate.Soak;
+import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.RunFailure;
@@ -63,7 +65,7 @@ final class Steering<T extends Unit> {
             return Choice.of(restorer.pinned(pinned.pin(), parts.resources().isVouchedFor(pinned.pin())));
         }
         Versions.Back back = course.versions().back();
-        if (back != null && !back.pin().isEmpty()) {
+        if (back != null && !back.pin().isEmpty() && !unit.isMarkedForDeletion()) {
             course.forward();
             course.tell(Notices.unpinned());
         }
@@ -90,11 +92,28 @@ final class Steering<T extends Unit> {
             course.queue(List.of());
             return Choice.of(restorer.stay(HeldReasons.ROLLED_BACK, Restorer.undone(admitted), List.of()));
         }
+        if (wanted.isGated() && isPartOfARollback(wanted)) {
+            Optional<Plan> plan = restorer.follow(wanted.version(), causes.find());
+            return plan.isPresent() ? new Choice.Go(plan.get()) : keeper.admit(wanted, selected);
+        }
         Soak soak = new Soak(selected, parts.peers(), now);
         return wanted.isGated()
                         && !(selected.gates().isEmpty()
                                 && soak.heldDependencies().isEmpty())
                 ? new Gating<>(unit, drafts, course, parts, soak).choose(wanted, causes)
                 : keeper.admit(wanted, selected);
+    }
+
+    /** Whether a unit above has been rolled back, and so gives this one a version that it has had, or has pruned it. */
+    private boolean isPartOfARollback(Wanted wanted) {
+        return Rollbacks.isUnderway(unit, parts.peers())
+                && (unit.isMarkedForDeletion()
+                        ? new Lineage(parts.peers())
+                                .parent(unit)
+                                .filter(parent -> parent.inventory().stream()
+                                        .map(Lineage::keyOf)
+                                        .anyMatch(unit.key()::equals))
+                                .isEmpty()
+                        : course.versions().find(wanted.version().id()).isPresent());
     }
 }

@@ -6,7 +6,9 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitVersion;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.plan.Plan;
+import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
+import io.millrace.reconciler.unit.decide.Step;
 import java.io.IOException;
 import java.util.Optional;
 
@@ -15,26 +17,35 @@ record Wanted(UnitVersion version, Optional<Plan> plan, Optional<RunFailure> fai
     /** Empty if an input has yet to arrive. */
     static Optional<Wanted> plan(Unit unit, Drafts<?> drafts, UnitLedger.Attempt begun)
             throws IOException, InterruptedException {
+        if (drafts.step().goal() instanceof Step.Lack lack) {
+            return Optional.of(new Wanted(
+                    versionOf(unit, drafts, begun, false),
+                    Optional.empty(),
+                    Optional.of(new RunFailure(Result.ARTIFACT_FAILED, lack.why(), Result.Retry.AT_INTERVAL))));
+        }
         try {
             return drafts.run()
                     .plan()
-                    .map(plan -> new Wanted(versionOf(unit, drafts, begun), Optional.of(plan), Optional.empty()));
+                    .map(plan -> new Wanted(
+                            versionOf(unit, drafts, begun, plan.writes().isEmpty()),
+                            Optional.of(plan),
+                            Optional.empty()));
         } catch (RunFailure e) {
             // A program that was ended with this thread has not failed.
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
-            return Optional.of(new Wanted(versionOf(unit, drafts, begun), Optional.empty(), Optional.of(e)));
+            return Optional.of(new Wanted(versionOf(unit, drafts, begun, false), Optional.empty(), Optional.of(e)));
         }
     }
 
-    private static UnitVersion versionOf(Unit unit, Drafts<?> drafts, UnitLedger.Attempt begun) {
+    private static UnitVersion versionOf(Unit unit, Drafts<?> drafts, UnitLedger.Attempt begun, boolean idle) {
         UnitLedger.Attempt attempt = drafts.describe(begun);
         String cluster = Restorer.clusterOf(unit);
         String render = drafts.run().fingerprint();
         return new UnitVersion(
                 unit.isMarkedForDeletion()
-                        ? "deletion"
+                        ? (idle ? "departure" : "deletion")
                         : Proposals.name(
                                 cluster + (render.isEmpty() ? unit.generation() + " " + attempt.sources() : render)),
                 new Inputs(

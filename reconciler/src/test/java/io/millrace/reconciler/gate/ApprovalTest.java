@@ -33,7 +33,7 @@ class ApprovalTest extends GatedTest {
         commit("app/a=2", "app/b", "other/c");
         approve(read("app"), "grace", "groups: [dev, sre]");
         assertThat(value("a")).isEqualTo("2");
-        assertThat(decisions()).containsExactly("HELD", "APPROVED ada", "APPROVED ada", "APPROVED grace", "RELEASED");
+        assertThat(decisions()).containsExactly("HELD", "APPROVED ada", "APPROVED grace", "RELEASED");
         assertThat(harness.log.payloads(ChangeDecided.class).get(1).getComment())
                 .isEqualTo("looks right");
     }

@@ -107,6 +107,24 @@ class HeldUnitTest extends GatedTest {
     }
 
     @Test
+    void aSpecThatNamesAMissingSourceIsHeldAndThePlanIsMadeAgainAfterARepair() {
+        gate("approval: {count: 1}");
+        make(
+                "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: app}, spec: {sourceRef: {kind: GitRepository, name: typo}, interval: 1h, path: app, prune: true}}");
+        remove(mapId("a"));
+        assertThat(value("a")).isEqualTo("1");
+        assertThat(ready("app")).endsWith("r1");
+        assertThat(harness.log.payloads(UnitWarned.class))
+                .singleElement()
+                .asString()
+                .contains("HeldChangeFails", "typo' not found");
+
+        harness.commit("typo", "t1", Map.of("app/a.yaml", Harness.configMap("a", "2")));
+        remove(mapId("a"));
+        assertThat(held(read("app"))).contains("ConfigMap/apps/a would be written: data.value");
+    }
+
+    @Test
     void aNewUnitAndADeletionWait() {
         freeze(Duration.ofMinutes(10));
         unit("other", "", "");

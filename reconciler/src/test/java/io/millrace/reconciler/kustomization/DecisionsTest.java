@@ -193,6 +193,7 @@ class DecisionsTest {
                         Signals.NONE,
                         Optional.empty(),
                         Optional.empty(),
+                        false,
                         Map.of(),
                         false,
                         Optional.empty()),

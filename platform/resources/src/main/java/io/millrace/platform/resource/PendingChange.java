@@ -34,8 +34,14 @@ public record PendingChange(
      * @param change what an Approval must name
      * @param plan a line for each thing that it would do
      * @param needsApproval whether a gate asks for an approval of it
+     * @param groups an approver must be in one of these for any gate to count the approval; empty if one takes anybody's
      */
-    public record Proposal(String change, String revision, List<String> plan, boolean needsApproval) {}
+    public record Proposal(
+            String change, String revision, List<String> plan, boolean needsApproval, List<String> groups) {
+        public Proposal {
+            groups = Specs.orEmpty(groups);
+        }
+    }
 
     public PendingChange {
         waiting = Specs.orEmpty(waiting);

@@ -43,6 +43,11 @@ public record UnitVersion(
         return inputs.sources().isEmpty() ? "" : inputs.sources().get(0).revision();
     }
 
+    /** Its revision, and for a release Helm's, since a change of values leaves the chart's version as it was. */
+    public String title() {
+        return revision() + (release > 0 ? " (Helm revision " + release + ")" : "");
+    }
+
     /** The same version, which later inputs give too. */
     public UnitVersion givenBy(UnitVersion later) {
         return new UnitVersion(

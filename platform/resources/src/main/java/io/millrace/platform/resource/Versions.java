@@ -84,7 +84,7 @@ public record Versions(
     }
 
     /** With an earlier version as the admitted one. Those after it are left behind, so that the next rollback goes further. */
-    public Versions returningTo(UnitVersion version, Back why) {
+    public Versions returningTo(UnitVersion version, @Nullable Back why) {
 
         return new Versions(
                 admissions + 1,

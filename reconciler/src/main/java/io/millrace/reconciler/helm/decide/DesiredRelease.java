@@ -101,7 +101,7 @@ public record DesiredRelease(
     /** How a revision differs from this, if it does. {@code status} is empty if it says nothing of how that revision was post-rendered. */
     public Optional<String> differenceFrom(Release release, Optional<HelmStatus> status) {
         if (!release.chartName().equals(chartName) || !release.chartVersion().equals(chartVersion)) {
-            return Optional.of("its chart is " + release.chartName() + "@" + release.chartVersion() + ", and not "
+            return Optional.of("its chart goes from " + release.chartName() + "@" + release.chartVersion() + " to "
                     + chartName + "@" + chartVersion);
         }
         // Helm holds every number as a double.

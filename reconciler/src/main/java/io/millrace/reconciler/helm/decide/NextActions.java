@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.HelmStatus.Snapshot;
 import io.millrace.platform.resource.UnitLedger;
+import io.millrace.reconciler.plan.Result;
 import java.util.Optional;
 import java.util.Set;
 
@@ -92,7 +93,7 @@ public final class NextActions {
                     : new NextAction.Keep();
         }
         if (known.get().failedATest() && status.needsTestsToPass()) {
-            return new NextAction.Stop(ReleaseStatus.TEST_FAILED, "A test has failed, and remediation ignores that");
+            return new NextAction.Stop(Result.TEST_FAILED, "A test has failed, and remediation ignores that");
         }
         return status.owesTests() ? new NextAction.Test() : new NextAction.Keep();
     }

@@ -27,7 +27,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The part of a HelmRelease's status that speaks of its release, as one run changes it. */
 public final class ReleaseStatus {
-    public static final String TEST_FAILED = "TestFailed";
+
     static final String TEST_SUCCESS = "TestSuccess";
     private static final String REMEDIATED = "Remediated";
     private static final String DRIFTED = "Drifted";
@@ -297,13 +297,13 @@ public final class ReleaseStatus {
             return Optional.empty();
         }
         String message = "Helm test failed for " + title + ": " + error.get();
-        say(TEST_SUCCESS, "False", TEST_FAILED, message);
+        say(TEST_SUCCESS, "False", Result.TEST_FAILED, message);
         if (remedy().ignoresTests()) {
-            return Optional.of(new Result.Failed(TEST_FAILED, message, Result.Retry.NEVER))
+            return Optional.of(new Result.Failed(Result.TEST_FAILED, message, Result.Retry.NEVER))
                     .filter(unused -> needsTestsToPass());
         }
         count();
-        return Optional.of(new Result.Failed(TEST_FAILED, message, remedy().afterFailure()));
+        return Optional.of(new Result.Failed(Result.TEST_FAILED, message, remedy().afterFailure()));
     }
 
     public void drift(List<ObjectId> drifted) {

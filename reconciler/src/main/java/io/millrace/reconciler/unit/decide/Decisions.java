@@ -188,6 +188,12 @@ public final class Decisions {
         if (state instanceof SourceState.Pending pending) {
             return new Step.Wait(Optional.of(pending.retryAt()));
         }
+        if (snapshot.specHeld()) {
+            String why = state instanceof SourceState.Behind behind
+                    ? behind.block().message()
+                    : missing(snapshot.unit().sourceKey(), snapshot.source());
+            return runIfDue(snapshot, last, new Step.Lack(why), last.sources(), now);
+        }
         Step step = withSource(snapshot, last, now);
         if (state instanceof SourceState.Behind behind && (behind.failed() || !(step instanceof Step.Wait))) {
             return block(snapshot, behind.block(), now);

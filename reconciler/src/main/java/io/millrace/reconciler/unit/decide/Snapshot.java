@@ -16,6 +16,7 @@ import java.util.Optional;
  *
  * @param verdict the health-checker's last word, unless it says ready and the cluster does not bear that out
  * @param objection why the unit cannot run, whatever its source holds
+ * @param specHeld whether a gate is closed to the unit's spec, which is newer than what it runs
  * @param unready why each dependency that is no cached unit is not ready
  * @param terminating whether an object that the deleted unit has pruned still exists
  * @param lookAgain when any of this may have changed with nothing to tell of it
@@ -29,6 +30,7 @@ public record Snapshot(
         Signals signals,
         Optional<Ruling.Stall> objection,
         Optional<Pin> pin,
+        boolean specHeld,
         Map<Dependency, String> unready,
         boolean terminating,
         Optional<Instant> lookAgain) {}

@@ -82,6 +82,9 @@ public sealed interface Step {
      */
     record Restore(UnitVersion version, Optional<JsonNode> saved, boolean back) implements Goal {}
 
+    /** The unit's new spec names a source that has nothing to give, and a gate would hold that spec anyway. */
+    record Lack(String why) implements Goal {}
+
     /** The unit has no objects left. */
     record Remove() implements Goal {}
 
