@@ -23,6 +23,8 @@ public final class Tracker implements AutoCloseable {
     public enum Purpose {
         OBJECTS,
         REFERENCES,
+        /** A gate selects by its labels. */
+        NAMESPACE,
         DEPENDENCIES_AT_HOME,
         DEPENDENCIES
     }
@@ -101,6 +103,9 @@ public final class Tracker implements AutoCloseable {
                     .referenceChanged(sighting.map(seen ->
                                     watchedConfigs.test(Json.parse(seen.labels().isEmpty() ? "{}" : seen.labels())))
                             .orElse(true));
+        }
+        if (unit != null && subscriber.purpose() == Purpose.NAMESPACE) {
+            unit.states().referenceChanged(true);
         }
         wake.accept(subscriber.unit());
     }

@@ -11,6 +11,7 @@ import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Phase;
+import io.millrace.platform.resource.Versions;
 import io.millrace.reconciler.peers.Backlog;
 import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
@@ -56,7 +57,10 @@ public record Successors(Unit unit, Backlog backlog, List<ObjectId> deletes, Pee
                     : Progress.IDLE;
         }
         if (other.isHeldBack()) {
-            return Progress.HELD;
+            // What a rollback above this unit takes away belongs to the change that it has undone.
+            boolean undoes = Versions.of(other).back() != null
+                    && lineage.line(unit).stream().map(Unit::key).anyMatch(other.key()::equals);
+            return undoes ? Progress.CLEAR : Progress.HELD;
         }
         // A unit whose takeover is held has all that Flux gave it.
         Optional<Backlog> broken = Backlog.stored(other)

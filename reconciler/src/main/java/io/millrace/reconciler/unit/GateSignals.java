@@ -1,10 +1,15 @@
 package io.millrace.reconciler.unit;
 
 import io.millrace.platform.cluster.ApiException;
+import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.resource.Artifact;
+import io.millrace.platform.resource.Conditions;
+import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Pin;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.Versions;
 import io.millrace.platform.text.Digests;
+import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.gate.GateRules;
 import io.millrace.reconciler.gate.Rollbacks;
 import io.millrace.reconciler.gate.SelectedGates;
@@ -39,9 +44,13 @@ final class GateSignals {
     private final Map<SubjectKey, Set<SubjectKey>> awaiting = new ConcurrentHashMap<>();
     private final GateResources resources;
     private final Peers peers;
+    private final Tracker tracker;
+    private final ObjectApi home;
     private final Clock clock;
 
-    GateSignals(GateResources resources, Peers peers, Clock clock) {
+    GateSignals(GateResources resources, Peers peers, Tracker tracker, ObjectApi home, Clock clock) {
+        this.tracker = tracker;
+        this.home = home;
         this.resources = resources;
         this.peers = peers;
         this.clock = clock;
@@ -69,6 +78,17 @@ final class GateSignals {
         return !selected.closed(clock.instant()).isEmpty() || selected.needApproval(false);
     }
 
+    /** Whether status still names a gate, though none selects the unit any more. */
+    boolean haveLeft(Unit unit) {
+        return !maySelect(unit)
+                && unit.isHeldBack()
+                && Versions.of(unit).back() == null
+                && pin(unit).isEmpty()
+                && new Soak(new SelectedGates(unit, List.of()), peers, clock.instant())
+                        .heldDependencies()
+                        .isEmpty();
+    }
+
     boolean haveChanged(Unit unit) {
         State last = answered.getOrDefault(unit.key(), State.NONE);
         return unit.isHeldBack()
@@ -82,7 +102,10 @@ final class GateSignals {
         List<Unit> held = soak.heldDependencies();
         List<Object> parts = new ArrayList<>(versions(gates.stream()));
         if (!gates.isEmpty()) {
-            parts.add(Lineage.revisions(unit, peers.source(unit.sourceKey())));
+            peers.source(unit.sourceKey())
+                    .ifPresent(source -> parts.add(source.artifact().map(Artifact::digest) + " "
+                            + source.condition(Conditions.READY)
+                                    .map(ready -> ready.getStatus() + ready.getObservedGeneration())));
         }
         resources
                 .approvals(unit)
@@ -107,7 +130,14 @@ final class GateSignals {
     }
 
     /** A run has gone by this state. */
-    void answer(Unit unit, State state) {
+    void answer(Unit unit, State state) throws InterruptedException {
+        if (SelectedGates.among(unit, resources.around(unit)).askAboutTheNamespace()) {
+            tracker.follow(
+                    unit,
+                    Tracker.Purpose.NAMESPACE,
+                    home,
+                    List.of(ObjectId.of("v1", "Namespace", "", unit.key().namespace())));
+        }
         answered.put(unit.key(), state);
         awaiting.compute(unit.key(), (key, old) -> state.awaited().isEmpty() ? null : state.awaited());
     }

@@ -110,6 +110,13 @@ record Recorder<T extends Unit>(
         news.forEach(notice -> kubeEvents.decided(unit, notice.payload()));
     }
 
+    /** Ends the hold of a unit that cannot run. */
+    void release(T unit) throws IOException, InterruptedException {
+        Course course = new Course(unit);
+        tell(unit, course);
+        units.writeStatus(unit, course.writeTo(new StatusEdit(unit, unit.generation(), clock.instant())));
+    }
+
     /** Tells of a hold that has no run to go with it. Ready stays as it is, if it speaks of a run. */
     void park(T unit, Course course) throws IOException, InterruptedException {
         tell(unit, course);
@@ -123,10 +130,11 @@ record Recorder<T extends Unit>(
                 .isEmpty();
         if (silent) {
             edit.set(
-                    unit.readyCondition(),
-                    "Unknown",
-                    Conditions.PROGRESSING,
-                    course.summary().orElseThrow());
+                            unit.readyCondition(),
+                            "Unknown",
+                            Conditions.PROGRESSING,
+                            course.summary().orElseThrow())
+                    .remove(Conditions.RECONCILING);
         }
         units.writeStatus(unit, course.writeTo(edit));
     }

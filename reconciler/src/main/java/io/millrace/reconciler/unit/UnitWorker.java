@@ -131,6 +131,8 @@ final class UnitWorker<T extends Unit> {
         } else if (step instanceof Step.Announce announce) {
             recorder.announce(unit, announce.change(), editor);
             return memory.announcing(unit);
+        } else if (step instanceof Step.Block && observer.gates().haveLeft(unit)) {
+            recorder.release(unit);
         } else if (step instanceof Step.Block block) {
             unsettle(unit, memory);
             recorder.block(unit, block.why(), editor);

@@ -77,7 +77,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
                 new OutsideDependencies(home, identities, tracker, peers, clock),
                 identities,
                 tracker,
-                new GateSignals(resources, peers, clock),
+                new GateSignals(resources, peers, tracker, home, clock),
                 policy,
                 clock);
     }

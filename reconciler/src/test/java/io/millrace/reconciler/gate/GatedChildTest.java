@@ -57,6 +57,30 @@ class GatedChildTest extends GatedTest {
     }
 
     @Test
+    void aRolledBackParentKeepsNoChildFromPruning() {
+        child("one");
+        unit("root", "", "");
+        commit(Map.of(
+                "root/child.yaml",
+                CHILD.formatted("two"),
+                "root/own.yaml",
+                Harness.configMap("own", "1"),
+                "root/added.yaml",
+                CHILD.formatted("added").replace("name: child", "name: added"),
+                "one/a.yaml",
+                Harness.configMap("a", "1"),
+                "two/a.yaml",
+                Harness.configMap("a", "2"),
+                "added/b.yaml",
+                Harness.configMap("b", "1")));
+        pass(Duration.ofSeconds(5));
+        gate(CLOSED);
+        rollBack(read("root"));
+        pass(Duration.ofSeconds(5));
+        assertThat(harness.configMaps()).containsExactly("a", "own");
+    }
+
+    @Test
     void waitingAtItsGateIsNoFailureOfItsParent() {
         child("");
         unit("root", "millrace.io/rollback: auto", "wait: true, timeout: 1m");

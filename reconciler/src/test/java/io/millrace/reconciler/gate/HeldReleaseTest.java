@@ -2,10 +2,12 @@ package io.millrace.reconciler.gate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.events.Readiness;
 import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.HelmStatus;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.text.Json;
 import io.millrace.reconciler.memory.Harness;
 import java.time.Duration;
 import java.util.List;
@@ -38,6 +40,31 @@ class HeldReleaseTest extends GatedTest {
 
         pass(Duration.ofHours(5));
         assertThat(value("app")).isEqualTo("2.0.0 green");
+    }
+
+    @Test
+    void aMendedChartIsNoticedAndSoIsTheEndOfTheGateWhileItIsBroken() throws Exception {
+        ObjectId freeze = freeze(Duration.ofHours(5));
+        chartIs("False");
+        release("app", "green", "");
+        assertThat(held(release("app"))).contains("no such chart");
+        chartIs("True");
+        assertThat(held(release("app"))).contains("its values differ");
+
+        chartIs("False");
+        remove(freeze);
+        assertThat(held(release("app"))).isEmpty();
+        assertThat(decisions()).endsWith("RELEASED");
+    }
+
+    private void chartIs(String ready) throws Exception {
+        Condition state = new Condition("2026-01-06T10:00:00Z", "no such chart", 1L, "Checked", ready, "Ready");
+        harness.cluster.mergeStatus(
+                ObjectId.of("source.toolkit.fluxcd.io/v1", "HelmChart", "apps", "apps-app"),
+                Json.tree(Map.of(
+                        "status",
+                        Map.of("observedGeneration", ready.equals("True") ? 1 : 0, "conditions", List.of(state)))));
+        reconciler.settle();
     }
 
     @Test

@@ -189,6 +189,8 @@ class HeldUnitTest extends GatedTest {
         make("{apiVersion: v1, kind: Namespace, metadata: {name: apps, labels: {tier: prod}}}");
         commit("app/a=4");
         assertThat(value("a")).isEqualTo("3");
+        make("{apiVersion: v1, kind: Namespace, metadata: {name: apps, labels: {tier: test}}}");
+        assertThat(value("a")).isEqualTo("4");
     }
 
     @Test
