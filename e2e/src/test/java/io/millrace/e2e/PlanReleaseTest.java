@@ -79,7 +79,8 @@ class PlanReleaseTest {
                 .containsSubsequence(
                         "Deleted:\n- ConfigMap/flux-system/extra [HelmRelease/flux-system/web]\n\n",
                         "! ConfigMap/flux-system/precious [HelmRelease/flux-system/web]: its helm.sh/resource-policy is keep",
-                        "|   data.password\n-     \"value-of-a-secret\"\n+     \"new-value-of-a-secret\"\n",
+                        "|   data.password\n-     \"value-of-a-secret-",
+                        "\"\n+     \"new-value-of-a-secret-",
                         "|   data.roll (random: it differs in each render)\n~ Deployment/flux-system/web",
                         "-     \"example.com/web:one\"\n+     \"example.com/mirror:two\"\n",
                         "unbumped: the files of the chart web@1.0.0 change and its version does not",
@@ -183,6 +184,18 @@ class PlanReleaseTest {
                             "|   data.chart\n-     \"1.0.0+",
                             "+     \"2.0.0+");
         }
+    }
+
+    @Test
+    void aLackingSecretDoesNotExcuseAChartThatRenderedWithoutIt() throws Exception {
+        chart("web", "1.0.0", "templates/check.yaml", "{{ if .Values.boom }}{{ fail \"boom is invalid\" }}{{ end }}");
+        String spec = chartIn("web") + ", valuesFrom: [{kind: Secret, name: hand}], values: {boom: %s}";
+        git.write("cluster/web.yaml", release("web", spec.formatted(false))).commit("Base");
+        git.write("cluster/web.yaml", release("web", spec.formatted(true)) + release("fresh", spec.formatted(true)));
+
+        assertThat(findings(checkout.json(2)))
+                .map(line -> line.replaceFirst(":.*", ""))
+                .containsExactly("error web", "unknown fresh");
     }
 
     private void chart(String folder, String version, String... more) throws Exception {

@@ -162,7 +162,8 @@ class PlanTest {
                 .contains(
                         "|   data.token (secret)\n",
                         "|   data.a (secret)\n",
-                        "+     \"new-value-of-a-secret value-from-the-cluster\"\n",
+                        "+     \"new-value-of-a-secret-",
+                        " value-from-the-cluster-",
                         "+     @all <img src=x>\n",
                         "Secret/flux-system/by-hand is not in this checkout")
                 .doesNotContain("hunter", "aHVudGVy", "cipher-", "\r");
@@ -248,6 +249,84 @@ class PlanTest {
                 .contains(
                         "! ConfigMap/shop/a [Kustomization/flux-system/shop]: spec.prune is false",
                         "+ ConfigMap/shop/b");
+    }
+
+    @Test
+    void noChangeHidesBehindAPlaceholderOrAnotherUnit() throws Exception {
+        String from = SHOP + ", postBuild: {substituteFrom: [%s]}";
+        String hand = "{kind: Secret, name: hand}";
+        String variables =
+                "{apiVersion: v1, kind: ConfigMap, metadata: {name: vars, namespace: flux-system}, data: {%s: x}}";
+        git.write(
+                        "cluster/units.yaml",
+                        unit("hand", "hand", from.formatted(hand))
+                                + unit("lax", "lax", from.formatted(hand))
+                                + unit("typo", "typo", from.formatted("{kind: ConfigMap, name: vars}, " + hand))
+                                + unit("other", "other", "prune: true, targetNamespace: old"))
+                .write("cluster/vars.yaml", variables.formatted("A"))
+                .write("cluster/old.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: old}}")
+                .write("hand/a.yaml", Team.configMap("t-${A}", "${STAGING}").replace("t-${A}", "'t-${A}'"))
+                .write("hand/b.yaml", Team.configMap("t-${B}", "1").replace("t-${B}", "'t-${B}'"))
+                .write("lax/a.yaml", Team.configMap("lax", "v${A:=one}"))
+                .write("typo/a.yaml", Team.configMap("typo", "v${A}"))
+                .write("typo/b.yaml", Team.configMap("shared", "1"))
+                .write("other/a.yaml", Team.configMap("inside", "1"))
+                .commit("Base");
+        git.write("cluster/vars.yaml", variables.formatted("B"))
+                .delete("cluster/old.yaml")
+                .delete("hand/b.yaml")
+                .write("hand/a.yaml", Team.configMap("t-${A}", "${PROD}").replace("t-${A}", "'t-${A}'"))
+                .write("lax/a.yaml", Team.configMap("lax", "v${A:=two}"))
+                .write("lax/b.yaml", Team.configMap("shared", "2"));
+
+        assertThat(checkout.text(1))
+                .contains(
+                        "- ConfigMap/shop/t-value-from-the-cluster-",
+                        "~ ConfigMap/shop/t-value-from-the-cluster-",
+                        "- ConfigMap/old/inside [Kustomization/flux-system/other]: with its namespace, though its unit still renders it",
+                        "-     \"vone\"\n+     \"vtwo\"\n",
+                        "Kustomization/flux-system/lax and Kustomization/flux-system/typo both hold it",
+                        "typo: the change removes the variable A, which it still uses");
+    }
+
+    @Test
+    void anEditThatAnUnplannedUnitMayReadIsUnknownAndAnUnplannedRootIsAnError() throws Exception {
+        String remote = "{resources: [units.yaml, 'http://127.0.0.1:1/x.yaml']}";
+        git.write(
+                        "cluster/units.yaml",
+                        unit("infra", "infra", SHOP)
+                                + unit("unnamed", "app", SHOP).replace("name: flux-system}", "name: fleet}"))
+                .write("infra/kustomization.yaml", remote)
+                .write("infra/units.yaml", unit("app", "app", SHOP))
+                .write("app/a.yaml", Team.configMap("a", "1"))
+                .commit("Base");
+        git.write("app/a.yaml", Team.configMap("a", "2"));
+        assertThat(findings(checkout.json(1)))
+                .map(line -> line.replaceFirst(":.*", ""))
+                .containsExactly("unknown infra", "unknown unnamed");
+
+        git.write("cluster/kustomization.yaml", remote).commit("A remote base in the root");
+        assertThat(checkout.text(2)).contains("no known changes, 1 unit would fail");
+    }
+
+    @Test
+    void aWrongSourceOrFolderAndASparseCheckoutAreRefused() throws Exception {
+        git.write("cluster/flux/sync.yaml", unit("flux-system", "cluster", "prune: true"))
+                .write("app/a.yaml", Team.configMap("a", "1"))
+                .commit("Base");
+        assertRefused(
+                checkout.plan("--source=flet"),
+                "--source flet matches no source; the cluster has flux-system/flux-system");
+        assertRefused(
+                checkout.millrace("plan", "--base=HEAD", "--path=cluster/flux"), "builds cluster, so plan that folder");
+        assertRefused(checkout.millrace("plan", "--base=HEAD", "--path=flux"), "relative to the working folder");
+        git.run("sparse-checkout", "set", "cluster");
+        assertRefused(checkout.plan(), "this checkout is sparse");
+    }
+
+    private static void assertRefused(Launched plan, String why) throws Exception {
+        assertThat(plan.exitCode()).isEqualTo(2);
+        assertThat(plan.err()).contains(why);
     }
 
     private static String maps(String value) {

@@ -6,6 +6,7 @@ import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.service.Refusal;
+import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.Differences;
 import io.millrace.reconciler.compare.IgnoredFields;
@@ -15,6 +16,7 @@ import io.millrace.reconciler.compare.Takeover;
 import io.millrace.reconciler.helm.ReleaseTemplate;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
@@ -28,6 +30,11 @@ public final class RenderChanges {
     /** A field that differs. A missing node stands for a value that is absent, and for both values of a secret one. */
     public record Field(String path, JsonNode before, JsonNode after, boolean secret) {}
 
+    /** The fields in which a unit spells out other objects, or patches to them. */
+    private static final List<String> EMBEDDING = List.of("patches", "postRenderers", "resources", "resourcesTemplate");
+
+    private static final Pattern NAMES_SECRET = Pattern.compile("\\bSecret\\b|stringData");
+
     private final Mask mask = Mask.ofKnownSecrets();
 
     /** The values of the Secrets among these objects are kept out of every field. */
@@ -40,8 +47,15 @@ public final class RenderChanges {
 
     public List<Field> between(JsonNode before, JsonNode after) {
         ObjectId id = ObjectId.of(after);
+        List<String> withheld = EMBEDDING.stream()
+                .filter(field -> id.group().contains("fluxcd.")
+                        && Stream.of(before, after)
+                                .anyMatch(unit -> maySetSecret(unit.path("spec").path(field))))
+                .map(field -> "spec." + field)
+                .toList();
         return Differences.between(before, after).stream()
-                .map(found -> (Mask.isSecret(id) && !found.path().startsWith("metadata.labels"))
+                .map(found -> withheld.stream().anyMatch(found.path()::startsWith)
+                                || (Mask.isSecret(id) && !found.path().startsWith("metadata.labels"))
                                 || Stream.of(
                                                 found.before().toString(),
                                                 found.after().toString())
@@ -49,6 +63,14 @@ public final class RenderChanges {
                         ? new Field(found.path(), MissingNode.getInstance(), MissingNode.getInstance(), true)
                         : new Field(found.path(), found.before(), found.after(), false))
                 .toList();
+    }
+
+    /** A target with no kind, or with a pattern for one, may select a Secret too. */
+    private static boolean maySetSecret(JsonNode field) {
+        return NAMES_SECRET.matcher(field.toString()).find()
+                || field.findParents("target").stream()
+                        .anyMatch(patch -> !Json.text(patch, "/target/kind").matches("\\w+")
+                                && Json.text(patch, "/patch").matches("(?s).*\\bdata\\b.*"));
     }
 
     /** What a Kustomization would send for an object, given the fields that it ignores; empty if it leaves the object alone. */

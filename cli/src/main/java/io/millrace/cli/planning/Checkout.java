@@ -6,6 +6,7 @@ import io.millrace.platform.service.Refusal;
 import io.millrace.sandbox.programs.Child;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,12 @@ record Checkout(Path root, List<String> files, String revision) {
         Path root = Path.of(git(folder, Map.of(), "this is not a Git checkout", "rev-parse", "--show-toplevel")
                         .strip())
                 .toRealPath();
+        for (String entry : list(root, Map.of(), "ls-files", "-z", "-t")) {
+            if (entry.startsWith("S ") && !Files.exists(root.resolve(entry.substring(2)), LinkOption.NOFOLLOW_LINKS)) {
+                throw new Refusal(
+                        "this checkout is sparse, so the files that it lacks would count as deleted; run git sparse-checkout disable");
+            }
+        }
         return new Checkout(
                 root,
                 list(root, Map.of(), "ls-files", "-z", "--cached", "--others", "--exclude-standard"),

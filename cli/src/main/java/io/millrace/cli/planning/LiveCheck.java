@@ -41,6 +41,7 @@ final class LiveCheck {
     List<Report.Finding> findings() throws IOException, InterruptedException {
         Map<Placement, List<Report.Change>> byUnit = report.changes().stream()
                 .filter(change -> change.action() != Report.Action.ORPHAN)
+                .filter(change -> !change.note().startsWith(Report.WITH_NAMESPACE))
                 .collect(Collectors.groupingBy(change -> change.unit().placement));
         List<Report.Finding> findings = new ArrayList<>();
         for (List<Report.Change> changes : byUnit.values()) {
@@ -117,7 +118,14 @@ final class LiveCheck {
             throws ApiException, InterruptedException {
         ObjectId id = ObjectId.of(change.object());
         boolean deletes = change.action() == Report.Action.DELETE;
-        if (!deletes && Placeholders.areIn(change.object())) {
+        if (!deletes
+                && (Placeholders.areIn(change.object())
+                        || (unit.isRelease()
+                                && unit.object
+                                        .at("/spec/valuesFrom")
+                                        .findValuesAsString("kind")
+                                        .contains("Secret")
+                                && Placeholders.mayBeNumbersIn(change.object())))) {
             return Optional.of(new Report.Finding(
                     Report.Kind.NOTE, unit.placement, id + " was not dry-run, since it holds placeholders"));
         }

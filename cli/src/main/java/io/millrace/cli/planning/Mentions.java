@@ -17,6 +17,9 @@ final class Mentions {
     /** For inputs that are not all known. */
     static final Mentions ANYTHING = new Mentions(id -> true, true);
 
+    /** For inputs that are not known, and are not this checkout's files. */
+    static final Mentions ELSEWHERE = new Mentions(id -> true, true);
+
     private static final Pattern AFFIX = Pattern.compile("(?i)name(?:pre|suf)fix\"?\\s*:\\s*[\"']?([\\w.-]*)");
     private static final Pattern RENAMES = Pattern.compile(
             "(?i)replacements|allow(Name|Kind)Change|/metadata/name|(name|namespace|kind)\"?: [^\\n,]{0,200}\\$\\{");
@@ -67,6 +70,11 @@ final class Mentions {
     /** Whether it may render units, sources or generators. */
     boolean leadsOn() {
         return leadsOn;
+    }
+
+    /** Whether any file of the checkout may matter to a unit that has no render, or to the units in it. */
+    boolean mayReadAnyFile() {
+        return leadsOn && !equals(ELSEWHERE);
     }
 
     boolean mayHold(ObjectId id) {

@@ -128,7 +128,9 @@ public final class PlanCommand implements Callable<Integer> {
             throws IOException, InterruptedException {
         Checkout tree = Checkout.around(Path.of("").toAbsolutePath());
         if (!Files.isDirectory(path) || !path.toRealPath().startsWith(tree.root())) {
-            throw new Refusal("--path " + path + " is not a folder in this checkout");
+            throw new Refusal(
+                    "--path " + path + " is not a folder in this checkout; it is relative to the working folder, "
+                            + Path.of("").toAbsolutePath());
         }
         Path scratch = Files.createTempDirectory("millrace-plan-").toRealPath();
         closer.own(() -> Folders.delete(scratch));
@@ -152,7 +154,7 @@ public final class PlanCommand implements Callable<Integer> {
                 tree.root().relativize(path.toRealPath()).toString(),
                 sources.isEmpty() ? List.of("flux-system/flux-system") : sources,
                 closer.own(new RenderPool()));
-        return new Planning(tools, roots, closer)
+        return new Planning(tools, roots, sources, closer)
                 .between(old, tree.after(old), rootFile == null ? running : rootIn(rootFile, roots));
     }
 

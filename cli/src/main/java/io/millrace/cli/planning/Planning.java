@@ -10,11 +10,12 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Walks the base and then the working tree, and compares them. */
-record Planning(Recipes.Tools tools, Roots roots, Closer closer) {
+record Planning(Recipes.Tools tools, Roots roots, List<String> namedSources, Closer closer) {
     /** One side's files, and its root if they hold that. */
     private record Start(Recipes recipes, Roots.Found root) {}
 
@@ -23,14 +24,17 @@ record Planning(Recipes.Tools tools, Roots roots, Closer closer) {
         List<Start> starts = roots.pool().map(List.of(old, tree), this::start);
         Start before = starts.get(0);
         Start after = starts.get(1);
-        ObjectNode root = before.root()
+        Optional<ObjectNode> declared = before.root()
                 .unit()
                 .or(() -> running.stream()
                         .filter(roots::isRoot)
                         .findFirst()
                         .map(found -> ((ObjectNode) found).without("status")))
-                .or(after.root()::unit)
-                .orElseGet(roots::assumed);
+                .or(after.root()::unit);
+        if (declared.isEmpty()) {
+            starts.forEach(start -> roots.refuseOtherFolder(start.root().objects()));
+        }
+        ObjectNode root = declared.orElseGet(roots::assumed);
         Side base = new Side(before.recipes(), roots.pool(), Optional.empty());
         // A new cluster has no folder in the base.
         if (Files.isDirectory(old.root().resolve(roots.path()))) {
@@ -46,7 +50,16 @@ record Planning(Recipes.Tools tools, Roots roots, Closer closer) {
                 .or(after.root()::unit)
                 .orElse(root);
         head.start(next, after.root().objects());
-        return new SideComparison(base, head, roots.pool()).report(old.commit());
+        Report report = new SideComparison(base, head, roots.pool())
+                .report(old.commit(), !old.revision().equals(tree.revision()));
+        // A root that fails hides the sources below it, and is an error already.
+        if (head.units().get(0).failure().isEmpty()) {
+            NamedSources.check(
+                    namedSources,
+                    Stream.of(base, head).flatMap(side -> side.units().stream()).toList(),
+                    declared.isEmpty());
+        }
+        return report;
     }
 
     private Start start(Checkout checkout) throws IOException, InterruptedException {

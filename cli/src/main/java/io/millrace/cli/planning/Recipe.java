@@ -8,6 +8,7 @@ import io.millrace.reconciler.OfflineRenders;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -16,6 +17,7 @@ import java.util.function.Function;
  * @param inputs equal for two recipes only if their renders are, chance apart
  * @param doubts what the render has to do without
  * @param notes what else a reader should know if the unit changes
+ * @param variables the names of those that the checkout sets for it
  * @param chart the chart that it releases, if that is packaged from a source's files
  */
 record Recipe(
@@ -23,6 +25,7 @@ record Recipe(
         Mentions mentions,
         List<String> doubts,
         List<String> notes,
+        Set<String> variables,
         Optional<ReleaseRecipes.Packaged> chart,
         SidePool.Task<OfflineRenders.Rendered> render) {
 
@@ -36,12 +39,13 @@ record Recipe(
     }
 
     /** The recipe of a unit whose inputs cannot all be found. {@code known} stands for those that can. */
-    static Recipe failing(String known, Exception why) {
+    static Recipe failing(String known, Mentions mentions, Exception why) {
         return new Recipe(
                 Digests.of(known + Texts.describe(why)),
-                Mentions.ANYTHING,
+                mentions,
                 List.of(),
                 List.of(),
+                Set.of(),
                 Optional.empty(),
                 () -> {
                     if (why instanceof OutOfReach far) {

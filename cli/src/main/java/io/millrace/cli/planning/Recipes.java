@@ -21,13 +21,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
+import java.util.Set;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Finds the inputs of the units on one side of a plan. */
 record Recipes(Tools tools, Checkout checkout, LocalSources sources) {
-    private static final Pattern VARIABLE = Pattern.compile("\\$\\{([_A-Za-z]\\w*+)(?!:?[-=])");
 
     /** What both sides share. */
     record Tools(
@@ -44,10 +44,15 @@ record Recipes(Tools tools, Checkout checkout, LocalSources sources) {
     }
 
     /** {@code earlier} is the unit's recipe in the base. */
-    Recipe of(ObjectNode object, References around, Optional<Recipe> earlier) throws InterruptedException {
+    Recipe of(ObjectNode object, References references, Optional<Recipe> earlier) throws InterruptedException {
+        RecordedReferences around = new RecordedReferences(references);
         try {
             return switch (ObjectId.of(object).kind()) {
-                case "Kustomization" -> ofBuild(object.deepCopy(), around);
+                case "Kustomization" ->
+                    ofBuild(
+                            object.deepCopy(),
+                            around,
+                            earlier.map(Recipe::variables).orElse(Set.of()));
                 case "HelmRelease" -> new ReleaseRecipes(this, around).of(object, earlier.flatMap(Recipe::chart));
                 default ->
                     new Recipe(
@@ -55,11 +60,40 @@ record Recipes(Tools tools, Checkout checkout, LocalSources sources) {
                             Mentions.ANYTHING,
                             ResourceSets.gap(object).stream().toList(),
                             List.of(),
+                            Set.of(),
                             Optional.empty(),
                             () -> OfflineRenders.Rendered.of(ResourceSets.render(object, tools.builder())));
             };
         } catch (IOException | Refusal | IllegalArgumentException e) {
-            return Recipe.failing(ObjectId.of(object) + " " + object.path("spec"), e);
+            List<ObjectId> named = around.sources();
+            boolean here =
+                    named.isEmpty() || named.stream().anyMatch(source -> mayBeCheckout(source, object, references));
+            return Recipe.failing(
+                    ObjectId.of(object) + " " + object.path("spec") + around.text(),
+                    here ? Mentions.ANYTHING : Mentions.ELSEWHERE,
+                    e);
+        }
+    }
+
+    /** Whether a merge may change the files that a unit gets from a source. In doubt, it may. */
+    private boolean mayBeCheckout(ObjectId source, ObjectNode unit, References around) {
+        JsonNode spec = around.find(source).orElse(Json.object()).path("spec");
+        try {
+            LocalSources.Unpacked files =
+                    sources.of(new SubjectKey(source.kind(), source.namespace(), source.name()), around);
+            String path = unit.at("/spec/chart/spec/chart").asString(Json.text(unit, "/spec/path"));
+            return files.certain()
+                    || source.kind().equals("ExternalArtifact")
+                    || (source.kind().equals("GitRepository")
+                            && Stream.of("tag", "semver", "commit").noneMatch(spec.path("ref")::has)
+                            && Files.exists(Path.of(files.root().toString(), path)));
+        } catch (LocalSources.Elsewhere e) {
+            return spec.has("include")
+                    || (source.kind().equals("ExternalArtifact")
+                            && !around.all("ArtifactGenerator", source.namespace())
+                                    .isEmpty());
+        } catch (IOException | Refusal | IllegalArgumentException e) {
+            return true;
         }
     }
 
@@ -92,30 +126,17 @@ record Recipes(Tools tools, Checkout checkout, LocalSources sources) {
         return holder;
     }
 
-    private Recipe ofBuild(ObjectNode object, References around) throws IOException, InterruptedException {
+    private Recipe ofBuild(ObjectNode object, References around, Set<String> setInBase)
+            throws IOException, InterruptedException {
         ObjectId id = ObjectId.of(object);
         SubjectKey source = LocalBuilder.parse(object, "its spec").sourceKey();
+        List<String> doubts = new ArrayList<>();
+        BuildVariables variables = new BuildVariables(object, around, tools.placeholders(), doubts);
         Path root = local(source, around)
                 .orElseThrow(
                         () -> new Recipe.OutOfReach(source + " is not this checkout; if it is, name it with --source"))
                 .root();
-        List<String> doubts = new ArrayList<>();
-        ObjectNode variables = Json.object();
-        for (JsonNode from : object.at("/spec/postBuild/substituteFrom")) {
-            holder(
-                            ObjectId.of("v1", Json.text(from, "/kind"), id.namespace(), Json.text(from, "/name")),
-                            from.path("optional").asBoolean(false),
-                            around,
-                            doubts)
-                    .ifPresent(found -> found.path("data")
-                            .propertyNames()
-                            .forEach(key ->
-                                    variables.put(key, tools.placeholders().value(found, key))));
-        }
-        Json.merge(variables, object.at("/spec/postBuild/substitute"));
-        if (object.at("/spec/postBuild") instanceof ObjectNode post) {
-            post.set("substitute", variables);
-        }
+
         OfflineRenders.Inputs inputs;
         try {
             inputs = tools.renders().inputs(LocalBuilder.parse(object, "its spec"), root);
@@ -132,20 +153,17 @@ record Recipes(Tools tools, Checkout checkout, LocalSources sources) {
                     .append('\n');
         }
         String text = files.append(object.path("spec")).toString();
-        if (!doubts.isEmpty()) {
-            VARIABLE.matcher(text)
-                    .results()
-                    .forEach(name -> variables.putIfAbsent(name.group(1), Json.tree(Placeholders.UNKNOWN)));
-        }
+        List<String> notes = variables.assumeRest(text, setInBase);
         if (object.path("spec").has("decryption") && text.contains("sops_mac=")) {
             doubts.add("a generator's file is encrypted, so the hash in its Secret's name is not the real one");
         }
         Kustomization unit = LocalBuilder.parse(object, "its spec");
         return new Recipe(
-                Digests.of(id.atVersion("") + inputs.digest() + variables),
+                Digests.of(id.atVersion("") + inputs.digest() + variables.text()),
                 inputs.files().isPresent() ? Mentions.ofBuild(text) : Mentions.ANYTHING,
                 doubts,
-                List.of(),
+                notes,
+                variables.known(),
                 Optional.empty(),
                 Recipe.excusing(
                         why -> why.contains("post build failed") ? doubts : List.of(),

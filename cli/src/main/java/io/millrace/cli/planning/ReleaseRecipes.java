@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -76,6 +77,7 @@ final class ReleaseRecipes {
                 Mentions.ofRelease(unit, chart.text(), given),
                 doubts,
                 notes,
+                Set.of(),
                 chart.packaged(),
                 Recipe.excusing(why -> excuses(chart, why), () -> {
                     Charts.Unpacked unpacked = chart.unpacked().call();

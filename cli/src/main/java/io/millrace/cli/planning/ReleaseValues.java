@@ -35,15 +35,19 @@ final class ReleaseValues implements ObjectReader {
                 text.append(HelmAction.on(from.optional()) ? "" : "lacks " + from.key());
                 continue;
             }
-            String value = from.path().isEmpty() ? "{}" : Placeholders.UNKNOWN;
+            String value = from.path().isEmpty() ? "{}" : Placeholders.unknown(List.of(id), from.key());
             if (holder.isPresent() && from.path().isEmpty() && Placeholders.isSecret(holder.get(), from.key())) {
                 Optional<JsonNode> values = placeholders.values(holder.get(), from.key());
                 value = values.map(JsonNode::toString).orElse("{}");
-                doubts.add("the values in " + id
-                        + (values.isPresent() ? " are placeholders" : " cannot be read, and are left out"));
+                String unread = placeholders.isEdited(holder.get(), from.key())
+                        ? " change, cannot be read, and are left out"
+                        : " cannot be read, and are left out";
+                doubts.add("the values in " + id + (values.isPresent() ? " are placeholders" : unread));
                 text.append(placeholders.value(holder.get(), from.key()));
             } else if (holder.isPresent()) {
-                value = placeholders.value(holder.get(), from.key());
+                value = placeholders.scalar(holder.get(), from.key());
+            } else {
+                text.append(id).append(' ').append(from.key());
             }
             text.append('\n').append(from.path()).append('=').append(value);
             holders.computeIfAbsent(id, unused -> Json.object())

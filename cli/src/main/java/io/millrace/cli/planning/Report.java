@@ -11,6 +11,9 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** What a plan has found. Deletions come first. */
 record Report(String base, int units, List<Change> changes, List<Finding> findings) {
+    /** Starts the note of an object that no unit deletes itself. */
+    static final String WITH_NAMESPACE = "with its namespace";
+
     /** What happens to an object, in the order in which it is told. */
     enum Action {
         DELETE,
@@ -94,7 +97,7 @@ record Report(String base, int units, List<Change> changes, List<Finding> findin
                     "to " + word(action));
         }
         if (parts.isEmpty()) {
-            parts.add(exitCode() == 0 ? "no changes" : "no known changes");
+            parts.add(exitCode() == 0 && unitsWith(Kind.NOT_PLANNED::equals) == 0 ? "no changes" : "no known changes");
         }
         add(parts, unitsWith(Kind::fails), "would fail");
         add(parts, unitsWith(kind -> kind == Kind.HELD), "would be held");

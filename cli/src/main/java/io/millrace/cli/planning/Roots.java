@@ -3,7 +3,9 @@ package io.millrace.cli.planning;
 import io.millrace.cli.flux.Repository;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.service.Refusal;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.OfflineRenders;
 import java.util.List;
 import java.util.Optional;
@@ -34,15 +36,35 @@ record Roots(String path, List<String> sources, RenderPool pool) {
 
     /** Whether an object is a Kustomization of the cluster's folder in this checkout. */
     boolean isRoot(JsonNode object) {
+        return buildsCheckout(object) && folderOf(object).equals(path);
+    }
+
+    /** For a folder that has no root. It is the wrong one if it holds the root of another folder. */
+    void refuseOtherFolder(List<ObjectNode> objects) {
+        ObjectId assumed = ObjectId.of(assumed()).atVersion("");
+        for (ObjectNode object : objects) {
+            ObjectId id = ObjectId.of(object).atVersion("");
+            String folder = folderOf(object);
+            if (buildsCheckout(object) && (id.equals(assumed) || path.startsWith(folder + "/"))) {
+                String right = Texts.oneLine(folder.isEmpty() ? "." : folder);
+                throw new Refusal("--path is not the cluster's folder: its " + Texts.oneLine(id.toString()) + " builds "
+                        + right + ", so plan that folder");
+            }
+        }
+    }
+
+    private static String folderOf(JsonNode unit) {
+        return Stream.of(Json.text(unit, "/spec/path").split("/", -1))
+                .filter(part -> !part.matches("\\.?"))
+                .collect(Collectors.joining("/"));
+    }
+
+    private boolean buildsCheckout(JsonNode object) {
         ObjectId id = ObjectId.of(object);
         String source = Json.text(object, "/spec/sourceRef/name");
         String namespace = object.at("/spec/sourceRef/namespace").asString(namespaceOf(object));
         return id.is(Kustomization.GROUP, "Kustomization")
                 && !object.path("spec").has("kubeConfig")
-                && Stream.of(Json.text(object, "/spec/path").split("/", -1))
-                        .filter(part -> !part.matches("\\.?"))
-                        .collect(Collectors.joining("/"))
-                        .equals(path)
                 && (sources.contains(source) || sources.contains(namespace + "/" + source));
     }
 

@@ -30,7 +30,8 @@ final class SideComparison {
         this.pool = pool;
     }
 
-    Report report(String commit) throws IOException, InterruptedException {
+    /** {@code edited} says whether any file differs from the base's. */
+    Report report(String commit, boolean edited) throws IOException, InterruptedException {
         base.render(unit -> differs(unit, head));
         head.render(unit -> differs(unit, base));
         // What comes or goes may also be in a unit that stays the same.
@@ -39,6 +40,11 @@ final class SideComparison {
         for (Side side : List.of(base, head)) {
             side.render(unit ->
                     lone.stream().anyMatch(placement -> unit.recipe().mentions().mayHold(placement.id())));
+        }
+        // Any unit may have objects in a namespace that goes.
+        if (Sets.difference(objects(base).keySet(), objects(head).keySet()).stream()
+                .anyMatch(placement -> placement.id().is("", "Namespace"))) {
+            head.render(unit -> true);
         }
         base.render(unit ->
                 head.unit(unit.placement).filter(other -> !other.awaitsRender()).isPresent());
@@ -51,10 +57,7 @@ final class SideComparison {
         Map<Placement, List<Side.Held>> after = objects(head);
         Map<Placement, Map<Placement, ObjectNode>> again = renderAgain();
         List<Report.Change> changes = new ArrayList<>();
-        after.forEach((placement, holders) -> holders.stream()
-                .flatMap(held -> written(placement, held, before.getOrDefault(placement, List.of()), again).stream())
-                .findFirst()
-                .ifPresent(changes::add));
+
         Map<Placement, Report.Change> leaving = new HashMap<>();
         before.forEach((placement, holders) -> {
             if (!after.containsKey(placement)) {
@@ -62,12 +65,30 @@ final class SideComparison {
             }
         });
         leaving.values().forEach(change -> changes.add(withNamespace(change, leaving)));
+        after.forEach((placement, holders) -> {
+            if (before.containsKey(placement) && losesNamespace(placement, leaving)) {
+                Side.Held held = holders.get(0);
+                changes.add(new Report.Change(
+                        Report.Action.DELETE,
+                        placement,
+                        held.unit(),
+                        held.object(),
+                        Report.WITH_NAMESPACE + ", though its unit still renders it",
+                        List.of()));
+            } else {
+                holders.stream()
+                        .flatMap(held ->
+                                written(placement, held, before.getOrDefault(placement, List.of()), again).stream())
+                        .findFirst()
+                        .ifPresent(change -> changes.add(withRivals(change, holders)));
+            }
+        });
         return new Report(
                         commit,
                         head.units().size(),
                         changes,
                         head.units().stream()
-                                .flatMap(unit -> UnitFindings.of(base.unit(unit.placement), unit).stream())
+                                .flatMap(unit -> UnitFindings.of(base.unit(unit.placement), unit, edited).stream())
                                 .toList())
                 .with(base.units().stream()
                         .filter(unit -> head.unit(unit.placement).isEmpty())
@@ -213,20 +234,39 @@ final class SideComparison {
 
     /** Nothing outlives its namespace. */
     private static Report.Change withNamespace(Report.Change change, Map<Placement, Report.Change> leaving) {
-        Placement placement = change.placement();
+        return change.action() == Report.Action.ORPHAN && losesNamespace(change.placement(), leaving)
+                ? new Report.Change(
+                        Report.Action.DELETE,
+                        change.placement(),
+                        change.unit(),
+                        change.object(),
+                        Report.WITH_NAMESPACE,
+                        List.of())
+                : change;
+    }
+
+    private static boolean losesNamespace(Placement placement, Map<Placement, Report.Change> leaving) {
         Report.Change namespace = leaving.get(new Placement(
                 placement.cluster(),
                 ObjectId.of("v1", "Namespace", "", placement.id().namespace())));
-        return change.action() == Report.Action.ORPHAN
-                        && namespace != null
-                        && namespace.action() == Report.Action.DELETE
-                ? new Report.Change(
-                        Report.Action.DELETE,
-                        placement,
+        return namespace != null && namespace.action() == Report.Action.DELETE;
+    }
+
+    /** An object that several units render has not moved. */
+    private static Report.Change withRivals(Report.Change change, List<Side.Held> holders) {
+        List<String> units = holders.stream()
+                .map(held -> held.unit().placement.toString())
+                .distinct()
+                .sorted()
+                .toList();
+        return units.size() < 2
+                ? change
+                : new Report.Change(
+                        change.action(),
+                        change.placement(),
                         change.unit(),
                         change.object(),
-                        "with its namespace",
-                        List.of())
-                : change;
+                        String.join(" and ", units) + (units.size() == 2 ? " both" : " all") + " hold it",
+                        change.fields());
     }
 }

@@ -12,13 +12,17 @@ import java.util.stream.Stream;
 final class UnitFindings {
     private UnitFindings() {}
 
-    /** {@code old} is the unit in the base. */
-    static List<Report.Finding> of(Optional<PlannedUnit> old, PlannedUnit unit) {
+    /** {@code old} is the unit in the base, and {@code edited} says whether any file differs from there. */
+    static List<Report.Finding> of(Optional<PlannedUnit> old, PlannedUnit unit, boolean edited) {
         boolean changes = old.filter(
                         found -> found.recipe().inputs().equals(unit.recipe().inputs()))
                 .isEmpty();
         Optional<PlannedUnit.Failure> before = old.flatMap(PlannedUnit::failure);
-        if (unit.suspended()) {
+        // The units that it holds are not known, so neither are the files that they read.
+        boolean touched =
+                edited && before.isPresent() && unit.recipe().mentions().mayReadAnyFile();
+        boolean failingRoot = unit.parent.isEmpty() && unit.failure().isPresent();
+        if (unit.suspended() && !touched && !(failingRoot && before.isPresent())) {
             return changes
                     ? List.of(new Report.Finding(
                             Report.Kind.NOTE,
@@ -28,9 +32,11 @@ final class UnitFindings {
         }
         if (unit.failure().isPresent()) {
             PlannedUnit.Failure failure = unit.failure().get();
-            Report.Kind kind = !changes
-                    ? Report.Kind.NOT_PLANNED
-                    : failure.certain() && !before.equals(unit.failure()) ? Report.Kind.ERROR : Report.Kind.UNKNOWN;
+            boolean broken =
+                    failure.certain() ? !before.equals(unit.failure()) : renderedWithSameGap(old, unit, failure);
+            Report.Kind kind = failingRoot || (changes && broken && !unit.suspended())
+                    ? Report.Kind.ERROR
+                    : changes || touched ? Report.Kind.UNKNOWN : Report.Kind.NOT_PLANNED;
             return List.of(new Report.Finding(
                     kind,
                     unit.placement,
@@ -53,7 +59,8 @@ final class UnitFindings {
         boolean blind = changes
                 && old.isPresent()
                 && !unit.recipe().doubts().isEmpty()
-                && unit.isRelease()
+                && (unit.isRelease()
+                        || !old.get().recipe().doubts().equals(unit.recipe().doubts()))
                 && old.get().rendered().equals(unit.rendered());
         return Stream.concat(
                         old.filter(found -> changes && unit.isRelease() && isDisplaced(found, unit)).stream()
@@ -66,6 +73,17 @@ final class UnitFindings {
                                 .map(note -> new Report.Finding(
                                         blind ? Report.Kind.UNKNOWN : Report.Kind.NOTE, unit.placement, note)))
                 .toList();
+    }
+
+    /** What a unit lacks is no excuse for a failure if the base did without the same. */
+    private static boolean renderedWithSameGap(
+            Optional<PlannedUnit> old, PlannedUnit unit, PlannedUnit.Failure failure) {
+        List<String> doubts = unit.recipe().doubts();
+        return !doubts.isEmpty()
+                && !Placeholders.areIn(Json.tree(failure.why()))
+                && old.filter(found -> found.failure().isEmpty()
+                                && found.recipe().doubts().equals(doubts))
+                        .isPresent();
     }
 
     static Optional<Report.Finding> ofRemoved(PlannedUnit old) {
