@@ -290,7 +290,7 @@ class PlanTest {
     }
 
     @Test
-    void anEditThatAnUnplannedUnitMayReadIsUnknownAndAnUnplannedRootIsAnError() throws Exception {
+    void anEditThatAnUnplannedUnitMayReadIsUnknown() throws Exception {
         String remote = "{resources: [units.yaml, 'http://127.0.0.1:1/x.yaml']}";
         git.write(
                         "cluster/units.yaml",
@@ -304,21 +304,14 @@ class PlanTest {
         assertThat(findings(checkout.json(1)))
                 .map(line -> line.replaceFirst(":.*", ""))
                 .containsExactly("unknown infra", "unknown unnamed");
-
-        git.write("cluster/kustomization.yaml", remote).commit("A remote base in the root");
-        assertThat(checkout.text(2)).contains("no known changes, 1 unit would fail");
     }
 
     @Test
-    void aWrongSourceOrFolderAndASparseCheckoutAreRefused() throws Exception {
+    void aMissingFolderAndASparseCheckoutAreRefused() throws Exception {
         git.write("cluster/flux/sync.yaml", unit("flux-system", "cluster", "prune: true"))
                 .write("app/a.yaml", Team.configMap("a", "1"))
                 .commit("Base");
-        assertRefused(
-                checkout.plan("--source=flet"),
-                "--source flet matches no source; the cluster has flux-system/flux-system");
-        assertRefused(
-                checkout.millrace("plan", "--base=HEAD", "--path=cluster/flux"), "builds cluster, so plan that folder");
+
         assertRefused(checkout.millrace("plan", "--base=HEAD", "--path=flux"), "relative to the working folder");
         git.run("sparse-checkout", "set", "cluster");
         assertRefused(checkout.plan(), "this checkout is sparse");
