@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.sandbox.git.GitFolder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -82,6 +83,16 @@ class PlanTest {
                         "|   spec.template.spec.containers[name=app].image\n-     \"example.com/web:blue\"\n+     \"example.com/web:green\"\n",
                         "Plan: 2 to delete, 1 to create, 4 to change");
         assertThat(git.run("status", "--porcelain").lines()).hasSize(4);
+    }
+
+    @Test
+    void aSubmoduleThatMovesIsAChangeThatIsNotKnown() throws Exception {
+        git.write("cluster/map.yaml", Team.configMap("a", "1")).commit("First");
+        Files.createDirectory(Path.of(git.run("rev-parse", "--show-toplevel").strip(), "vendor"));
+        git.run("update-index", "--add", "--cacheinfo", "160000," + "1".repeat(40) + ",vendor");
+        git.commit("Base");
+        git.run("update-index", "--cacheinfo", "160000," + "2".repeat(40) + ",vendor");
+        assertThat(checkout.text(1)).contains("the submodule vendor changes");
     }
 
     @Test

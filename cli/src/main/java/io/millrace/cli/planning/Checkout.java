@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -65,6 +66,17 @@ record Checkout(Path root, List<String> files, String revision) {
                 && list(root, Map.of(), "diff", "-z", "--name-only", "--no-renames", base.commit(), "--")
                         .isEmpty();
         return same ? new Checkout(root, files, base.revision) : this;
+    }
+
+    /** The submodules that differ from the base's. Their files are read on neither side. */
+    List<String> submodulesChangedSince(Checkout base) throws IOException, InterruptedException {
+        List<String> entries = list(
+                root, Map.of(), "diff", "-z", "--raw", "--no-renames", "--ignore-submodules=none", base.commit(), "--");
+        // Each path follows its two modes, and 160000 is that of a submodule.
+        return IntStream.range(0, entries.size() / 2)
+                .filter(at -> entries.get(2 * at).matches(":([0-9]+ )?160000 .*"))
+                .mapToObj(at -> entries.get(2 * at + 1))
+                .toList();
     }
 
     String commit() {

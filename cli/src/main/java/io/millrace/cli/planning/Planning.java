@@ -59,7 +59,12 @@ record Planning(Recipes.Tools tools, Roots roots, List<String> namedSources, Clo
                     Stream.of(base, head).flatMap(side -> side.units().stream()).toList(),
                     declared.isEmpty());
         }
-        return report;
+        return report.with(tree.submodulesChangedSince(old).stream()
+                .map(path -> new Report.Finding(
+                        Report.Kind.UNKNOWN,
+                        head.units().get(0).placement,
+                        "the submodule " + path + " changes, and its files are not read"))
+                .toList());
     }
 
     private Start start(Checkout checkout) throws IOException, InterruptedException {
