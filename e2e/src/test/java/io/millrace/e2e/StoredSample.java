@@ -59,7 +59,7 @@ class StoredSample {
             stack.shell("""
                     "$0" reconcile kustomization app -n default --with-source
                     "$0" rollback kustomization app -n default --reason "Release 2 is slow"
-                    "$0" freeze -n default --for 1h --reason Sale
+                    "$0" freeze -n default -l tier=prod --for 1h --reason Sale
                     "$0" suspend source git shop -n default
                     """);
             AtomicInteger size = new AtomicInteger();
