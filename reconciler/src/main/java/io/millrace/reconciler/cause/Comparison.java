@@ -27,11 +27,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Compares the inputs that one run has read with those in the unit's {@link ChangeLedger}. */
 final class Comparison {
-    private static final List<String> ONLY_WHEN = List.of("suspend", "interval", "retryInterval");
+
     private static final int MAX_REFERENCES = 100;
 
     private static final Seen UNSEEN = new Seen("", "");
@@ -304,10 +303,7 @@ final class Comparison {
     }
 
     private static String digestOfSpec(Unit unit) {
-        return Digests.brief(
-                Json.tree(unit).path("spec") instanceof ObjectNode spec
-                        ? spec.without(ONLY_WHEN).toString()
-                        : "");
+        return Digests.brief(unit.specInEffect());
     }
 
     /** Entries are timed to the second, so there may be several. */

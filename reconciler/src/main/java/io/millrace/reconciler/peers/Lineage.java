@@ -64,14 +64,16 @@ public record Lineage(Peers peers) {
         return line(unit).stream().skip(1).findFirst();
     }
 
+    public static boolean lists(Unit parent, Unit child) {
+        return parent.inventory().stream().map(Lineage::keyOf).anyMatch(child.key()::equals);
+    }
+
     /** Whether its parent has applied a render that holds it, and is not about to prune it. */
     public boolean isWantedByItsParent(Unit unit) {
         return parent(unit)
                         .filter(parent -> !parent.isMarkedForDeletion()
                                 && parent.ledger().run().phase().applied()
-                                && parent.inventory().stream()
-                                        .map(Lineage::keyOf)
-                                        .anyMatch(unit.key()::equals))
+                                && lists(parent, unit))
                         .isPresent()
                 && !isOnItsWayOut(unit);
     }

@@ -23,7 +23,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Names a unit's changes for those who approve them, and finds what the gates have against one. */
 record Proposals(
@@ -35,7 +34,6 @@ record Proposals(
         Optional<String> digestKey) {
     private static final int MAX_LISTED = 60;
     private static final int LIST_BYTES = 5000;
-    private static final List<String> ONLY_WHEN = List.of("suspend", "interval", "retryInterval");
 
     /**
      * A change, as the gates see it.
@@ -67,8 +65,7 @@ record Proposals(
 
     /** Names a version together with the rest of the spec, which says how and as whom it is applied. */
     static String withSpec(Unit unit, UnitVersion version) {
-        return name(version.id()
-                + (Json.tree(unit).path("spec") instanceof ObjectNode spec ? spec.without(ONLY_WHEN) : ""));
+        return name(version.id() + unit.specInEffect());
     }
 
     /** An approval of a change that could not be {@code planned} does not serve once it can. */

@@ -110,9 +110,7 @@ final class Steering<T extends Unit> {
                 && (unit.isMarkedForDeletion()
                         ? new Lineage(parts.peers())
                                 .parent(unit)
-                                .filter(parent -> parent.inventory().stream()
-                                        .map(Lineage::keyOf)
-                                        .anyMatch(unit.key()::equals))
+                                .filter(parent -> Lineage.lists(parent, unit))
                                 .isEmpty()
                         : course.versions().find(wanted.version().id()).isPresent());
     }

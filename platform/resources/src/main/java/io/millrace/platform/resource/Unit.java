@@ -1,12 +1,14 @@
 package io.millrace.platform.resource;
 
 import io.fabric8.kubernetes.api.model.Condition;
+import io.millrace.platform.text.Json;
 import io.millrace.schemas.SubjectKey;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Something that is applied. */
 public interface Unit extends Managed {
@@ -21,6 +23,13 @@ public interface Unit extends Managed {
     default boolean runsWith(FeatureGate gate) {
         return this instanceof ReconciledResource<?, ?> resource
                 && resource.defaults.gates().contains(gate);
+    }
+
+    /** Its spec as text, less the fields that only say when to run. */
+    default String specInEffect() {
+        return Json.tree(this).path("spec") instanceof ObjectNode spec
+                ? spec.without(List.of("suspend", "interval", "retryInterval")).toString()
+                : "";
     }
 
     /** The message of the gate that keeps its plan from running; empty if none does. */
