@@ -57,8 +57,7 @@ public final class StatusCommand implements Callable<Integer> {
         LogSettings settings = log.settings(System.getenv(), false);
         try (StatusReader reader = new StatusReader(settings)) {
             Map<String, SubjectStatus> present = reader.readAll();
-            Table table =
-                    output.open("key", "state", "suspended", "held", "since", "reason", "revision", "cause", "message");
+            Table table = output.open("key", "state", "suspended", "since", "reason", "revision", "cause", "message");
             present.forEach((key, status) -> print(table, key, Optional.of(status)));
             table.close();
             if (watch) {
