@@ -14,6 +14,7 @@ import io.millrace.platform.resource.SourceKinds;
 import io.millrace.platform.resource.SourceLedger;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.service.Closer;
+import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.bundle.BundleDriver;
@@ -71,8 +72,9 @@ public final class Engine implements AutoCloseable {
         revisions = new RevisionHistory(outside.revisions());
         renders = new Renders<>(outside.kustomize(), digestKey, outside.meters());
         Tracker tracker = closer.own(new Tracker(policy.watchedConfigs()));
-        ResourceManager.Factory managers =
-                (unit, mask) -> new ResourceManager(unit, identities.as(unit), mask, tracker, peers, policy, clock);
+        Lanes lanes = new Lanes(outside.lanes());
+        ResourceManager.Factory managers = (unit, mask) ->
+                new ResourceManager(unit, identities.as(unit), mask, tracker, peers, policy, lanes, clock);
         Deletions deletions = new Deletions(identities, home, peers, clock);
         Gates gates = Gates.standard(
                 peers,
@@ -103,10 +105,7 @@ public final class Engine implements AutoCloseable {
                 HelmRelease.class,
                 units -> new HelmDriver(
                         units, home, digestKey, artifacts, managers, helm, deletions, tracker, peers, clock));
-        serve(
-                outside,
-                Bundle.class,
-                units -> closer.own(new BundleDriver(units, home, outside.lanes(), trust, tracker, clock)));
+        serve(outside, Bundle.class, units -> closer.own(new BundleDriver(units, home, lanes, trust, tracker, clock)));
     }
 
     public Workers workers() {

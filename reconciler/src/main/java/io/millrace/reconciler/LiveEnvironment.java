@@ -34,7 +34,6 @@ record LiveEnvironment(
         Renderer<Kustomization> kustomize,
         HelmClient.Factory helm)
         implements Environment {
-    private static final int LANES = 8;
 
     /** A cluster with no Kustomizations has not been set up, and is refused with the command that does so. */
     @Override
@@ -81,7 +80,7 @@ record LiveEnvironment(
 
     @Override
     public ExecutorService lanes() {
-        ExecutorService lanes = Executors.newFixedThreadPool(LANES, Threads.named("bundle-target"));
+        ExecutorService lanes = Executors.newCachedThreadPool(Threads.named("lane"));
         session.own(lanes::shutdownNow);
         return lanes;
     }

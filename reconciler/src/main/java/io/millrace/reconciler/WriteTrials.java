@@ -11,6 +11,7 @@ import io.millrace.platform.text.Json;
 import io.millrace.reconciler.apply.ApiFailure;
 import io.millrace.reconciler.apply.Depth;
 import io.millrace.reconciler.apply.DesiredObject;
+import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.apply.Replacement;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.compare.Mask;
@@ -49,7 +50,8 @@ public final class WriteTrials implements AutoCloseable {
     public WriteTrials(Unit unit, ObjectApi api) {
         this.unit = unit;
         this.api = api;
-        this.manager = new ResourceManager(unit, api, mask, tracker, Peers.NONE, Policy.DEFAULT, Clock.systemUTC());
+        this.manager =
+                new ResourceManager(unit, api, mask, tracker, Peers.NONE, Policy.DEFAULT, Lanes.ONE, Clock.systemUTC());
     }
 
     public Optional<Objection> apply(ObjectNode rendered) throws ApiException, InterruptedException {

@@ -41,6 +41,7 @@ final class Applier {
     private final Clock clock;
     private final Journal journal;
     private final Set<String> wantedUids;
+    private boolean answered = true;
 
     /** Adds to {@code wantedUids} as it writes. */
     Applier(UnitClient client, ObjectStates states, Mask mask, Clock clock, Journal journal, Set<String> wantedUids) {
@@ -53,25 +54,24 @@ final class Applier {
         this.api = client.api();
     }
 
-    /** An object that is refused does not keep the others from being written. */
-    void apply(List<DesiredObject> stage, ChangeSet plan) throws RunFailure, IOException, InterruptedException {
+    /** What the API server made of an object, and the fields that had to be left out. */
+    private record Written(JsonNode live, List<String> dropped) {}
+
+    /** False if the run is overtaken. An object that is refused does not keep the others from being written. */
+    boolean apply(List<DesiredObject> stage, ChangeSet plan) throws RunFailure, IOException, InterruptedException {
         List<RunFailure> errors = new ArrayList<>();
-        for (DesiredObject entry : stage) {
-            journal.renew();
-            try {
-                write(entry);
-            } catch (ApiException e) {
-                client.refused(e);
-                if (e.leavesDoubt()) {
-                    recordIfLanded(entry);
-                }
-                errors.add(ApiFailure.of(Result.RECONCILIATION_FAILED, entry.id(), "apply", e));
-                if (e.passing()) {
-                    break;
-                }
-            } catch (RunFailure e) {
-                errors.add(e);
+        for (List<DesiredObject> batch : Lanes.batches(stage, DesiredObject::id)) {
+            if (journal.isOvertaken()) {
+                RunFailure.throwAll(errors);
+                return false;
             }
+            if (!write(batch, errors)) {
+                break;
+            }
+        }
+        if (stage.size() == 1 && !errors.isEmpty() && answered) {
+            // It may have had no dry run. A retry will, and the same fault must read the same both times.
+            new Validator(client, mask).validate(List.of(stage.get(0).untried()), List.of());
         }
         RunFailure.throwAll(errors);
         List<ObjectId> users = stage.stream()
@@ -83,28 +83,63 @@ final class Applier {
                         .limit(1))
                 .toList();
         client.awaitServed(users);
+        return true;
     }
 
-    private void write(DesiredObject entry) throws RunFailure, IOException, InterruptedException {
-        Optional<JsonNode> before = entry.live();
-        Action action = entry.action();
-        List<String> dropped = new ArrayList<>();
-        JsonNode live;
-        try {
-            live = send(entry, dropped);
-
-        } catch (ApiException e) {
-            if (e.passing()) {
-                throw e;
+    /** Adds to {@code errors}, and returns false after one that the next write would meet too. */
+    private boolean write(List<DesiredObject> batch, List<RunFailure> errors) throws IOException, InterruptedException {
+        List<Lanes.Outcome<DesiredObject, Written>> outcomes = client.lanes()
+                .each(
+                        batch,
+                        entry -> {
+                            journal.renew();
+                            List<String> dropped = new ArrayList<>();
+                            return new Written(send(entry, dropped), dropped);
+                        },
+                        refusal -> !refusal.passing());
+        // All that has landed is recorded before any error can end the run.
+        for (Lanes.Outcome<DesiredObject, Written> outcome : outcomes) {
+            Written written = outcome.value();
+            if (written != null) {
+                record(
+                        outcome.item(),
+                        outcome.item().action(),
+                        outcome.item().live(),
+                        written.live(),
+                        written.dropped());
             }
-            RunFailure.throwAll(new Replacement(client, mask)
-                    .objection(entry, "apply", e).stream().toList());
-            remove(entry.id(), before.orElseThrow());
-            live = client.apply(entry.rendered(), dropped);
-            before = Optional.empty();
-            action = Action.CREATED;
         }
-        record(entry, action, before, live, dropped);
+        boolean goesOn = outcomes.size() == batch.size();
+        for (Lanes.Outcome<DesiredObject, Written> outcome : outcomes) {
+            DesiredObject entry = outcome.item();
+            try {
+                if (outcome.error() instanceof ApiException refusal && !refusal.passing()) {
+                    replace(entry, refusal);
+                } else {
+                    outcome.get();
+                }
+            } catch (ApiException e) {
+                client.refused(e);
+                if (e.leavesDoubt() && answered) {
+                    recordIfLanded(entry);
+                }
+                errors.add(ApiFailure.of(Result.RECONCILIATION_FAILED, entry.id(), "apply", e));
+                goesOn &= !e.passing();
+            } catch (RunFailure e) {
+                errors.add(e);
+            }
+        }
+        return goesOn;
+    }
+
+    /** Makes an object anew, if force may meet the refusal. */
+    private void replace(DesiredObject entry, ApiException refusal)
+            throws RunFailure, IOException, InterruptedException {
+        RunFailure.throwAll(new Replacement(client, mask)
+                .objection(entry, "apply", refusal).stream().toList());
+        remove(entry.id(), entry.live().orElseThrow());
+        List<String> dropped = new ArrayList<>();
+        record(entry, Action.CREATED, Optional.empty(), client.apply(entry.rendered(), dropped), dropped);
     }
 
     /** If the object cannot be read either, the next run's baseline finds it. */
@@ -122,6 +157,7 @@ final class Applier {
                 return;
             }
         } catch (ApiException e) {
+            answered = e.status() != 0;
             return;
         }
         Optional<JsonNode> before =
@@ -137,15 +173,19 @@ final class Applier {
                 before.isEmpty() || !Differences.between(before.get(), live).isEmpty();
         ObjectChanged change =
                 journal.records().present(changed ? action : Action.ADOPTED, entry.rendered(), before, live);
-        journal.publish(List.of(
+        journal.record(
                 dropped.isEmpty()
                         ? change
                         : ObjectChanged.newBuilder(change)
                                 .setMessage(Texts.message(mask.hide("its kind has no " + String.join(", ", dropped))))
-                                .build()));
+                                .build());
 
         Instant now = clock.instant();
-        journal.unproven().written(live, entry.drift().isEmpty());
+        if (changed) {
+            journal.unproven().written(live, entry.drift().isEmpty());
+        } else {
+            journal.unproven().found(live);
+        }
         if (!entry.drift().isEmpty()) {
             states.corrected(entry.id(), entry.drift(), now);
         }

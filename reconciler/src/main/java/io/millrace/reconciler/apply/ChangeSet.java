@@ -1,5 +1,6 @@
 package io.millrace.reconciler.apply;
 
+import io.millrace.events.Action;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
@@ -30,6 +31,10 @@ public record ChangeSet(
     /** An object that leaves the unit. It is deleted unless there is an objection. */
     public record Leaving(ObjectId id, Optional<JsonNode> live, Optional<String> objection) {
         public static final String GONE = "it was already gone";
+
+        Action action() {
+            return objection.filter(why -> !why.equals(GONE)).isEmpty() ? Action.DELETED : Action.ORPHANED;
+        }
     }
 
     /** A plan that lets go of a unit's objects without looking at them. */

@@ -26,7 +26,6 @@ import java.time.Clock;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -47,6 +46,9 @@ final class Comparer {
     private final Clock clock;
     private final Depth depth;
 
+    /** Until a dry run shows otherwise, an object that the unit does not list is expected not to exist. */
+    private volatile boolean expectsNew = true;
+
     Comparer(UnitClient client, Tracker tracker, Peers peers, Mask mask, Clock clock, Depth depth) throws RunFailure {
         this.client = client;
         this.tracker = tracker;
@@ -60,26 +62,66 @@ final class Comparer {
         this.ignored = client.ignoredFields();
     }
 
-    /** A change between the read and the dry run would show as a difference, so then both are made again. */
-    DesiredObject compare(ObjectNode rendered) throws RunFailure, InterruptedException {
-        Optional<DesiredObject> entry = Optional.empty();
+    /** The object, if it is known to be as it is rendered. That takes no request. */
+    Optional<DesiredObject> known(ObjectNode rendered) {
+        ObjectId id = ObjectId.of(rendered);
+        return states.stillEqual(id, DesiredObject.digest(rendered))
+                .filter(uid -> !depth.full() && tracker.covers(client.api(), id))
+                .map(uid -> DesiredObject.left(
+                        rendered,
+                        Optional.of(Json.object().set("metadata", Json.object().put("uid", uid))),
+                        State.SAME,
+                        Optional.empty()));
+    }
+
+    /**
+     * Several threads may call it at once. A change between the read and the dry run would show as a difference, so then both are made again.
+     *
+     * @param first whether no earlier stage has a write, so that a dry run made now counts
+     * @param alone whether nothing else of the unit can have changed
+     */
+    DesiredObject compare(ObjectNode rendered, boolean first, boolean alone) throws RunFailure, InterruptedException {
+        Optional<DesiredObject> entry = first ? ifNew(rendered) : Optional.empty();
         for (int tries = 1; entry.isEmpty(); tries++) {
-            entry = attempt(rendered, tries == TRIES);
+            entry = attempt(rendered, alone, tries == TRIES);
         }
         return entry.get();
     }
 
-    private Optional<DesiredObject> attempt(ObjectNode rendered, boolean last) throws RunFailure, InterruptedException {
+    /** The dry run that a new object needs anyway also says that it is new: only a stored object has a version. */
+    private Optional<DesiredObject> ifNew(ObjectNode rendered) throws InterruptedException {
+        ObjectId id = ObjectId.of(rendered);
+        if (!expectsNew
+                || !id.isBuiltIn()
+                || inventory.contains(id.inventoryId())
+                || !client.unit().validates()
+                || Controls.ignored(rendered)) {
+            return Optional.empty();
+        }
+        try {
+            if (Json.text(client.dryRun(rendered), "/metadata/resourceVersion").isEmpty()) {
+                states.read(id, Optional.empty());
+                return Optional.of(new DesiredObject(
+                        rendered,
+                        rendered,
+                        Optional.empty(),
+                        State.DIFFERS,
+                        Set.of(),
+                        List.of(),
+                        true,
+                        Optional.empty()));
+            }
+        } catch (ApiException e) {
+            // The long way finds the cause, and words it.
+        }
+        expectsNew = false;
+        return Optional.empty();
+    }
+
+    private Optional<DesiredObject> attempt(ObjectNode rendered, boolean alone, boolean last)
+            throws RunFailure, InterruptedException {
         ObjectId id = ObjectId.of(rendered);
         String digest = DesiredObject.digest(rendered);
-        Optional<String> uid = states.stillEqual(id, digest);
-        if (uid.isPresent() && !depth.full() && tracker.covers(client.api(), id)) {
-            return Optional.of(DesiredObject.left(
-                    rendered,
-                    Optional.of(Json.tree(Map.of("metadata", Map.of("uid", uid.get())))),
-                    State.SAME,
-                    Optional.empty()));
-        }
         Optional<JsonNode> live;
         try {
             live = inventory.contains(id.inventoryId())
@@ -99,6 +141,20 @@ final class Comparer {
         }
         boolean drift = inventory.contains(id.inventoryId())
                 && states.wasApplied(id, digest).orElse(depth.sameRender());
+        if (alone
+                && depth.presumes()
+                && !states.wasApplied(id, digest).orElse(true)
+                && live.filter(found -> isOnlyOurs(id, found)).isPresent()) {
+            return Optional.of(new DesiredObject(
+                    rendered,
+                    ignored.spare(rendered, live.orElseThrow()),
+                    live,
+                    State.DIFFERS,
+                    Set.of(),
+                    List.of(),
+                    true,
+                    Optional.empty()));
+        }
         if (live.isPresent()) {
             return existing(rendered, live.get(), drift, last);
         }
@@ -119,6 +175,12 @@ final class Comparer {
                 rendered));
     }
 
+    private boolean isOnlyOurs(ObjectId id, JsonNode live) {
+        return OwnerLabels.areOn(live, client.unit().ownerLabels())
+                && Precedence.keeper(client.unit(), live, peers).isEmpty()
+                && !OldVersions.linger(id, live);
+    }
+
     private Optional<DesiredObject> existing(ObjectNode rendered, JsonNode live, boolean drift, boolean last)
             throws RunFailure, InterruptedException {
         ObjectId id = ObjectId.of(rendered);
@@ -129,13 +191,11 @@ final class Comparer {
         boolean validated = true;
         try {
             result = client.dryRun(object);
-            if (!last
-                    && !ObjectVersion.of(result)
-                            .version()
-                            .equals(ObjectVersion.of(live).version())) {
+            List<Difference> differences = Differences.between(live, result);
+            if (!last && !differences.isEmpty() && hasChanged(live, result)) {
                 return Optional.empty();
             }
-            for (Difference difference : Differences.between(live, result)) {
+            for (Difference difference : differences) {
                 fields.add(difference.path());
                 culprits.add(
                         new FieldDrift(difference.path(), difference.manager().orElse("")));
@@ -168,6 +228,16 @@ final class Comparer {
                         validated,
                         Optional.empty()),
                 result));
+    }
+
+    /** Whether the dry run met a later state than was read. A controller's write of status is no change. */
+    private boolean hasChanged(JsonNode live, JsonNode result) throws ApiException, InterruptedException {
+        ObjectVersion read = ObjectVersion.of(live);
+        return !ObjectVersion.of(result).version().equals(read.version())
+                && client.api()
+                        .get(ObjectId.of(live))
+                        .filter(now -> ObjectVersion.of(now).stamp().equals(read.stamp()))
+                        .isEmpty();
     }
 
     /** Drift is corrected, unless that would start a fight or the unit only reports it. */

@@ -18,7 +18,7 @@ import tools.jackson.databind.node.ObjectNode;
  * @param live only the UID, for an object that is known not to have changed
  * @param drift how the cluster has left a form that was applied before; empty if the form is new
  * @param fields the paths that applying would change
- * @param validated whether the API server has accepted it in a dry run
+ * @param validated whether the API server has accepted it in a dry run, or it needs none
  */
 public record DesiredObject(
         ObjectNode rendered,
@@ -67,6 +67,10 @@ public record DesiredObject(
 
     DesiredObject accepted() {
         return new DesiredObject(rendered, object, live, state, drift, fields, true, report);
+    }
+
+    DesiredObject untried() {
+        return new DesiredObject(rendered, object, live, state, drift, fields, false, report);
     }
 
     public Action action() {

@@ -31,8 +31,11 @@ public interface Journal {
      */
     boolean holds() throws ApiException, InterruptedException;
 
-    /** As {@link #holds}, unless that was asked just now. An owner that was paused then starts no further write. */
-    void renew() throws ApiException, InterruptedException;
+    /** As {@link #holds}, but it asks only if it has not just done so, or a watch has seen the unit change. An owner that was paused then starts no further write. */
+    boolean renew() throws ApiException, InterruptedException;
+
+    /** Whether the run should end here, since its spec or its other inputs are no longer the newest. Ask it between batches, on the run's own thread. */
+    boolean isOvertaken() throws IOException, InterruptedException;
 
     /** Writes status before the run has ended. */
     void amend(UnaryOperator<StatusEdit> status) throws IOException, InterruptedException;
@@ -43,7 +46,10 @@ public interface Journal {
 
     UnprovenForms unproven();
 
-    /** Returns once Kafka has them, so that no further write is made without a record of this one. */
+    /** Hands a change to the log, which gets it with the next batch, and at the latest with the end of the run. */
+    void record(ObjectChanged change) throws IOException, InterruptedException;
+
+    /** Returns once Kafka has them, and all that was recorded before. */
     void publish(List<ObjectChanged> changes) throws IOException, InterruptedException;
 
     void note(List<Note> notes) throws IOException, InterruptedException;

@@ -1,5 +1,7 @@
 package io.millrace.reconciler.apply;
 
+import static java.util.Objects.requireNonNull;
+
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.ApplyOrder;
 import io.millrace.platform.resource.ObjectId;
@@ -14,9 +16,11 @@ import io.millrace.reconciler.drift.Tracker;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
+import java.io.IOException;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -50,7 +54,7 @@ final class Planner {
     }
 
     /** The plan, with its first stage of writes already validated. Later stages may need what that one makes. */
-    public ChangeSet plan(List<ObjectNode> objects, Depth depth) throws RunFailure, InterruptedException {
+    public ChangeSet plan(List<ObjectNode> objects, Depth depth) throws RunFailure, IOException, InterruptedException {
 
         Set<String> ids = new HashSet<>();
         for (ObjectNode object : objects) {
@@ -78,20 +82,29 @@ final class Planner {
                         .toList());
         Comparer comparer = new Comparer(client, tracker, peers, mask, clock, depth);
         List<List<DesiredObject>> stages = new ArrayList<>();
+        IdentityHashMap<ObjectNode, DesiredObject> found = new IdentityHashMap<>();
+        objects.forEach(object -> comparer.known(object).ifPresent(entry -> found.put(object, entry)));
+        boolean alone = found.size() == objects.size() - 1 && stale.isEmpty() && strays.isEmpty();
         for (List<ObjectNode> stage : ApplyOrder.stages(objects, stageKinds)) {
-            List<DesiredObject> compared = new ArrayList<>();
+            boolean first = firstWrite(stages).isEmpty();
             try {
-                for (ObjectNode object : stage) {
-                    compared.add(comparer.compare(object));
-                }
+                client.lanes()
+                        .all(
+                                stage.stream()
+                                        .filter(object -> !found.containsKey(object))
+                                        .toList(),
+                                object -> comparer.compare(object, first, alone))
+                        .forEach(entry -> found.put(entry.rendered(), entry));
             } catch (RunFailure e) {
                 // An earlier stage may hold the cure for an object that cannot be read, such as the revert of its CRD.
-                if (firstWrite(stages).isEmpty()) {
+                if (first) {
                     throw e;
                 }
                 return new ChangeSet(validated(stages), List.of(), Optional.of(e), Optional.empty());
             }
-            stages.add(compared);
+            stages.add(stage.stream()
+                    .map(object -> requireNonNull(found.get(object)))
+                    .toList());
         }
         Set<String> wantedUids = uids(stages.stream().flatMap(List::stream));
         Stream<Leaving> returned = leaving(strays, wantedUids).stream()
@@ -132,7 +145,7 @@ final class Planner {
     }
 
     private List<List<DesiredObject>> validated(List<List<DesiredObject>> stages)
-            throws RunFailure, InterruptedException {
+            throws RunFailure, IOException, InterruptedException {
         OptionalInt first = firstWrite(stages);
         if (first.isPresent()) {
             stages.set(
@@ -173,30 +186,29 @@ final class Planner {
         }
     }
 
-    private List<Leaving> leaving(List<ObjectId> stale, Set<String> wantedUids) throws InterruptedException {
+    private List<Leaving> leaving(List<ObjectId> stale, Set<String> wantedUids)
+            throws RunFailure, IOException, InterruptedException {
         if (unit.keepsObjects().isPresent()) {
             return ChangeSet.orphaning(stale, unit.keepsObjects().get()).leaving();
         }
         List<Leaving> leaving = new ArrayList<>();
-        // After a run that failed, the inventory also holds objects that never came to be.
+        // After a run that failed or was overtaken, the inventory also holds objects that never came to be.
         UnitLedger ledger = UnitLedger.of(unit);
-        boolean allKnown = ledger.log().isEmpty() || ledger.run().phase() != UnitLedger.Phase.FAILED;
-        boolean answers = true;
-        for (ObjectId id : stale) {
-            if (!answers) {
-                leaving.add(new Leaving(id, Optional.empty(), Optional.empty()));
-                continue;
-            }
+        boolean allKnown = ledger.log().isEmpty()
+                || !List.of(UnitLedger.Phase.FAILED, UnitLedger.Phase.INTERRUPTED)
+                        .contains(ledger.run().phase());
+        List<Lanes.Outcome<ObjectId, Optional<Leaving>>> looks =
+                client.lanes().each(stale, id -> look(id, wantedUids), refusal -> refusal.status() != 0);
+        for (Lanes.Outcome<ObjectId, Optional<Leaving>> look : looks) {
+            ObjectId id = look.item();
             try {
                 // History must hear of the end of an object that it knows.
-                look(id, wantedUids)
+                look.get()
                         .or(() -> Optional.of(new Leaving(id, Optional.empty(), Optional.of(Leaving.GONE)))
                                 .filter(unused ->
                                         allKnown || states.wasApplied(id, "").isPresent()))
                         .ifPresent(leaving::add);
             } catch (ApiException e) {
-                answers = e.status() != 0;
-
                 // 400: no object can have this id. Any other error must not hold up the apply, and the prune looks
                 // again.
                 if (e.status() != 400) {
@@ -204,6 +216,8 @@ final class Planner {
                 }
             }
         }
+        stale.subList(looks.size(), stale.size())
+                .forEach(id -> leaving.add(new Leaving(id, Optional.empty(), Optional.empty())));
         return leaving;
     }
 }

@@ -48,13 +48,20 @@ public final class ResourceManager {
     private final Clock clock;
 
     public ResourceManager(
-            Unit unit, ObjectApi api, Mask mask, Tracker tracker, Peers peers, Policy policy, Clock clock) {
+            Unit unit,
+            ObjectApi api,
+            Mask mask,
+            Tracker tracker,
+            Peers peers,
+            Policy policy,
+            Lanes lanes,
+            Clock clock) {
         this.unit = unit;
         this.tracker = tracker;
         this.peers = peers;
         this.mask = mask;
         this.clock = clock;
-        this.client = new UnitClient(unit, api, tracker.of(unit), peers, policy.overriddenManagers());
+        this.client = new UnitClient(unit, api, tracker.of(unit), peers, policy.overriddenManagers(), lanes);
         this.planner = new Planner(client, tracker, peers, mask, policy.stageKinds(), clock);
     }
 
@@ -64,7 +71,11 @@ public final class ResourceManager {
 
     /** Makes only reads and dry runs. */
     public ChangeSet compare(List<ObjectNode> objects, Depth depth) throws RunFailure, InterruptedException {
-        return planner.plan(objects, depth);
+        try {
+            return planner.plan(objects, depth);
+        } catch (IOException e) {
+            throw new RunFailure(Result.RECONCILIATION_FAILED, Texts.describe(e), Result.Retry.SOON);
+        }
     }
 
     /** Looks at one object that is no longer rendered. */
@@ -78,7 +89,7 @@ public final class ResourceManager {
     }
 
     /**
-     * Carries the changes out, and checks the claim before each stage.
+     * Carries the changes out, and checks the claim before each write.
      *
      * @param baselined whether the log has heard of the objects in the unit's inventory
      * @param hopeless the errors after which an object is orphaned, and its delete not tried again
@@ -91,20 +102,25 @@ public final class ResourceManager {
             return new Result.Overtaken();
         }
         RunFailure.throwAll(changes.cutShort().stream().toList());
-        if (!changes.leaving().isEmpty() && !journal.holds()) {
+        if (!changes.leaving().isEmpty() && (!journal.holds() || journal.isOvertaken())) {
             return new Result.Overtaken();
         }
         for (Leaving leaving : changes.leaving()) {
             if (leaving.objection().isPresent()) {
-                journal.gone(
-                        leaving.objection().get().equals(Leaving.GONE) ? Action.DELETED : Action.ORPHANED,
-                        leaving.id(),
-                        leaving.live(),
-                        leaving.objection());
+                journal.record(
+                        journal.records().gone(leaving.action(), leaving.id(), leaving.live(), leaving.objection()));
             }
         }
-        List<ObjectId> deleted =
-                new Pruner(client, planner, peers, mask, journal, wantedUids).prune(changes.deletes(), hopeless);
+        List<ObjectId> deleted = new Pruner(client, planner, tracker, peers, mask, journal, wantedUids)
+                .prune(
+                        changes.leaving().stream()
+                                .filter(leaving -> leaving.objection().isEmpty())
+                                .toList(),
+                        hopeless)
+                .orElse(null);
+        if (deleted == null) {
+            return new Result.Overtaken();
+        }
         return unit.isMarkedForDeletion() && unit.awaitsTermination() && !deleted.isEmpty()
                 ? new Result.Done(deleted, List.of(), true)
                 : changes.done(journal.wrote());
@@ -147,7 +163,7 @@ public final class ResourceManager {
         }
     }
 
-    /** False if the spec has changed. What lacks only another of the run's writes gets a stage of its own at the end. */
+    /** False if the run is overtaken. What lacks only another of the run's writes gets a stage of its own at the end. */
     private boolean apply(ChangeSet changes, Journal journal, Set<String> wantedUids)
             throws RunFailure, IOException, InterruptedException {
         List<DesiredObject> late = new ArrayList<>();
@@ -158,17 +174,18 @@ public final class ResourceManager {
                     .filter(entry -> entry.state() == DesiredObject.State.DIFFERS)
                     .toList();
             if (!writes.isEmpty()) {
+                // Dry runs can take long, and the stage before must not wait for its record.
+                journal.publish(List.of());
                 List<DesiredObject> cures = index < changes.stages().size()
                         ? changes.in(DesiredObject.State.DIFFERS).toList()
                         : List.of();
                 Map<Boolean, List<DesiredObject>> checked = validate(writes, cures, journal.wrote()).stream()
                         .collect(Collectors.groupingBy(DesiredObject::validated));
                 late.addAll(checked.getOrDefault(false, List.of()));
-                if (!journal.holds()) {
+                if (!new Applier(client, tracker.of(unit), mask, clock, journal, wantedUids)
+                        .apply(checked.getOrDefault(true, List.of()), changes)) {
                     return false;
                 }
-                new Applier(client, tracker.of(unit), mask, clock, journal, wantedUids)
-                        .apply(checked.getOrDefault(true, List.of()), changes);
             }
         }
         return true;

@@ -34,8 +34,11 @@ public final class UnitClient {
     private final ObjectStates states;
     private final Peers peers;
     private final List<String> overriddenManagers;
+    private final Lanes lanes;
 
-    UnitClient(Unit unit, ObjectApi api, ObjectStates states, Peers peers, List<String> overriddenManagers) {
+    UnitClient(
+            Unit unit, ObjectApi api, ObjectStates states, Peers peers, List<String> overriddenManagers, Lanes lanes) {
+        this.lanes = lanes;
         this.unit = unit;
         this.api = api;
         this.states = states;
@@ -49,6 +52,10 @@ public final class UnitClient {
 
     public ObjectApi api() {
         return api;
+    }
+
+    Lanes lanes() {
+        return lanes;
     }
 
     /** Takes note of a write that has ended in an error, since it may have landed all the same. */

@@ -1,11 +1,13 @@
 package io.millrace.reconciler.apply;
 
+import com.google.common.collect.Lists;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,6 +16,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
 
 /** Dry-runs a stage. */
 record Validator(UnitClient client, Mask mask) {
@@ -25,27 +28,39 @@ record Validator(UnitClient client, Mask mask) {
      * is no error, and comes back not validated.
      */
     public List<DesiredObject> validate(List<DesiredObject> stage, List<DesiredObject> writes)
-            throws RunFailure, InterruptedException {
+            throws RunFailure, IOException, InterruptedException {
         List<RunFailure> errors = new ArrayList<>();
         Map<DesiredObject, ApiException> refused = new LinkedHashMap<>();
-        for (DesiredObject entry : stage) {
-            try {
-                if (!entry.validated() && client.unit().validates() && errors.size() < MAX_ERRORS) {
-                    client.dryRun(entry.object());
-                }
-            } catch (ApiException e) {
-                if (entry.live()
-                        .filter(live -> OldVersions.explain(e, entry.id(), live))
-                        .isPresent()) {
-                    continue;
-                }
-                if (e.passing()) {
-                    throw ApiFailure.of(Result.RECONCILIATION_FAILED, entry.id(), "dry-run", e);
-                }
-                if (writes.stream().anyMatch(other -> mayCure(other, entry, e))) {
-                    refused.put(entry, e);
-                } else {
-                    new Replacement(client, mask).objection(entry, "dry-run", e).ifPresent(errors::add);
+        List<DesiredObject> untried = stage.stream()
+                .filter(entry -> !entry.validated() && client.unit().validates())
+                .toList();
+        for (List<DesiredObject> batch : Lists.partition(untried, Lanes.BATCH)) {
+            for (Lanes.Outcome<DesiredObject, JsonNode> outcome : client.lanes()
+                    .each(
+                            errors.size() < MAX_ERRORS ? batch : List.of(),
+                            entry -> client.dryRun(entry.object()),
+                            refusal -> refusal.status() != 0)) {
+                DesiredObject entry = outcome.item();
+                try {
+                    if (errors.size() < MAX_ERRORS) {
+                        outcome.get();
+                    }
+                } catch (ApiException e) {
+                    if (entry.live()
+                            .filter(live -> OldVersions.explain(e, entry.id(), live))
+                            .isPresent()) {
+                        continue;
+                    }
+                    if (e.passing()) {
+                        throw ApiFailure.of(Result.RECONCILIATION_FAILED, entry.id(), "dry-run", e);
+                    }
+                    if (writes.stream().anyMatch(other -> mayCure(other, entry, e))) {
+                        refused.put(entry, e);
+                    } else {
+                        new Replacement(client, mask)
+                                .objection(entry, "dry-run", e)
+                                .ifPresent(errors::add);
+                    }
                 }
             }
         }

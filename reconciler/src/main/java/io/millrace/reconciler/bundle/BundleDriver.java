@@ -3,6 +3,7 @@ package io.millrace.reconciler.bundle;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.Bundle;
+import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.bundle.decide.TrustPolicy;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.drift.ObjectStates;
@@ -15,7 +16,6 @@ import java.time.Clock;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
@@ -33,7 +33,7 @@ public final class BundleDriver implements Driver<Bundle>, AutoCloseable {
     public BundleDriver(
             ResourceCache<Bundle> bundles,
             ObjectApi home,
-            ExecutorService lanes,
+            Lanes lanes,
             TrustPolicy policy,
             Tracker tracker,
             Clock clock) {

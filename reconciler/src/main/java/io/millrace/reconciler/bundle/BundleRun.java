@@ -4,11 +4,13 @@ import com.google.common.collect.Lists;
 import io.millrace.events.Action;
 import io.millrace.events.ObjectChanged;
 import io.millrace.events.ObjectRef;
+import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Bundle;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.bundle.decide.BundleStatus;
 import io.millrace.reconciler.bundle.decide.Ca;
 import io.millrace.reconciler.bundle.decide.Trust;
@@ -33,8 +35,6 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** One run of a Bundle: it reads the sources and the targets, and writes those that differ. */
 final class BundleRun implements Run<Bundle> {
-    /** The targets that are written between two checks of the claim, and whose records go to Kafka together. */
-    private static final int BATCH = 32;
 
     private static final int MAX_FAILURES = 20;
 
@@ -145,8 +145,8 @@ final class BundleRun implements Run<Bundle> {
                 changes.all().stream()
                         .filter(change -> !(change instanceof TargetChange.Keep))
                         .toList(),
-                BATCH)) {
-            if (changes.hasNews() && !journal.holds()) {
+                Lanes.BATCH)) {
+            if (changes.hasNews() && journal.isOvertaken()) {
                 return new Result.Overtaken();
             }
             List<TargetWriter.Done> written = targets.each(batch, writer::perform);
@@ -165,6 +165,11 @@ final class BundleRun implements Run<Bundle> {
             record(changes.trust(), journal);
         }
         return resultOf(failures);
+    }
+
+    @Override
+    public boolean isOutdated(Optional<Artifact> newest) throws InterruptedException {
+        return planner.isOutdated();
     }
 
     private static void record(Trust trust, Journal journal) throws IOException, InterruptedException {

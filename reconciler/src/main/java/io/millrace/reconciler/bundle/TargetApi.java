@@ -4,18 +4,15 @@ import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Texts;
+import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.bundle.decide.Reasons;
 import io.millrace.reconciler.plan.RunFailure;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
 import tools.jackson.databind.JsonNode;
 
 /** Requests for the many targets of a Bundle. {@code lanes} makes several at once. */
-record TargetApi(ObjectApi api, ExecutorService lanes) {
+record TargetApi(ObjectApi api, Lanes lanes) {
     /** What is done for one target. */
     interface Task<T, R> {
         R apply(T item) throws IOException, InterruptedException;
@@ -23,18 +20,10 @@ record TargetApi(ObjectApi api, ExecutorService lanes) {
 
     /** The results, in the order of the items. */
     <T, R> List<R> each(List<T> items, Task<T, R> task) throws IOException, InterruptedException {
-        List<Future<R>> pending =
-                items.stream().map(item -> lanes.submit(() -> task.apply(item))).toList();
         try {
-            List<R> results = new ArrayList<>();
-            for (Future<R> result : pending) {
-                results.add(result.get());
-            }
-            return results;
-        } catch (ExecutionException e) {
-            throw new IOException(e.getCause());
-        } finally {
-            pending.forEach(result -> result.cancel(true));
+            return lanes.all(items, task::apply);
+        } catch (RunFailure e) {
+            throw new IllegalStateException("no task throws it", e);
         }
     }
 

@@ -54,6 +54,7 @@ final class TargetPlanner {
     private final Bundle bundle;
     private final BundleMemory memory;
     private Optional<BundleInputs> inputs = Optional.empty();
+    private boolean targetsTrustNamespace;
     private final boolean baseline;
     private final boolean sameSpec;
 
@@ -111,9 +112,8 @@ final class TargetPlanner {
                 .stream()
                 .collect(
                         Collectors.toMap(namespace -> Json.text(namespace, "/metadata/name"), TargetPlanner::isEnding));
-        Trust.Offer offer = saved.isPresent()
-                ? saved.get()
-                : new SourceReader(api, policy, bundle, terminating.containsKey(policy.namespace()), reads).read();
+        targetsTrustNamespace = terminating.containsKey(policy.namespace());
+        Trust.Offer offer = saved.isPresent() ? saved.get() : readSources(reads);
         inputs = Optional.of(new BundleInputs(bundle.getSpec(), offer));
         listTargets();
         memory.certificates.keySet().retainAll(ledger.certificates().keySet());
@@ -130,6 +130,20 @@ final class TargetPlanner {
                 offer.defaults().map(DefaultCas::version).orElse(""),
                 changes(forms, terminating),
                 labelled.size());
+    }
+
+    /** Whether the sources now offer other certificates than the plan's. Sources that cannot be read do not. */
+    boolean isOutdated() throws InterruptedException {
+        try {
+            String now = new BundleInputs(bundle.getSpec(), readSources(new ReadSet())).fingerprint();
+            return inputs.filter(planned -> !planned.fingerprint().equals(now)).isPresent();
+        } catch (RunFailure | ApiException e) {
+            return false;
+        }
+    }
+
+    private Trust.Offer readSources(ReadSet reads) throws RunFailure, ApiException, InterruptedException {
+        return new SourceReader(api, policy, bundle, targetsTrustNamespace, reads).read();
     }
 
     private void listTargets() throws RunFailure, ApiException, InterruptedException {

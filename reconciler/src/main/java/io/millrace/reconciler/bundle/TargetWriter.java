@@ -168,7 +168,7 @@ final class TargetWriter {
         if (found.isPresent() && !TargetData.belongsTo(bundle, found.get())) {
             return gone(Action.ORPHANED, id, found, Optional.of(NOT_OURS));
         }
-        if (!journal.holds()) {
+        if (!journal.renew()) {
             overtaken = true;
             return Done.of(() -> {});
         }

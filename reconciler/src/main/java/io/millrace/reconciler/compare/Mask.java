@@ -58,8 +58,8 @@ public final class Mask {
         return id.is("", "Secret");
     }
 
-    /** Learns the values of a Secret, of a generator of one, or of those in a list. Other documents are passed over. */
-    public void addSecretsIn(JsonNode document) {
+    /** Learns the values of a Secret, of a generator of one, or of those in a list. Other documents are passed over. Several threads may call this, and only this, at once. */
+    public synchronized void addSecretsIn(JsonNode document) {
         if (Json.text(document, "/kind").equals("Secret")) {
             addValues(document.path("stringData"));
             addValues(document.path("data"));

@@ -54,6 +54,7 @@ public final class ObjectStates {
     private boolean referenceChanged;
     private boolean watchedChanged;
     private boolean unanswered;
+    private int overtakenRuns;
     private volatile BooleanSupplier awaited = () -> false;
     private Optional<Instant> alarm = Optional.empty();
     private String waitingOn = "";
@@ -171,6 +172,25 @@ public final class ObjectStates {
                 Optional.ofNullable(entry.backoff).flatMap(backoff -> backoff.pausedUntil(culprits, now));
         until.ifPresent(time -> paused.put(entry, time));
         return until.isPresent();
+    }
+
+    public synchronized void runEnded(boolean overtaken) {
+        overtakenRuns = overtaken ? overtakenRuns + 1 : 0;
+    }
+
+    /** How many runs in a row have made way for newer inputs. */
+    public synchronized int overtakenRuns() {
+        return overtakenRuns;
+    }
+
+    /** Whether a watched ConfigMap or Secret that the unit reads has changed since the run began. */
+    public synchronized boolean hasNewInputs() {
+        return watchedChanged;
+    }
+
+    /** Whether the watch has seen no change of the object since it was last read. */
+    public synchronized boolean isAsRead(ObjectId id) {
+        return !entry(id).suspect();
     }
 
     /** A write has ended in an error. */

@@ -4,6 +4,7 @@ import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.HelmRelease;
+import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.compare.Mask;
@@ -54,7 +55,14 @@ public record HelmPreview(ObjectApi home, Identities identities, Artifacts artif
                         new Values.Reader(home, new Provenance(home), Optional.empty()),
                         artifacts,
                         (release, secrets) -> new ResourceManager(
-                                release, identities.as(release), secrets, tracker, Peers.NONE, Policy.DEFAULT, clock),
+                                release,
+                                identities.as(release),
+                                secrets,
+                                tracker,
+                                Peers.NONE,
+                                Policy.DEFAULT,
+                                Lanes.ONE,
+                                clock),
                         helms,
                         new Deletions(identities, home, Peers.NONE, clock),
                         tracker,

@@ -67,6 +67,9 @@ final class KustomizationRun implements Run<Kustomization> {
     private Renders.@Nullable Render render;
     private Optional<Set<String>> privateFields = Optional.empty();
     private boolean namespaceEnding;
+    private boolean ungated;
+    private @Nullable NewerRenders newer;
+
     private final ReadSet reads = new ReadSet();
     private final Kustomization unit;
     private final Step.Run step;
@@ -106,6 +109,11 @@ final class KustomizationRun implements Run<Kustomization> {
     }
 
     @Override
+    public void ungated() {
+        ungated = true;
+    }
+
+    @Override
     public Optional<Plan> plan() throws RunFailure, IOException, InterruptedException {
         try {
             if (step.goal() instanceof Step.Restore restore) {
@@ -134,12 +142,16 @@ final class KustomizationRun implements Run<Kustomization> {
         if (made == null) {
             return false;
         }
+        newer = new NewerRenders(unit, artifact, renders, artifacts, tracker.of(unit));
         compare(
                 made,
                 artifact.revision(),
                 artifact.origin(),
                 Depth.of(
-                        step.trigger(), step.full(), made.is(UnitLedger.of(unit).applied())),
+                                step.trigger(),
+                                step.full(),
+                                made.is(UnitLedger.of(unit).applied()))
+                        .presuming(ungated && UnitLedger.of(unit).run().phase() == UnitLedger.Phase.READY),
                 id -> false);
         return true;
     }
@@ -306,6 +318,11 @@ final class KustomizationRun implements Run<Kustomization> {
                         .toList());
         changes.hold().map(Hold::objects).ifPresent(journal.unproven()::drop);
         return requireNonNull(manager).write(changes, baselined, journal, this::isHopeless);
+    }
+
+    @Override
+    public boolean isOutdated(Optional<Artifact> newest) throws InterruptedException {
+        return newer != null && newest.isPresent() && newer.differ(newest.get());
     }
 
     @Override

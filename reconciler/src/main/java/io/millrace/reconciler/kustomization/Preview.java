@@ -8,6 +8,7 @@ import io.millrace.platform.resource.Unit;
 import io.millrace.reconciler.apply.ChangeSet;
 import io.millrace.reconciler.apply.Depth;
 import io.millrace.reconciler.apply.DesiredObject;
+import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.apply.ResourceManager;
 import io.millrace.reconciler.compare.Mask;
 import io.millrace.reconciler.compare.ObjectRecords;
@@ -32,8 +33,8 @@ public final class Preview {
             throws RunFailure, InterruptedException {
         ObjectRecords records = new ObjectRecords("", mask, Optional.empty());
         try (Tracker tracker = new Tracker("")) {
-            ResourceManager manager =
-                    new ResourceManager(unit, api, mask, tracker, Peers.NONE, Policy.DEFAULT, Clock.systemUTC());
+            ResourceManager manager = new ResourceManager(
+                    unit, api, mask, tracker, Peers.NONE, Policy.DEFAULT, Lanes.ONE, Clock.systemUTC());
             ChangeSet plan = manager.compare(objects, Depth.FULL);
             RunFailure.throwAll(plan.cutShort().stream().toList());
             List<ObjectChanged> changes = new ArrayList<>();

@@ -57,7 +57,7 @@ public sealed interface Result {
     /** It failed. The message holds no secret. */
     record Failed(String reason, String message, Retry retry) implements Result {}
 
-    /** It stopped halfway, because the spec that it was applying is no longer the unit's. */
+    /** It stopped halfway, because the inputs that it was applying are no longer the unit's. */
     record Overtaken() implements Result {}
 
     /** It did not start, and nothing was recorded. */

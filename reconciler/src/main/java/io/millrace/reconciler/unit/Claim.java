@@ -25,7 +25,7 @@ final class Claim<T extends Unit> {
     private final T before;
     private final Attempt attempt;
     private T current;
-    private volatile Instant checkedAt;
+    private Instant checkedAt;
 
     /**
      * Takes the claim with a status that holds {@code attempt} as the open run, on condition that the unit is as it was read.
@@ -57,15 +57,19 @@ final class Claim<T extends Unit> {
         return current.generation() == attempt.generation();
     }
 
-    /** As {@link #holds}, unless that was asked just now. An owner that was paused then starts no further write. */
-    void renew() throws ApiException, InterruptedException {
-        if (Duration.between(checkedAt, clock.instant()).abs().compareTo(LEASE) > 0) {
-            holds();
-        }
+    /** As {@link #holds}, unless that was asked just now and the unit has not been seen to change. Its cost does not grow with the unit. */
+    synchronized boolean renew() throws ApiException, InterruptedException {
+        boolean fresh = Duration.between(checkedAt, clock.instant()).abs().compareTo(LEASE) <= 0
+                && units.get(before.key())
+                        .filter(seen -> seen.getMetadata()
+                                .getResourceVersion()
+                                .equals(current.getMetadata().getResourceVersion()))
+                        .isPresent();
+        return fresh ? current.generation() == attempt.generation() : holds();
     }
 
     /** Writes any status under the claim. {@code status} is given the unit as it then is. */
-    T write(Function<T, StatusEdit> status) throws IOException, InterruptedException {
+    synchronized T write(Function<T, StatusEdit> status) throws IOException, InterruptedException {
         current = Retry.upTo(
                 CLOSE_TRIES,
                 () -> units.writeStatus(current, status.apply(current)),

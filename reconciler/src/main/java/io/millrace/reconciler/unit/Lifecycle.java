@@ -2,6 +2,7 @@ package io.millrace.reconciler.unit;
 
 import io.millrace.events.PruneApproved;
 import io.millrace.platform.cel.Expression;
+import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.cluster.ResourceCache;
@@ -11,6 +12,7 @@ import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.platform.rules.CustomRules;
 import io.millrace.platform.text.Texts;
+import io.millrace.platform.work.NotYetException;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.cause.Attribution;
 import io.millrace.reconciler.cause.Attributor;
@@ -69,7 +71,20 @@ record Lifecycle<T extends Unit>(
         Course course = new Course(unit);
         try (Drafts<T> drafts =
                 new Drafts<>(unit, step, driver, UnitLedger.of(unit).log().equals(log.id()))) {
-            Result result = new Steps(unit, editor, queued, attempt, drafts, course).perform();
+            Result result;
+            try {
+                result = new Steps(unit, editor, queued, attempt, drafts, course).perform();
+            } catch (ApiException e) {
+                // A run that has its claim is closed as interrupted first, and the next one comes here.
+                if (!StatusSize.isRefusal(e)
+                        || units.get(unit.key())
+                                .filter(now -> now.ledger().equals(unit.ledger()))
+                                .isEmpty()) {
+                    throw e;
+                }
+                result = new Steps(unit, editor, queued, attempt, drafts, new Course(unit))
+                        .fail(StatusSize.failure(unit, Texts.describe(e)));
+            }
             steering.store()
                     .tidy(
                             unit,
@@ -92,6 +107,7 @@ record Lifecycle<T extends Unit>(
         private final Course course;
         private final Admission<T> admission;
         private final Mask mask;
+        private final Overtaking overtaking;
 
         Steps(T unit, Optional<String> editor, Duration queued, Attempt begun, Drafts<T> drafts, Course course) {
             this.unit = unit;
@@ -102,6 +118,7 @@ record Lifecycle<T extends Unit>(
             this.course = course;
             this.admission = new Admission<>(unit, gates, recorder, tracker.of(unit), peers, clock);
             this.mask = drafts.mask();
+            this.overtaking = new Overtaking(unit, drafts, tracker.of(unit), steering);
         }
 
         Result perform() throws IOException, InterruptedException {
@@ -118,6 +135,7 @@ record Lifecycle<T extends Unit>(
                 if (hasLostADependency(plan)) {
                     return new Result.PutOff();
                 }
+                StatusSize.check(unit, plan);
                 Ruling ruling = admission
                         .ask(
                                 plan,
@@ -141,9 +159,8 @@ record Lifecycle<T extends Unit>(
                 if (Thread.interrupted()) {
                     throw new InterruptedException();
                 }
-                Result.Failed failed = e.result(mask::hide);
                 recorder.tell(unit, course);
-                return recordOnly(journal(Plan.IDLE, Optional.of(failed.message())), failed);
+                return fail(e);
             }
             course.pass();
             recorder.tell(unit, course);
@@ -180,6 +197,11 @@ record Lifecycle<T extends Unit>(
                 tracker.inputChanged(unit.key());
             }
             return result;
+        }
+
+        private Result fail(RunFailure failure) throws IOException, InterruptedException {
+            Result.Failed failed = failure.result(mask::hide);
+            return recordOnly(journal(Plan.IDLE, Optional.of(failed.message())), failed);
         }
 
         private void checkSpec() throws RunFailure, InterruptedException {
@@ -255,16 +277,21 @@ record Lifecycle<T extends Unit>(
                     attempt(),
                     attribution(plan.writes().stream().anyMatch(Plan.Write::isChange), failure),
                     new ObjectRecords(begun.id(unit), mask, digestKey),
+                    overtaking,
                     log,
                     kubeEvents,
                     clock);
         }
 
-        private Result write(Journal journal) throws IOException, InterruptedException {
+        private Result write(RunJournal<T> journal) throws IOException, InterruptedException {
             try {
                 return drafts.run().write(journal);
             } catch (RunFailure e) {
                 return e.result(mask::hide);
+            } catch (ApiException | NotYetException e) {
+                // The run stays open, and what it did write must still reach the log.
+                journal.send(List.of());
+                throw e;
             }
         }
 
@@ -298,7 +325,8 @@ record Lifecycle<T extends Unit>(
         }
 
         private T close(RunJournal<T> journal, Result result, String logId) throws IOException, InterruptedException {
-            log.publish(ending(journal, result));
+            overtaking.ended(result);
+            journal.send(ending(journal, result));
             T after = journal.write(current -> lastStatus(journal, current, result, logId));
             kubeEvents.ran(unit, after, result, journal.events());
             Attempt attempt = UnitLedger.of(after).run();

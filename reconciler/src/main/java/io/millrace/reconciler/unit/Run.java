@@ -1,5 +1,6 @@
 package io.millrace.reconciler.unit;
 
+import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger.Attempt;
@@ -19,6 +20,9 @@ import tools.jackson.databind.node.ObjectNode;
 public interface Run<T extends Unit> extends Closeable {
     /** What RunFinished says beside the run's writes. {@code reason} is that of a success. */
     record Totals(int unchanged, int skipped, String reason) {}
+
+    /** No gate will ask what the plan changes, so it may take a write for needed without trying it. */
+    default void ungated() {}
 
     /** Renders and compares, and writes nothing. Empty if an input has yet to arrive. */
     Optional<Plan> plan() throws RunFailure, IOException, InterruptedException;
@@ -55,6 +59,11 @@ public interface Run<T extends Unit> extends Closeable {
 
     /** Carries the plan out. An idle plan has no claim, and may neither write nor publish. */
     Result write(Journal journal) throws RunFailure, IOException, InterruptedException;
+
+    /** Whether the inputs, as they are now, give something else than the plan. Inputs that give nothing leave the run to end. */
+    default boolean isOutdated(Optional<Artifact> newest) throws IOException, InterruptedException {
+        return false;
+    }
 
     /** The phase of a run that has applied all that it should. */
     Attempt applied(Attempt attempt, Result.Done done, Instant now);

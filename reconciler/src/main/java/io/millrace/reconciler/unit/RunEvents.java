@@ -174,7 +174,7 @@ final class RunEvents {
                     summary(),
                     total);
         }
-        return finished(Outcome.INTERRUPTED, INTERRUPTED, "The unit changed during the run.", total);
+        return finished(Outcome.INTERRUPTED, INTERRUPTED, "The unit or its inputs changed during the run.", total);
     }
 
     Event interrupted(String message) {

@@ -12,19 +12,28 @@ import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger.Attempt;
 import io.millrace.reconciler.apply.Journal;
+import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.apply.UnprovenForms;
 import io.millrace.reconciler.cause.Attribution;
 import io.millrace.reconciler.compare.ObjectRecords;
 import io.millrace.schemas.Event;
 import java.io.IOException;
 import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The claim and the events of one run. Until it has started, it refuses all that needs either. */
 final class RunJournal<T extends Unit> implements Journal {
+    /** How long a change waits for others to go to the log with. */
+    private static final Duration LINGER = Duration.ofMillis(250);
+
+    private final List<Event> unsent = new ArrayList<>();
+    private final Overtaking overtaking;
     private final UnprovenForms unproven;
     private final RunEvents events;
     private @Nullable Claim<T> claim;
@@ -41,6 +50,7 @@ final class RunJournal<T extends Unit> implements Journal {
             Attempt attempt,
             Attribution attribution,
             ObjectRecords records,
+            Overtaking overtaking,
             RunLog log,
             UnitEvents kubeEvents,
             Clock clock) {
@@ -48,6 +58,7 @@ final class RunJournal<T extends Unit> implements Journal {
         this.attempt = attempt;
         this.attribution = attribution;
         this.records = records;
+        this.overtaking = overtaking;
         this.log = log;
         this.kubeEvents = kubeEvents;
         this.clock = clock;
@@ -81,8 +92,13 @@ final class RunJournal<T extends Unit> implements Journal {
     }
 
     @Override
-    public void renew() throws ApiException, InterruptedException {
-        claim().renew();
+    public boolean renew() throws ApiException, InterruptedException {
+        return claim().renew();
+    }
+
+    @Override
+    public boolean isOvertaken() throws IOException, InterruptedException {
+        return !renew() || overtaking.isDue();
     }
 
     @Override
@@ -103,6 +119,16 @@ final class RunJournal<T extends Unit> implements Journal {
     @Override
     public UnprovenForms unproven() {
         return unproven;
+    }
+
+    @Override
+    public void record(ObjectChanged change) throws IOException, InterruptedException {
+        claim();
+        unsent.add(events.changed(attributed(change)));
+        if (unsent.size() >= Lanes.BATCH
+                || clock.instant().isAfter(unsent.get(0).time().plus(LINGER))) {
+            send(List.of());
+        }
     }
 
     @Override
@@ -134,10 +160,13 @@ final class RunJournal<T extends Unit> implements Journal {
                 : ObjectChanged.newBuilder(change).setCommits(commits).build();
     }
 
-    private void send(List<Event> news) throws IOException, InterruptedException {
-        if (!news.isEmpty()) {
+    /** Returns once the log has these, and all that was recorded before. */
+    void send(List<Event> news) throws IOException, InterruptedException {
+        List<Event> all = Stream.concat(unsent.stream(), news.stream()).toList();
+        unsent.clear();
+        if (!all.isEmpty()) {
             claim();
-            log.publish(news);
+            log.publish(all);
         }
     }
 

@@ -14,6 +14,7 @@ import io.millrace.reconciler.gate.SelectedGates;
 import io.millrace.reconciler.gate.Soak;
 import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.peers.Peers;
+import io.millrace.reconciler.plan.Inheritance;
 import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.unit.decide.Step;
@@ -73,6 +74,14 @@ final class Steering<T extends Unit> {
                 ? new SelectedGates(unit, List.of())
                 : parts.resources().selecting(unit);
         selected.invalid().forEach(invalid -> course.tell(Notices.warning(invalid.reason(), invalid.message())));
+        Soak soak = new Soak(selected, parts.peers(), now);
+        boolean free = selected.gates().isEmpty() && soak.heldDependencies().isEmpty();
+        if (free
+                && !Extensions.rollsBack(unit)
+                && Inheritance.stored(unit).isEmpty()
+                && !Rollbacks.isUnderway(unit, parts.peers())) {
+            drafts.run().ungated();
+        }
         Wanted wanted = Wanted.plan(unit, drafts, begun).orElse(null);
         if (wanted == null) {
             return new Choice.Later();
@@ -96,10 +105,7 @@ final class Steering<T extends Unit> {
             Optional<Plan> plan = restorer.follow(wanted.version(), causes.find());
             return plan.isPresent() ? new Choice.Go(plan.get()) : keeper.admit(wanted, selected);
         }
-        Soak soak = new Soak(selected, parts.peers(), now);
-        return wanted.isGated()
-                        && !(selected.gates().isEmpty()
-                                && soak.heldDependencies().isEmpty())
+        return wanted.isGated() && !free
                 ? new Gating<>(unit, drafts, course, parts, soak).choose(wanted, causes)
                 : keeper.admit(wanted, selected);
     }

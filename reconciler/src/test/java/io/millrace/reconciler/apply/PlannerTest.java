@@ -84,7 +84,8 @@ class PlannerTest extends EngineTest {
             interceptor.before(request);
         });
         try (Tracker tracker = new Tracker("")) {
-            return new ResourceManager(unit, api, new Mask(), tracker, Peers.NONE, Harness.POLICY, harness.clock)
+            return new ResourceManager(
+                            unit, api, new Mask(), tracker, Peers.NONE, Harness.POLICY, Lanes.ONE, harness.clock)
                     .compare(objects, Depth.FULL);
         }
     }
