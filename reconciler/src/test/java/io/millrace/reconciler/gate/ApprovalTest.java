@@ -8,8 +8,12 @@ import io.millrace.platform.resource.AdmissionPolicy;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.PendingChange;
 import io.millrace.platform.text.Json;
+import io.millrace.reconciler.memory.Harness;
+import io.millrace.reconciler.memory.Request;
 import io.millrace.schemas.Event;
 import java.time.Duration;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -112,5 +116,20 @@ class ApprovalTest extends GatedTest {
         assertThat(decisions()).containsExactly("HELD ada", "OVERRIDDEN grace", "RELEASED", "HELD ada");
         assertThat(harness.log.payloads(ChangeDecided.class).get(1).getMessage())
                 .contains("overrode ClusterGate/freeze, Gate/apps/rule", "outage");
+    }
+
+    @Test
+    void aLongRunThatWasApprovedEndsThoughANewerChangeIsHeld() {
+        gate("approval: {count: 1}");
+        commit(IntStream.range(0, 100).mapToObj(at -> "app/m" + at).toArray(String[]::new));
+        interceptor = request -> {
+            if (request.equals(new Request(Request.Verb.APPLY, mapId("m1")))) {
+                harness.clock.advance(Duration.ofSeconds(2));
+                harness.commit("git", "newer", Map.of("app/a.yaml", Harness.configMap("a", "2")));
+            }
+        };
+        approve(read("app"), "ada", "");
+        assertThat(harness.configMaps()).hasSize(100).doesNotContain("a");
+        assertThat(held(read("app"))).contains("needs 1 approval");
     }
 }

@@ -5,10 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.events.Readiness;
 import io.millrace.events.RunStarted;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.resource.Versions;
+import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.memory.Harness;
+import io.millrace.reconciler.memory.Request;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RollbackTest extends GatedTest {
@@ -117,5 +121,25 @@ class RollbackTest extends GatedTest {
                 "app/web.yaml",
                 "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: apps}, spec: {replicas: 1}}");
         return files;
+    }
+
+    @Test
+    void aPinEndsALongRun() {
+        commit("app/a");
+        unit("app", "", "");
+        String healthy = Versions.of(read("app")).kept().get(0).id();
+        interceptor = request -> {
+            if (request.equals(new Request(Request.Verb.APPLY, mapId("m1")))) {
+                harness.clock.advance(Duration.ofSeconds(2));
+                harness.apply(
+                        "{apiVersion: millrace.io/v1alpha1, kind: Pin, metadata: {name: pin}, spec: {unit: {kind: Kustomization, name: app}, version: '%s', author: ada, reason: errors}}"
+                                .formatted(healthy));
+            }
+        };
+        commit(IntStream.range(0, 100).mapToObj(at -> "app/m" + at).toArray(String[]::new));
+        assertThat(harness.configMaps()).containsExactly("a");
+        assertThat(changes())
+                .filteredOn(change -> change.startsWith("CREATED m"))
+                .hasSize(Lanes.BATCH);
     }
 }
