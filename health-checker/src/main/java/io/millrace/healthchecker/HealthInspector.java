@@ -4,6 +4,7 @@ import io.millrace.events.Holdback;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
+import io.millrace.platform.cluster.ObjectVersion;
 import io.millrace.platform.cluster.StuckPod;
 import io.millrace.platform.fields.QuotedValues;
 import io.millrace.platform.fields.Unproven;
@@ -14,6 +15,7 @@ import io.millrace.platform.rules.CustomRules;
 import io.millrace.platform.rules.Health;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
+import java.math.BigInteger;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
@@ -28,10 +30,15 @@ final class HealthInspector {
      * What was found of one object.
      *
      * @param intent changes whenever the object is asked to become something else; empty if it was not read
+     * @param version at which it was read, or zero
      */
-    record ObjectHealth(ObjectId id, Health health, Optional<String> intent, boolean stuck) {
+    record ObjectHealth(ObjectId id, Health health, Optional<String> intent, boolean stuck, BigInteger version) {
+        ObjectHealth(ObjectId id, Health health) {
+            this(id, health, Optional.empty(), false, BigInteger.ZERO);
+        }
+
         static ObjectHealth unknown(ObjectId id, String why) {
-            return new ObjectHealth(id, new Health(Health.Status.UNKNOWN, why), Optional.empty(), false);
+            return new ObjectHealth(id, new Health(Health.Status.UNKNOWN, why));
         }
 
         boolean current() {
@@ -77,9 +84,7 @@ final class HealthInspector {
                                 Health.Status.NOT_FOUND,
                                 namespaced.isPresent()
                                         ? "Resource not found"
-                                        : "The cluster has no such kind in " + target.apiVersion()),
-                        Optional.empty(),
-                        false);
+                                        : "The cluster has no such kind in " + target.apiVersion()));
             }
             Health health = Controls.ignored(live)
                             && !unproven.covers(id)
@@ -104,7 +109,8 @@ final class HealthInspector {
                             health.status(), pod.isPresent() ? pod.get().explain(health.message()) : health.message()),
                     Optional.of(
                             Json.text(live, "/metadata/generation") + Json.text(live, "/status/lastAttemptedRevision")),
-                    pod.filter(StuckPod::isBroken).isPresent());
+                    pod.filter(StuckPod::isBroken).isPresent(),
+                    ObjectVersion.of(live).version());
         } catch (ApiException e) {
             // A 5xx may be one kind's alone, as when its conversion webhook is down, and must run into the timeout.
             if (e.status() == 0 || e.status() == 429) {

@@ -9,7 +9,6 @@ import io.millrace.healthchecker.decide.HealthSnapshot;
 import io.millrace.healthchecker.decide.PollState;
 import io.millrace.healthchecker.decide.Verdicts;
 import io.millrace.platform.log.Shard;
-import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Durations;
@@ -54,7 +53,7 @@ final class Poller implements Shard.Worker {
     /** Takes note of a write, a finished run or a verdict. None says what to check: the unit in the cluster does. */
     void record(Event event) {
         if (event.payload() instanceof ObjectChanged change) {
-            workloads.written(event.key(), ObjectId.of(change.getObject()));
+            workloads.written(event.key(), change);
         } else if (event.payload() instanceof RunFinished finished) {
             finishedRuns.put(event.key(), finished.getRunId());
         } else {

@@ -70,6 +70,6 @@ final class TtlJobs {
     }
 
     private static ObjectHealth gone(ObjectHealth found, Health health) {
-        return new ObjectHealth(found.id(), health, Optional.empty(), false);
+        return new ObjectHealth(found.id(), health);
     }
 }

@@ -1,26 +1,29 @@
 package io.millrace.healthchecker;
 
-import static java.util.Objects.requireNonNullElse;
-
+import io.millrace.events.Action;
+import io.millrace.events.ObjectChanged;
 import io.millrace.healthchecker.HealthInspector.ObjectHealth;
 import io.millrace.healthchecker.decide.HealthSnapshot;
 import io.millrace.platform.cel.Expression;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.cluster.ObjectVersion;
 import io.millrace.platform.cluster.ObjectWatches;
 import io.millrace.platform.fields.Unproven;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.resource.UnitLedger.Attempt;
+import io.millrace.platform.rules.Health;
+import io.millrace.platform.rules.HealthRules;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
+import java.math.BigInteger;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,8 +44,8 @@ final class WatchedWorkloads implements Workloads, AutoCloseable {
 
     private final Identities identities;
     private final Clock clock;
-    private final ObjectWatches<SubjectKey> watches = new ObjectWatches<>((unit, id, sighting) -> hint(unit, id));
-    private final Map<SubjectKey, Set<ObjectId>> hints = new HashMap<>();
+    private final ObjectWatches<SubjectKey> watches = new ObjectWatches<>(this::hint);
+    private final Hints hints = new Hints();
     private final Map<SubjectKey, LastPoll> known = new ConcurrentHashMap<>();
     private volatile Consumer<SubjectKey> wake = key -> {};
 
@@ -56,8 +59,13 @@ final class WatchedWorkloads implements Workloads, AutoCloseable {
     }
 
     @Override
-    public synchronized boolean hinted(SubjectKey unit) {
-        return hints.containsKey(unit);
+    public boolean hinted(SubjectKey unit) {
+        return hints.any(
+                unit,
+                id -> Optional.ofNullable(known.get(unit))
+                        .map(last -> last.findings().get(id))
+                        .map(ObjectHealth::version)
+                        .orElse(BigInteger.ZERO));
     }
 
     @Override
@@ -95,15 +103,32 @@ final class WatchedWorkloads implements Workloads, AutoCloseable {
             }
             ObjectApi api = identities.as(unit);
             watches.follow(unit.key(), api, targets);
-            Set<ObjectId> changed = takeHints(unit.key());
+            Set<ObjectId> changed = hints.take(unit.key());
+            // Should one of these have gone before the watch began, the reconciler's watch has seen it, and its event
+            // is a hint.
+            Set<ObjectId> made = hints.takeMade(unit.key(), run.id(unit));
+            boolean trustsRun = finishedInLog
+                    && run.phase() == UnitLedger.Phase.CHECKING
+                    && unit.healthExpressions().isEmpty()
+                    && !unit.suspended();
             HealthInspector inspector = new HealthInspector(api, unit, clock);
             for (ObjectId target : targets) {
                 ObjectHealth old = last.findings().get(target);
                 boolean covered = watches.covers(api, target);
                 watched &= covered;
-                ObjectHealth found = old != null && old.current() && covered && !full && !changed.contains(target)
-                        ? old
-                        : inspector.at(target, explain);
+                ObjectHealth found;
+                if (old != null && old.current() && covered && !full && !changed.contains(target)) {
+                    found = old;
+                } else if (old == null
+                        && trustsRun
+                        && covered
+                        && made.contains(target)
+                        && !changed.contains(target)
+                        && !named.contains(target)) {
+                    found = new ObjectHealth(target, Health.current("Resource is created"));
+                } else {
+                    found = inspector.at(target, explain);
+                }
                 findings.put(
                         target,
                         run.rendered().fleeting().contains(target.inventoryId())
@@ -115,7 +140,7 @@ final class WatchedWorkloads implements Workloads, AutoCloseable {
                 throw refused;
             }
             // Another cluster that is out of reach is news, and runs into the timeout.
-            takeHints(unit.key());
+            hints.take(unit.key());
             targets.forEach(target -> findings.put(target, ObjectHealth.unknown(target, Texts.describe(e))));
         } finally {
             identities.release(unit.key());
@@ -136,9 +161,7 @@ final class WatchedWorkloads implements Workloads, AutoCloseable {
         watches.drop(units);
         identities.forget(units);
         known.keySet().removeIf(units);
-        synchronized (this) {
-            hints.keySet().removeIf(units);
-        }
+        hints.forget(units);
     }
 
     private static HealthSnapshot snapshot(Collection<ObjectHealth> findings, boolean watched) {
@@ -156,21 +179,17 @@ final class WatchedWorkloads implements Workloads, AutoCloseable {
     }
 
     @Override
-    public void written(SubjectKey unit, ObjectId id) {
-        watches.namesakes(unit, id).forEach(target -> note(unit, target));
+    public void written(SubjectKey unit, ObjectChanged change) {
+        ObjectId id = ObjectId.of(change.getObject());
+        watches.namesakes(unit, id).forEach(target -> hints.note(unit, target, Hints.ANY));
+        if (change.getAction() == Action.CREATED && HealthRules.isInert(id)) {
+            hints.made(unit, change.getRunId(), id);
+        }
     }
 
-    private void hint(SubjectKey unit, ObjectId id) {
-        note(unit, id);
+    private void hint(SubjectKey unit, ObjectId id, Optional<ObjectVersion> sighting) {
+        hints.note(unit, id, sighting.map(ObjectVersion::version).orElse(Hints.ANY));
         wake.accept(unit);
-    }
-
-    private synchronized void note(SubjectKey unit, ObjectId id) {
-        hints.computeIfAbsent(unit, unused -> new HashSet<>()).add(id);
-    }
-
-    private synchronized Set<ObjectId> takeHints(SubjectKey unit) {
-        return requireNonNullElse(hints.remove(unit), Set.of());
     }
 
     @Override

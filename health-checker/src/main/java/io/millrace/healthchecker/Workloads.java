@@ -1,8 +1,8 @@
 package io.millrace.healthchecker;
 
+import io.millrace.events.ObjectChanged;
 import io.millrace.healthchecker.decide.HealthSnapshot;
 import io.millrace.platform.cluster.ApiException;
-import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.schemas.SubjectKey;
 import java.util.function.Predicate;
@@ -21,7 +21,7 @@ interface Workloads {
     boolean hinted(SubjectKey unit);
 
     /** A run has written an object. The run's end will wake the unit. */
-    void written(SubjectKey unit, ObjectId id);
+    void written(SubjectKey unit, ObjectChanged change);
 
     void forget(Predicate<SubjectKey> units);
 }

@@ -115,7 +115,7 @@ class PollerTest implements Workloads, VerdictLog {
         finish(1);
         assertThat(List.of(handleAt(0), handleAt(10), handleAt(50)))
                 .map(wait -> wait.orElseThrow().toMillis())
-                .containsExactly(100L, 1_000L, 2_000L);
+                .containsExactly(1_000L, 1_000L, 2_000L);
         assertThat(states()).containsExactly(Readiness.PROGRESSING);
 
         handleAt(60);
@@ -297,8 +297,8 @@ class PollerTest implements Workloads, VerdictLog {
     }
 
     @Override
-    public void written(SubjectKey key, ObjectId id) {
-        written.add(id);
+    public void written(SubjectKey key, ObjectChanged change) {
+        written.add(ObjectId.of(change.getObject()));
     }
 
     @Override

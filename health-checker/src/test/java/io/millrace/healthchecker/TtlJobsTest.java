@@ -10,7 +10,6 @@ import io.millrace.platform.rules.Health;
 import io.millrace.platform.text.Json;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -67,7 +66,7 @@ class TtlJobsTest {
     }
 
     private static ObjectHealth job(Health.Status status) {
-        return new ObjectHealth(JOB, new Health(status, ""), Optional.empty(), false);
+        return new ObjectHealth(JOB, new Health(status, ""));
     }
 
     private static JsonNode event(String uid, int version, String reason) {

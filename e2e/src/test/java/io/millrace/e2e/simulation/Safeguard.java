@@ -13,7 +13,7 @@ public enum Safeguard {
     SOURCE_REFRESH("reconciler.unit.Sources.refresh", null, "no run goes back", 1),
     VERDICT_REPEAT("healthchecker.Poller.repeatIfMissingFromStatus", Duration.ofDays(1), "status is true", 10),
     CLAIM_CHECK("reconciler.unit.Claim.holds", true, "no wanted object is deleted", 50),
-    CLAIM_LEASE("reconciler.unit.Claim.renew", null, "a former owner lands only", 10),
+    CLAIM_LEASE("reconciler.unit.Claim.renew", true, "a former owner lands only", 10),
     INVENTORY_IN_THE_CLAIM("reconciler.plan.Plan.inventory", List.of(), "no orphan", 0),
     RECORD_FIRST("reconciler.unit.RunEvents.started", List.of(), "no write comes before its RunStarted", 0),
     PRUNE_RULE("reconciler.compare.PruneRule.objection", Optional.empty(), "no stranger is deleted", 194),

@@ -111,9 +111,14 @@ public record PollState(
 
     public PollState after(Unit unit, ReadinessChanged previous, HealthSnapshot snapshot, Instant now) {
         Duration wait = switch (previous.getState()) {
-            // A tenth of the wait so far: quick for a quick rollout, and cheap for a slow one.
+            // A tenth of the wait so far: quick for a quick rollout, and cheap for a slow one. A watch tells of a
+            // change sooner.
             case PROGRESSING ->
-                Durations.min(Durations.max(Duration.between(since, now).dividedBy(10), FASTEST), SLOWEST_PENDING);
+                Durations.min(
+                        Durations.max(
+                                Duration.between(since, now).dividedBy(10),
+                                snapshot.watched() ? FAILURE_WAIT : FASTEST),
+                        SLOWEST_PENDING);
             case READY ->
                 previous.getChecked() == 0
                         ? Durations.NEVER

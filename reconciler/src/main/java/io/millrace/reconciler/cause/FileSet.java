@@ -26,6 +26,8 @@ public final class FileSet {
     private static final Pattern PROSE =
             Pattern.compile("(?s)(?!.*(templates|files)/)(.*/)?(README|CHANGELOG|LICENSE)(\\.md)?");
 
+    private static final Pattern MANIFEST = Pattern.compile("(?s)(?!(.*/)?\\.).*(\\.ya?ml|Kustomization)");
+
     private final NavigableSet<String> files = new TreeSet<>();
     private final Set<String> trees = new HashSet<>();
     private final Set<String> missing = new HashSet<>();
@@ -139,11 +141,11 @@ public final class FileSet {
                 || String.valueOf(files.ceiling(path + "/")).startsWith(path + "/")
                 || (isWithin(path, trees) && !(withoutProse && isProse(path)))
                 || isWithin(path, missing)
-                || path.matches("(?s)(.*/)?\\.sourceignore")
+                || ("/" + path).endsWith("/.sourceignore")
                 // A manifest that is there has been read, so this one was deleted. Hidden ones are mostly ignored.
                 || (isWithin(path, scanned)
                         && !isWithin(path, unscanned)
-                        && path.matches("(?s)(?!(.*/)?\\.).*(\\.ya?ml|Kustomization)"));
+                        && MANIFEST.matcher(path).matches());
     }
 
     /** Whether a failure with this message points at the path. */

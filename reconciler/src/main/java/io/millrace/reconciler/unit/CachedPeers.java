@@ -130,7 +130,9 @@ public final class CachedPeers implements Peers {
                 .flatMap(other -> find(other.key()).stream())
                 .filter(other -> !other.isMarkedForDeletion()
                         && other.sharesCluster(unit)
-                        && Index.OBJECT.values(other).contains(object.inventoryId()))
+                        && other.inventory().stream()
+                                .anyMatch(listed -> listed.name().equals(object.name())
+                                        && listed.inventoryId().equals(object.inventoryId())))
                 .toList();
     }
 

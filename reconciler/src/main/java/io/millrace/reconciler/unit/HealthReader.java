@@ -13,26 +13,14 @@ import io.millrace.platform.resource.Unit;
 import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.rules.CustomRules;
 import io.millrace.platform.rules.Health;
+import io.millrace.platform.rules.HealthRules;
 import java.time.Clock;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
 
 /** Reads a unit's objects, where an event or a ledger alone must not be believed. */
 record HealthReader(Unit unit, Identities identities, Clock clock) {
-    /** These have no health but to exist, which the run or a watch has seen to. A Service gets its cluster IP as it is made. */
-    private static final Set<String> INERT = Set.of(
-            "/ConfigMap",
-            "/Secret",
-            "/Service",
-            "/ServiceAccount",
-            "networking.k8s.io/Ingress",
-            "networking.k8s.io/NetworkPolicy",
-            "rbac.authorization.k8s.io/Role",
-            "rbac.authorization.k8s.io/RoleBinding",
-            "rbac.authorization.k8s.io/ClusterRole",
-            "rbac.authorization.k8s.io/ClusterRoleBinding");
 
     /** Whether the verdict says ready, which lets dependents apply, and the cluster does not bear that out now. */
     boolean refutes(ReadinessChanged verdict) throws InterruptedException {
@@ -109,7 +97,8 @@ record HealthReader(Unit unit, Identities identities, Clock clock) {
         }
     }
 
+    /** The run or a watch has seen to it that such an object exists. */
     private boolean isInert(ObjectId id) {
-        return unit.healthExpressions().isEmpty() && INERT.contains(id.group() + "/" + id.kind());
+        return unit.healthExpressions().isEmpty() && HealthRules.isInert(id);
     }
 }

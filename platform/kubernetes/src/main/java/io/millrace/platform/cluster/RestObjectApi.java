@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.Texts;
 import java.net.URLEncoder;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -95,20 +96,29 @@ final class RestObjectApi implements ObjectApi {
 
     @Override
     public Optional<JsonNode> getAtAnyVersion(ObjectId id) throws ApiException, InterruptedException {
-        Optional<JsonNode> found = get(id);
-        if (found.isPresent()) {
-            return found;
+        try {
+            if (discovery.find(id).isPresent()) {
+                return Optional.of(rest.get(path(id), Rest.JSON));
+            }
+        } catch (ApiException e) {
+            if (e.status() != 404) {
+                throw e;
+            }
+            // Only a version that is served answers with the name of what it lacks.
+            if (Texts.describe(e).endsWith("\"" + id.name() + "\" not found")) {
+                return Optional.empty();
+            }
         }
         discovery.forget(id);
         if (discovery.find(id).isPresent()) {
-            return found;
+            return Optional.empty();
         }
         for (String version : discovery.versions(id.group())) {
             if (discovery.find(id.atVersion(version)).isPresent()) {
                 return get(id.atVersion(version));
             }
         }
-        return found;
+        return Optional.empty();
     }
 
     @Override

@@ -5,13 +5,32 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import tools.jackson.databind.JsonNode;
 
 /** Judges any object: first by the conventions that all kinds share, then by its kind's own rule. */
 public final class HealthRules {
     private static final Duration SCHEDULING_WINDOW = Duration.ofSeconds(15);
 
+    /** A Service gets its cluster IP as it is made. */
+    private static final Set<String> INERT = Set.of(
+            "/ConfigMap",
+            "/Secret",
+            "/Service",
+            "/ServiceAccount",
+            "networking.k8s.io/Ingress",
+            "networking.k8s.io/NetworkPolicy",
+            "rbac.authorization.k8s.io/Role",
+            "rbac.authorization.k8s.io/RoleBinding",
+            "rbac.authorization.k8s.io/ClusterRole",
+            "rbac.authorization.k8s.io/ClusterRoleBinding");
+
     private HealthRules() {}
+
+    /** Whether an object has no health but to exist. */
+    public static boolean isInert(ObjectId id) {
+        return INERT.contains(id.group() + "/" + id.kind());
+    }
 
     public static Health of(JsonNode json, Instant now) {
         LenientObject object = new LenientObject(json);

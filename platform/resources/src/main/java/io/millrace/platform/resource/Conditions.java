@@ -3,6 +3,8 @@ package io.millrace.platform.resource;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.millrace.platform.text.Json;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /** The types of Flux's conditions, and the reasons that more than one service uses. */
@@ -39,6 +41,11 @@ public final class Conditions {
     /** Without it, kstatus would take a resource that nobody has looked at for current. */
     static final String UNOBSERVED_STATUS = "{\"observedGeneration\":-1}";
 
+    /** A turn asks for the same few ledgers again and again. */
+    private static final AtomicReferenceArray<@Nullable Parsed> RECENT = new AtomicReferenceArray<>(256);
+
+    private record Parsed(String text, Object value) {}
+
     private Conditions() {}
 
     /** What a resource's ledger condition holds; empty when there is none that can be read. */
@@ -49,9 +56,20 @@ public final class Conditions {
     /** The JSON that one of Millrace's own conditions holds; empty when there is none that can be read. */
     public static <L> Optional<L> read(Managed resource, String condition, Class<L> type) {
         try {
-            return resource.condition(condition).map(Condition::getMessage).map(text -> Json.parse(text, type));
+            return resource.condition(condition).map(Condition::getMessage).map(text -> parse(text, type));
         } catch (JacksonException e) {
             return Optional.empty();
         }
+    }
+
+    private static <L> @Nullable L parse(String text, Class<L> type) {
+        int slot = Math.floorMod(text.hashCode(), RECENT.length());
+        Parsed known = RECENT.get(slot);
+        if (known != null && known.text().equals(text) && type.isInstance(known.value())) {
+            return type.cast(known.value());
+        }
+        L value = Json.parse(text, type);
+        RECENT.set(slot, new Parsed(text, value));
+        return value;
     }
 }
