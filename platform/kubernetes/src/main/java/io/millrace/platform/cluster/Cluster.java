@@ -57,7 +57,7 @@ public final class Cluster implements AutoCloseable {
         this.client = new KubernetesClientBuilder()
                 .withConfig(config)
                 .withKubernetesSerialization(new Lenient())
-                .withHttpClientFactory(new Vertx5HttpClientFactory(vertx))
+                .withHttpClientFactory(new ClientFactory(vertx))
                 .build();
         Rest plain = new Rest(client, remote);
         // As in Flux, a unit's service account takes the place of whom its kubeconfig names.
