@@ -40,6 +40,9 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 
 /** A sandbox and the four services as four processes, shared by all tests. Its logs stay in {@code e2e/target/rig}. */
 final class Rig implements AutoCloseable {
+    /** What a killed service leaves behind goes with the rig. */
+    private static final String JVM_OPTIONS = "-Djava.io.tmpdir=.";
+
     /** What tests lock: for reading with {@link OnRig}, and for writing with {@link Alone}. */
     static final String LOCK = "rig";
 
@@ -135,6 +138,10 @@ final class Rig implements AutoCloseable {
 
     /** Starts a service, after killing the one that ran before. */
     void start(String service, String... flags) throws IOException, InterruptedException {
+        startWithJvmOptions(service, "", flags);
+    }
+
+    void startWithJvmOptions(String service, String options, String... flags) throws IOException, InterruptedException {
         if (running.containsKey(service)) {
             running.get(service).close();
         }
@@ -145,6 +152,8 @@ final class Rig implements AutoCloseable {
                         asInstalled(
                                 service,
                                 Map.of(
+                                        "JAVA_OPTS",
+                                        JVM_OPTIONS + " " + options,
                                         "MILLRACE_HTTP_ADDRESS",
                                         ports.address(SERVICES.get(service)).toString(),
                                         "MILLRACE_STORAGE_ADDRESS",
@@ -184,8 +193,7 @@ final class Rig implements AutoCloseable {
     Launched launch(String service, Map<String, String> variables, String... flags) throws IOException {
         Map<String, String> environment = new HashMap<>(sandbox.environment());
         environment.put("MILLRACE_PARTITIONS", Integer.toString(Sandbox.PARTITIONS));
-        // What a killed service leaves behind goes with the rig.
-        environment.put("JAVA_OPTS", "-Djava.io.tmpdir=.");
+        environment.put("JAVA_OPTS", JVM_OPTIONS);
         environment.putAll(variables);
         Path program = Launched.ROOT.resolve(service).resolve("target/dist/bin/millrace-" + service);
         return new Launched(

@@ -33,6 +33,7 @@ import io.millrace.reconciler.kustomization.SourceChanges;
 import io.millrace.reconciler.plan.Policy;
 import io.millrace.reconciler.render.Renders;
 import io.millrace.reconciler.unit.CachedPeers;
+import io.millrace.reconciler.unit.CrashGuard;
 import io.millrace.reconciler.unit.Deletions;
 import io.millrace.reconciler.unit.Driver;
 import io.millrace.reconciler.unit.GateResources;
@@ -93,6 +94,7 @@ public final class Engine implements AutoCloseable {
                 outside::kubeEvents,
                 digestKey,
                 policy,
+                closer.own(new CrashGuard(outside.markers(), clock)),
                 outside.meters(),
                 clock));
 

@@ -12,6 +12,7 @@ import io.millrace.reconciler.helm.HelmClient;
 import io.millrace.reconciler.render.Renderer;
 import io.millrace.reconciler.unit.EventRecorder;
 import io.millrace.reconciler.unit.RunLog;
+import io.millrace.reconciler.unit.RunMarkers;
 import java.io.IOException;
 import java.time.Clock;
 import java.util.Optional;
@@ -44,6 +45,8 @@ public interface Environment {
 
     /** Makes a run's requests side by side. */
     ExecutorService lanes();
+
+    RunMarkers markers();
 
     MeterRegistry meters();
 

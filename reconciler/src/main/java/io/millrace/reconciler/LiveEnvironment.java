@@ -16,6 +16,7 @@ import io.millrace.reconciler.helm.HelmClient;
 import io.millrace.reconciler.render.Renderer;
 import io.millrace.reconciler.unit.EventRecorder;
 import io.millrace.reconciler.unit.RunLog;
+import io.millrace.reconciler.unit.RunMarkers;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.Topic;
 import java.io.IOException;
@@ -32,7 +33,8 @@ record LiveEnvironment(
         Identities identities,
         Artifacts artifacts,
         Renderer<Kustomization> kustomize,
-        HelmClient.Factory helm)
+        HelmClient.Factory helm,
+        RunMarkers markers)
         implements Environment {
 
     /** A cluster with no Kustomizations has not been set up, and is refused with the command that does so. */

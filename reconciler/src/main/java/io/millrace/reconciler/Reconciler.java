@@ -24,6 +24,9 @@ import io.millrace.reconciler.plan.Policy;
 import io.millrace.reconciler.remote.RemoteBases;
 import io.millrace.reconciler.render.KustomizeRenderer;
 import io.millrace.reconciler.tool.Tool;
+import io.millrace.reconciler.tool.ToolBudget;
+import io.millrace.reconciler.tool.ToolQueue;
+import io.millrace.reconciler.unit.FolderRunMarkers;
 import io.millrace.reconciler.unit.Workers;
 import io.millrace.schemas.Topic;
 import java.io.IOException;
@@ -132,20 +135,22 @@ public final class Reconciler implements Service {
                 new UnitDefaults(tenancy.gates(), rules.ageSecret(options.flux().namespace())));
         FluxGuard.yieldToFlux(session, this, rules.fences(tenancy.defaultServiceAccount()));
         Path scratch = session.scratchFolder(workPath);
+        ToolQueue tools = new ToolQueue(ToolBudget.ofThisProcess());
         SidePool waiting = new SidePool(Settings.positive("--hook-workers", hookWorkers));
         Environment outside = new LiveEnvironment(
                 session,
                 namespace,
                 tenancy.identities(session),
                 new ArtifactCache(scratch.resolve("artifacts")),
-                renderer(session, scratch),
+                renderer(session, scratch, tools),
                 new HelmProcess.Launcher(
-                        Tool.find(helm, searchPath()),
-                        kustomize(),
+                        Tool.find(helm, searchPath()).map(tool -> tool.in(tools)),
+                        kustomize().in(tools),
                         session.vertx(),
                         waiting,
                         scratch.resolve("helm"),
-                        session.meters().counter("millrace.helm.processes")));
+                        session.meters().counter("millrace.helm.processes")),
+                session.own(FolderRunMarkers.open(workPath)));
         Engine engine = session.own(new Engine(
                 outside, policy, trust.policy(), Optional.ofNullable(digestKey).filter(given -> !given.isEmpty())));
         Workers units = engine.workers();
@@ -153,6 +158,7 @@ public final class Reconciler implements Service {
         Shard shard = session.own(new Shard(
                 ownership, name(), Settings.positive("--workers", workers), session.meters(), units::units, units));
         shard.lendTo(waiting);
+        shard.lendTo(tools.waiting());
         SourceChanges sources = session.own(new SourceChanges(engine.unitsBySource(ownership::owns), shard::wake));
         units.afterTurn(sources::handled);
         engine.onChange(shard::wake, sources::changed);
@@ -177,9 +183,9 @@ public final class Reconciler implements Service {
                         "the program " + kustomize + " was not found; put it on the PATH or set --kustomize"));
     }
 
-    private KustomizeRenderer renderer(Session session, Path scratch) throws IOException {
+    private KustomizeRenderer renderer(Session session, Path scratch, ToolQueue tools) throws IOException {
         String path = searchPath();
-        Tool tool = kustomize();
+        Tool tool = kustomize().in(tools);
 
         if (!tool.confined()) {
             LOG.warn(
@@ -191,7 +197,7 @@ public final class Reconciler implements Service {
                         new RemoteBases(SearchPath.locate(git, path), scratch.resolve("remote"), REMOTE_PATIENCE)));
         return new KustomizeRenderer(
                 tool,
-                Tool.find(sops, path),
+                Tool.find(sops, path).map(found -> found.in(tools)),
                 remote,
                 Optional.of(session.cluster().asMillrace()),
                 !rules.noStrictSubstitute,

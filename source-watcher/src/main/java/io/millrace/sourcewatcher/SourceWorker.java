@@ -12,7 +12,9 @@ import io.millrace.platform.resource.Polled;
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.SpecEdit;
 import io.millrace.platform.service.ResourceMeters;
+import io.millrace.platform.text.HeapBudget;
 import io.millrace.platform.text.Texts;
+import io.millrace.platform.work.NotYetException;
 import io.millrace.schemas.Causes;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.sourcewatcher.decide.ArtifactState;
@@ -107,8 +109,10 @@ final class SourceWorker<T extends Polled> implements Shard.Worker {
             long start = System.nanoTime();
             // Until status is written, the store may hold another file under the artifact's name.
             schedules.remove(key);
-            try {
+            try (HeapBudget.Share unused = HeapBudget.OF_PROCESS.open(() -> true)) {
                 outcome = runner.run(fetcher, source, schedule.artifactStateIn(state));
+            } catch (HeapBudget.NoRoom e) {
+                throw new NotYetException(Texts.describe(e));
             } finally {
                 place.get().run();
                 meters.show(key).record(Duration.ofNanos(System.nanoTime() - start));

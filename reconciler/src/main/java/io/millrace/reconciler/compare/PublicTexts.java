@@ -3,6 +3,7 @@ package io.millrace.reconciler.compare;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
@@ -17,6 +18,9 @@ public final class PublicTexts {
     private static final int MAX_DEPTH = 3;
 
     private final Set<String> texts = new HashSet<>();
+
+    /** Past it, a text counts only as a whole, so that fewer values are shown. */
+    private final ParseLimit limit = new ParseLimit();
 
     public boolean contains(String text) {
         return texts.contains(text);
@@ -53,7 +57,7 @@ public final class PublicTexts {
                 .forEach(line -> texts.add(line.substring(line.indexOf('=') + 1).replaceAll("^[\"']|[\"']$", "")));
         try {
             for (YamlDocument document : depth < MAX_DEPTH && text.contains(":")
-                    ? YamlReader.read(text.getBytes(UTF_8), "")
+                    ? YamlReader.read(text.getBytes(UTF_8), "", limit)
                     : List.<YamlDocument>of()) {
                 addWritten(document.content(), except, depth + 1);
             }

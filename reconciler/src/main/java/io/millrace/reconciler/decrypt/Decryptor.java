@@ -7,6 +7,7 @@ import io.millrace.platform.resource.Conditions;
 import io.millrace.platform.resource.Controls;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
@@ -36,6 +37,7 @@ public final class Decryptor {
     private final Path scratch;
     private final Keys keys;
     private final Mask mask;
+    private final ParseLimit limit = new ParseLimit();
 
     public Decryptor(Optional<Tool> sops, Path scratch, Keys keys, Mask mask) {
         this.sops = sops;
@@ -71,8 +73,7 @@ public final class Decryptor {
             return object;
         }
         if (object.path("sops").has("mac")) {
-            ObjectNode plain = (ObjectNode)
-                    Json.parse(new String(run(id.toString(), object.toString(), Format.JSON, Format.JSON), UTF_8));
+            ObjectNode plain = (ObjectNode) parse(id, run(id.toString(), object.toString(), Format.JSON, Format.JSON));
             learn(object, plain, ObjectId.of(plain));
             return plain;
         }
@@ -91,6 +92,14 @@ public final class Decryptor {
         return object;
     }
 
+    private static JsonNode parse(ObjectId id, byte[] plain) throws RunFailure {
+        try {
+            return Json.parseBounded(new String(plain, UTF_8));
+        } catch (ParseLimit.Exceeded e) {
+            throw RunFailure.build("decryption failed for '" + id + "': " + Texts.describe(e));
+        }
+    }
+
     private void learn(JsonNode encrypted, JsonNode plain, ObjectId id) {
         if (encrypted.isString() && encrypted.asString().startsWith("ENC[")) {
             mask.addWithin(id, Json.text(plain, ""));
@@ -107,6 +116,17 @@ public final class Decryptor {
         if (text.length() > MAX_BYTES) {
             throw RunFailure.build(failed + "it is larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
         }
+        try {
+            byte[] plain = decrypt(failed, text, in, out);
+            limit.add(ParseLimit.ofText(plain.length));
+            return plain;
+        } catch (ParseLimit.Exceeded | Tool.Ended e) {
+            throw RunFailure.build(failed + Texts.describe(e));
+        }
+    }
+
+    private byte[] decrypt(String failed, String text, Format in, Format out)
+            throws RunFailure, IOException, InterruptedException {
         Recipients recipients = new Recipients();
         String stripped = recipients
                 .strip(text.replace("\r\n", "\n"), in)

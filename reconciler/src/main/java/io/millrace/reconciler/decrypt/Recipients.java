@@ -41,7 +41,7 @@ final class Recipients {
         try {
             return switch (format) {
                 case JSON, BINARY -> {
-                    JsonNode document = Json.parse(text);
+                    JsonNode document = Json.parseBounded(text);
                     stripDocument(document);
                     yield Optional.of(document.toString());
                 }

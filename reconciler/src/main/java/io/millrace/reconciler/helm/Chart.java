@@ -6,7 +6,9 @@ import com.google.common.collect.Maps;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.files.GuardedInputStream;
 import io.millrace.platform.text.Digests;
+import io.millrace.platform.text.HeapBudget;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
@@ -27,6 +29,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongConsumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -51,18 +55,21 @@ public final class Chart {
 
     /** Reads a chart's files, by path. */
     private interface Content {
-        Map<String, byte[]> read() throws RunFailure, IOException;
+        Map<String, byte[]> read(LongConsumer onTotal) throws RunFailure, IOException;
     }
 
     private final Content content;
     private final JsonNode metadata;
+
+    /** What the files have taken of the heap. They are read several times, and held only once. */
+    private long drawn;
 
     Chart(Path artifact) throws RunFailure, IOException {
         this(folderIn(artifact), METADATA);
     }
 
     private Chart(Path folder, String description) throws RunFailure, IOException {
-        this(() -> filesIn(folder), head(folder.resolve(description)));
+        this(onTotal -> filesIn(folder, onTotal), head(folder.resolve(description)));
     }
 
     private Chart(Content content, byte[] description) throws RunFailure {
@@ -101,7 +108,7 @@ public final class Chart {
     static Chart restore(JsonNode saved) throws RunFailure {
         Map<String, byte[]> files = new TreeMap<>();
         saved.forEachEntry((name, text) -> files.put(name, Base64.getDecoder().decode(text.asString())));
-        return new Chart(() -> new TreeMap<>(files), files.getOrDefault(METADATA, new byte[0]));
+        return new Chart(onTotal -> new TreeMap<>(files), files.getOrDefault(METADATA, new byte[0]));
     }
 
     String name() {
@@ -178,9 +185,10 @@ public final class Chart {
     List<String> missingDependencies() throws RunFailure, IOException {
         Map<String, byte[]> files = withSubcharts();
         Map<String, JsonNode> subcharts = new TreeMap<>();
+        ParseLimit limit = new ParseLimit();
         files.forEach((name, content) -> {
             if (name.matches("(charts/[^/]+/)+Chart\\.yaml")) {
-                subcharts.put(name.substring(0, name.length() - METADATA.length()), document(content));
+                subcharts.put(name.substring(0, name.length() - METADATA.length()), document(content, limit));
             }
         });
         List<String> missing = new ArrayList<>();
@@ -189,7 +197,7 @@ public final class Chart {
                     .filter(other -> other.getKey().matches(Pattern.quote(place) + "charts/[^/]+/"))
                     .map(other -> Json.text(other.getValue(), "/name"))
                     .collect(Collectors.toSet());
-            Stream.of(chart, document(files.getOrDefault(place + "requirements.yaml", new byte[0])))
+            Stream.of(chart, document(files.getOrDefault(place + "requirements.yaml", new byte[0]), limit))
                     .flatMap(file -> file.path("dependencies").valueStream())
                     .map(dependency -> Json.text(dependency, "/name"))
                     .filter(name -> !present.contains(name))
@@ -199,9 +207,9 @@ public final class Chart {
     }
 
     /** Empty for a file that cannot be read, which helm reports. */
-    private static JsonNode document(byte[] yaml) {
+    private static JsonNode document(byte[] yaml, ParseLimit limit) {
         try {
-            return YamlReader.read(yaml, "").stream()
+            return YamlReader.read(yaml, "", limit).stream()
                     .findFirst()
                     .map(YamlDocument::content)
                     .orElse(Json.object());
@@ -228,8 +236,8 @@ public final class Chart {
 
     private static boolean refersOutside(byte[] text) {
         try {
-            return refersOutside(Json.parse(YamlReader.decode(text)));
-        } catch (JacksonException e) {
+            return refersOutside(Json.parseBounded(YamlReader.decode(text)));
+        } catch (JacksonException | ParseLimit.Exceeded e) {
             return true;
         }
     }
@@ -244,10 +252,17 @@ public final class Chart {
     }
 
     private Map<String, byte[]> files() throws RunFailure, IOException {
-        return content.read();
+        return content.read(this::hold);
     }
 
-    private static Map<String, byte[]> filesIn(Path folder) throws RunFailure, IOException {
+    private void hold(long bytes) {
+        if (bytes > drawn) {
+            HeapBudget.draw(bytes - drawn);
+            drawn = bytes;
+        }
+    }
+
+    private static Map<String, byte[]> filesIn(Path folder, LongConsumer onTotal) throws RunFailure, IOException {
         Map<String, byte[]> files = new TreeMap<>();
         long total = 0;
         try (Stream<Path> paths = Files.walk(folder)) {
@@ -256,6 +271,7 @@ public final class Chart {
                 if (total > MAX_BYTES) {
                     throw unloadable(TOO_LARGE);
                 }
+                onTotal.accept(total);
                 files.put(folder.relativize(file).toString(), Files.readAllBytes(file));
             }
         }
@@ -264,8 +280,15 @@ public final class Chart {
 
     private Map<String, byte[]> withSubcharts() throws RunFailure, IOException {
         Map<String, byte[]> all = new TreeMap<>();
-        GuardedInputStream.Guard limit = GuardedInputStream.limit(MAX_BYTES, TOO_LARGE);
-        for (Map.Entry<String, byte[]> file : files().entrySet()) {
+        Map<String, byte[]> files = files();
+        AtomicLong total = new AtomicLong(
+                files.values().stream().mapToLong(file -> file.length).sum());
+        GuardedInputStream.Guard most = GuardedInputStream.limit(MAX_BYTES, TOO_LARGE);
+        GuardedInputStream.Guard limit = bytes -> {
+            most.passed(bytes);
+            hold(total.addAndGet(bytes));
+        };
+        for (Map.Entry<String, byte[]> file : files.entrySet()) {
             try {
                 expand(file.getKey(), file.getValue(), all, limit, 0);
             } catch (IOException e) {

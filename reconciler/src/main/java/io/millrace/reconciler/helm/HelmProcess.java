@@ -8,7 +8,9 @@ import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.resource.HelmParts;
 import io.millrace.platform.text.Durations;
+import io.millrace.platform.text.HeapBudget;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.SidePool;
 import io.millrace.platform.yaml.YamlReader;
@@ -51,10 +53,16 @@ public final class HelmProcess implements HelmClient {
 
     private static final String CRDS = "crds.tgz";
 
+    /** About what helm takes for the smallest chart. */
+    private static final long LEAST_BYTES = 24 << 20;
+
     private final Launcher launcher;
     private final UnitClient client;
     private final Mask mask;
     private @Nullable Path folder;
+
+    /** The most memory that helm has taken in this run. It renders before it writes, so the write is known to need as much. */
+    private long peakBytes = LEAST_BYTES;
 
     /**
      * Starts helm for the runs of all releases.
@@ -119,7 +127,11 @@ public final class HelmProcess implements HelmClient {
         if (result.exitCode() != 0 && REFUSED_OBJECTS.matcher(result.error()).find()) {
             return capture(storage, arguments.get());
         }
-        return Manifests.rendered(Json.parse(new String(succeeded(result), UTF_8)), mask);
+        try {
+            return Manifests.rendered(Json.parseBounded(new String(succeeded(result), UTF_8)), mask);
+        } catch (ParseLimit.Exceeded e) {
+            throw RunFailure.build("helm's output: " + Texts.describe(e));
+        }
     }
 
     /** helm refuses kinds that a CRD is yet to bring, or a patch to remove. Then a post-renderer takes the objects down. */
@@ -127,13 +139,18 @@ public final class HelmProcess implements HelmClient {
             throws RunFailure, IOException, InterruptedException {
         Path rendered = Files.writeString(folder().resolve("rendered.yaml"), "");
         plugin("/bin/sh", "-c", CAT + " >> rendered.yaml && echo '" + PLACEHOLDER + "'");
+        // A second start would add to the file.
         succeeded(helm(
+                launcher.program().needing(peakBytes, false),
                 storage,
+                Limits.NONE,
                 arguments
                         .add("--dry-run=server")
                         .add("--post-renderer=millrace")
                         .of(storage.release(), Arguments.CHART),
-                RENDER_TIME));
+                RENDER_TIME,
+                (method, path) -> true));
+        HeapBudget.draw(Math.min(Files.size(rendered), YamlReader.MAX_BYTES));
         try (InputStream in = Files.newInputStream(rendered)) {
             return Manifests.parse(in.readNBytes(YamlReader.MAX_BYTES + 1), mask);
         }
@@ -193,7 +210,12 @@ public final class HelmProcess implements HelmClient {
                         pass.images(),
                         "sortOptions",
                         Map.of("order", "fifo"))));
-        Tool.Result result = program.run(List.of("build", "."), build, RENDER_TIME, YamlReader.MAX_BYTES);
+        Tool.Result result;
+        try {
+            result = program.run(List.of("build", "."), build, RENDER_TIME, YamlReader.MAX_BYTES);
+        } catch (IOException e) {
+            throw RunFailure.build("spec.postRenderers: " + Texts.describe(e));
+        }
         if (result.exitCode() != 0) {
             throw RunFailure.build("spec.postRenderers: " + said(result.error().replace(build + "/", ""), mask));
         }
@@ -223,7 +245,7 @@ public final class HelmProcess implements HelmClient {
     @Override
     public Optional<String> run(Storage storage, Command command, Journal journal)
             throws RunFailure, IOException, InterruptedException {
-        Tool program = launcher.program();
+        Tool program = launcher.program().needing(peakBytes, false);
         Duration deadline = Durations.min(
                 command.timeout().multipliedBy(command.waits() + 1).plus(SLACK), Durations.NEVER);
         SidePool.Task<Optional<String>> action = () -> {
@@ -258,7 +280,13 @@ public final class HelmProcess implements HelmClient {
 
     private Tool.Result helm(Storage storage, List<String> arguments, Duration deadline)
             throws RunFailure, IOException, InterruptedException {
-        return helm(launcher.program(), storage, Limits.NONE, arguments, deadline, (method, path) -> true);
+        return helm(
+                launcher.program().needing(peakBytes, true),
+                storage,
+                Limits.NONE,
+                arguments,
+                deadline,
+                (method, path) -> true);
     }
 
     private Tool.Result helm(
@@ -292,12 +320,14 @@ public final class HelmProcess implements HelmClient {
                             "400"));
             try {
                 Tool.Result result = confined.run(arguments, folder(), deadline, YamlReader.MAX_BYTES);
+                peakBytes = Math.max(peakBytes, result.peakBytes());
                 return new Tool.Result(
                         result.exitCode(),
                         result.output(),
-                        gateway.scrub(result.error()).replace(folder() + "/", ""));
+                        gateway.scrub(result.error()).replace(folder() + "/", ""),
+                        result.peakBytes());
             } catch (IOException e) {
-                return new Tool.Result(1, new byte[0], Texts.describe(e));
+                return new Tool.Result(1, new byte[0], Texts.describe(e), 0);
             } finally {
                 if (gateway.leavesDoubt()) {
                     client.refused(new ApiException(0, "a write of helm's had no answer"));

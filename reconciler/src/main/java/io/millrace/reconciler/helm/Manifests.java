@@ -8,6 +8,7 @@ import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectReader;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
@@ -41,20 +42,22 @@ final class Manifests {
 
     /** The objects in a text, with lists taken apart. The mask learns their secrets. */
     static List<ObjectNode> parse(byte[] yaml, Mask mask) throws RunFailure {
-        return parse(yaml, "", mask);
+        return parse(yaml, "", new ParseLimit(), mask);
     }
 
     /** The objects and the hooks of a dry run's release. */
     static List<ObjectNode> rendered(JsonNode release, Mask mask) throws RunFailure {
         List<ObjectNode> objects = new ArrayList<>();
+        ParseLimit limit = new ParseLimit();
         for (String part : SOURCE.split(Json.text(release, "/manifest"), -1)) {
             objects.addAll(parse(
                     part.substring(part.indexOf('\n') + 1).getBytes(UTF_8),
                     part.lines().findFirst().orElse(""),
+                    limit,
                     mask));
         }
         for (JsonNode hook : release.path("hooks")) {
-            objects.addAll(parse(Json.text(hook, "/manifest").getBytes(UTF_8), Json.text(hook, "/path"), mask));
+            objects.addAll(parse(Json.text(hook, "/manifest").getBytes(UTF_8), Json.text(hook, "/path"), limit, mask));
         }
         return objects;
     }
@@ -73,10 +76,11 @@ final class Manifests {
         return List.copyOf(distinct.values());
     }
 
-    private static List<ObjectNode> parse(byte[] yaml, String origin, Mask mask) throws RunFailure {
+    private static List<ObjectNode> parse(byte[] yaml, String origin, ParseLimit limit, Mask mask) throws RunFailure {
         List<ObjectNode> objects = new ArrayList<>();
         try {
-            for (YamlDocument document : YamlReader.read(yaml, origin.isEmpty() ? "the chart's manifests" : origin)) {
+            for (YamlDocument document :
+                    YamlReader.read(yaml, origin.isEmpty() ? "the chart's manifests" : origin, limit)) {
                 mask.addSecretsIn(document.content());
                 add(document.content(), origin, objects);
             }

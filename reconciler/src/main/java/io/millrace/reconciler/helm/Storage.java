@@ -6,7 +6,10 @@ import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectApi;
 import io.millrace.platform.files.GuardedInputStream;
 import io.millrace.platform.resource.ObjectId;
+import io.millrace.platform.text.HeapBudget;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
+import io.millrace.platform.text.Texts;
 import io.millrace.reconciler.apply.Journal;
 import io.millrace.reconciler.helm.decide.Release;
 import io.millrace.reconciler.plan.Result;
@@ -69,8 +72,14 @@ public record Storage(ObjectApi api, String namespace, String release) {
             try (InputStream in = new GuardedInputStream(
                     stored.length > 0 && stored[0] == 0x1f ? new GZIPInputStream(plain) : plain,
                     GuardedInputStream.limit(MAX_BYTES, "too large"))) {
-                return new Release(secret, (ObjectNode) Json.parse(new String(in.readAllBytes(), UTF_8)));
+                return new Release(secret, (ObjectNode) Json.parseBounded(
+                        new String(new GuardedInputStream(in, HeapBudget::draw).readAllBytes(), UTF_8)));
             }
+        } catch (ParseLimit.Exceeded e) {
+            throw new RunFailure(
+                    "StateError",
+                    "Could not determine release state: " + secret(version) + ": " + Texts.describe(e),
+                    Result.Retry.AT_INTERVAL);
         } catch (IOException | IllegalArgumentException | ClassCastException | JacksonException e) {
             // The parser's message would quote the values.
             throw new RunFailure(

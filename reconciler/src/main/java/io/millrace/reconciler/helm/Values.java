@@ -11,6 +11,7 @@ import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Digests;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
@@ -42,6 +43,7 @@ final class Values {
 
     private final StringBuilder versions = new StringBuilder();
     private final List<String> cutShort = new ArrayList<>();
+    private final ParseLimit limit = new ParseLimit();
     private final Mask mask;
     private final PublicTexts publicTexts = new PublicTexts();
     private final JsonNode publicSpec;
@@ -62,6 +64,11 @@ final class Values {
             throw new RunFailure("ValuesError", "spec.values must be a mapping", Result.Retry.NEVER);
         }
         ObjectNode inline = given instanceof ObjectNode mapping ? mapping.deepCopy() : Json.object();
+        try {
+            limit.addTree(inline);
+        } catch (ParseLimit.Exceeded e) {
+            throw new RunFailure("ValuesError", "spec.values: " + Texts.describe(e), Result.Retry.AT_INTERVAL);
+        }
         for (HelmParts.ValuesFrom from : unit.getSpec().valuesFrom()) {
             ObjectId id = ObjectId.of("v1", from.kind(), unit.key().namespace(), from.name());
             try {
@@ -79,7 +86,7 @@ final class Values {
                         publicTexts.addLeaves(part);
                     }
                 }
-            } catch (ApiException | YamlException | IllegalArgumentException e) {
+            } catch (ApiException | YamlException | IllegalArgumentException | ParseLimit.Exceeded e) {
                 throw new RunFailure(
                         "ValuesError",
                         "could not resolve " + from.kind() + " chart values reference '" + id.namespace() + "/"
@@ -181,7 +188,7 @@ final class Values {
             throws YamlException {
         ObjectNode part = Json.object();
         if (from.path().isEmpty()) {
-            List<YamlDocument> documents = YamlReader.read(content, from.key());
+            List<YamlDocument> documents = YamlReader.read(content, from.key(), limit);
             if (documents.size() > 1) {
                 cutShort.add(from.kind() + "/" + from.name() + " (" + from.key() + ")");
             }
@@ -196,6 +203,7 @@ final class Values {
             Json.merge(merged, inline);
             SetSyntax.set(merged, from.path(), new String(content, UTF_8), HelmAction.on(from.literal()));
             SetSyntax.set(part, from.path(), new String(content, UTF_8), HelmAction.on(from.literal()));
+            limit.addTree(part);
             drop(inline, part);
         }
         if (isSecret) {

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.text.Digests;
+import io.millrace.platform.text.HeapBudget;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
@@ -30,6 +32,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -45,6 +48,7 @@ final class BuildInputs {
     private final Map<Path, Format> encrypted = new HashMap<>();
     private final Set<Path> generatorInputs = new HashSet<>();
     private final SecretScan secrets;
+    private final ParseLimit limit = new ParseLimit();
     private final Map<Path, ObjectNode> kustomizations = new HashMap<>();
     private final Map<Path, String> recoded = new HashMap<>();
     private final Map<Path, List<YamlDocument>> manifests = new HashMap<>();
@@ -59,7 +63,7 @@ final class BuildInputs {
         this.read = read;
         this.roots = new Roots(artifact);
         this.mask = mask;
-        this.secrets = new SecretScan(mask, this::neighbour);
+        this.secrets = new SecretScan(mask, this::neighbour, roots::name, limit);
     }
 
     Roots roots() {
@@ -77,7 +81,7 @@ final class BuildInputs {
     ObjectNode readKustomization(Path file) throws RunFailure, IOException {
         JsonNode content;
         try {
-            content = YamlReader.read(bytesOf(file), name(file)).stream()
+            content = YamlReader.read(bytesOf(file), name(file), limit).stream()
                     .findFirst()
                     .map(YamlDocument::content)
                     .orElse(Json.object());
@@ -105,18 +109,12 @@ final class BuildInputs {
 
     /** Adds a file of YAML or JSON. Each document of a {@code manifest} must be a Kubernetes object. */
     void addYaml(Path file, boolean manifest) throws RunFailure, IOException {
-        byte[] bytes = bytesOf(file);
         if (!files.add(file)) {
             return;
         }
-        String text = YamlReader.decode(bytes);
-        namesSchema |= text.contains(SCHEMA_MARK);
-        // In UTF-16, or with a lone CR before a separator, kustomize would read only the first document.
-        if ((bytes.length > 0 && bytes[0] < 0) || text.contains("\r")) {
-            recoded.put(file, text.replace("\r\n", "\n").replace('\r', '\n'));
-        }
+        byte[] bytes = bytesOf(file);
         try {
-            List<YamlDocument> documents = YamlReader.readAndJudge(bytes, name(file));
+            List<YamlDocument> documents = YamlReader.readAndJudge(bytes, name(file), limit);
             if (manifest) {
                 manifests.put(file, documents);
             }
@@ -136,6 +134,12 @@ final class BuildInputs {
             }
             faults.add(Texts.describe(e));
         }
+        String text = YamlReader.decode(bytes);
+        namesSchema |= text.contains(SCHEMA_MARK);
+        // In UTF-16, or with a lone CR before a separator, kustomize would read only the first document.
+        if ((bytes.length > 0 && bytes[0] < 0) || text.contains("\r")) {
+            recoded.put(file, text.replace("\r\n", "\n").replace('\r', '\n'));
+        }
     }
 
     private void addManifest(JsonNode object, String place) {
@@ -150,11 +154,36 @@ final class BuildInputs {
     /** Adds a generator's input, whose bytes are kept as they are. */
     void addData(Path file, boolean secret) throws RunFailure, IOException {
         byte[] bytes = bytesOf(file);
-        files.add(file);
+        if (files.add(file)) {
+            // The mask keeps each line of a secret one.
+            long lines = secret
+                    ? IntStream.range(0, bytes.length)
+                            .filter(at -> bytes[at] == '\n')
+                            .count()
+                    : 0;
+            count(file, ParseLimit.ofText(bytes.length) + lines * ParseLimit.COLLECTION_BYTES);
+        }
         if (secret) {
             generatorInputs.add(file);
             secrets.generatorInput(new String(bytes, UTF_8));
         }
+    }
+
+    private void count(Path file, long bytes) throws RunFailure {
+        try {
+            limit.add(bytes);
+        } catch (ParseLimit.Exceeded e) {
+            throw RunFailure.build(name(file) + ": " + Texts.describe(e));
+        }
+    }
+
+    /** The size of the files that the walk has found. */
+    long size() throws IOException {
+        long size = 0;
+        for (Path file : files) {
+            size += Files.size(file);
+        }
+        return size;
     }
 
     /** Notes a field whose files the walk cannot know, which makes the whole artifact the input. */
@@ -293,6 +322,10 @@ final class BuildInputs {
             throw RunFailure.build(
                     name(file) + ": it is larger than the limit of " + (YamlReader.MAX_BYTES >> 20) + " MiB");
         }
+        // The share stays this large, and whoever keeps anything of the file counts that.
+        long passing = ParseLimit.ofText(Files.size(file));
+        HeapBudget.draw(passing);
+        HeapBudget.draw(-passing);
         return Files.readAllBytes(file);
     }
 }

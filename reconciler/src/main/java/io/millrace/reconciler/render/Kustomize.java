@@ -31,6 +31,9 @@ import tools.jackson.databind.node.ObjectNode;
 /** Builds a folder with the real kustomize, in a private folder that holds only the build's inputs, unless it is a {@link PlainFolder}. */
 final class Kustomize {
     private static final Duration MAX_BUILD_TIME = Duration.ofMinutes(5);
+    /** About how much memory kustomize takes for each byte that it reads. */
+    private static final int MEMORY_PER_BYTE = 50;
+
     private static final String SCHEMA = "merge-keys.json";
 
     private final Tool program;
@@ -131,14 +134,15 @@ final class Kustomize {
         try {
             // As in Flux, a file may lie outside its kustomization's folder. The walk and Landlock keep it in the
             // artifact.
-            return program.run(
-                    List.of(
-                            "build",
-                            "--load-restrictor=LoadRestrictionsNone",
-                            folder.resolve(inputs.roots().place(start)).toString()),
-                    folder,
-                    Durations.min(unit.timeout(), MAX_BUILD_TIME),
-                    YamlReader.MAX_BYTES);
+            return program.needing(MEMORY_PER_BYTE * inputs.size(), true)
+                    .run(
+                            List.of(
+                                    "build",
+                                    "--load-restrictor=LoadRestrictionsNone",
+                                    folder.resolve(inputs.roots().place(start)).toString()),
+                            folder,
+                            Durations.min(unit.timeout(), MAX_BUILD_TIME),
+                            YamlReader.MAX_BYTES);
         } catch (IOException e) {
             throw RunFailure.build("kustomize build failed: " + Texts.describe(e));
         }

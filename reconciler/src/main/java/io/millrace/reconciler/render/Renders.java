@@ -8,7 +8,9 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Digests;
+import io.millrace.platform.text.HeapBudget;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.reconciler.artifact.Artifacts;
 import io.millrace.reconciler.artifact.Contents;
 import io.millrace.reconciler.cause.FileSet;
@@ -29,6 +31,11 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Keeps each unit's latest render, so that it is made again only when something that it reads has changed. */
 public final class Renders<T extends Unit> {
+    /** The most text that is kept of all renders. Beyond it, the large ones are made again for each run. */
+    private static final long MAX_KEPT_BYTES = Runtime.getRuntime().maxMemory() / 8;
+
+    private static final long LARGE_BYTES = 256 << 10;
+
     /**
      * The objects of a unit.
      *
@@ -60,7 +67,11 @@ public final class Renders<T extends Unit> {
             String unordered,
             boolean complete,
             Mask secrets,
-            Set<String> privateFields) {}
+            Set<String> privateFields) {
+        long length() {
+            return objects.stream().mapToLong(String::length).sum();
+        }
+    }
 
     /** {@code former} holds the secrets and the public values of earlier renders, which the cluster may still have. */
     private record Kept(
@@ -107,7 +118,9 @@ public final class Renders<T extends Unit> {
         Optional.ofNullable(kept.get(unit))
                 .ifPresent(
                         last -> mask.addAll(last.former()).addAll(last.built().secrets()));
-        Render render = Json.parse(saved.path("render").toString(), Render.class);
+        String json = saved.path("render").toString();
+        HeapBudget.draw(2 * ParseLimit.ofJson(json));
+        Render render = Json.parse(json, Render.class);
         mask.recall(saved.path("secrets"));
         mask.disclosure().show(render.objects().stream().map(JsonNode::toString).toList(), render.privateFields());
         return render;
@@ -163,6 +176,14 @@ public final class Renders<T extends Unit> {
                     former,
                     build.reads().map(reads -> FilesRead.of(reads, read.files(), contents)));
             kept.put(unit.key(), next);
+            if (!reused
+                    && built.length() > LARGE_BYTES
+                    && kept.values().stream()
+                                    .mapToLong(other -> other.built().length())
+                                    .sum()
+                            > MAX_KEPT_BYTES) {
+                kept.remove(unit.key());
+            }
             opened = true;
             return open(next, reused ? requireNonNull(last).digest() : digest, mask);
 
@@ -208,6 +229,11 @@ public final class Renders<T extends Unit> {
     }
 
     private static Render open(Kept render, String formerDigest, Mask mask) {
+        // A run holds each object as rendered, and as it is live.
+        HeapBudget.draw(2
+                * render.built().objects().stream()
+                        .mapToLong(ParseLimit::ofJson)
+                        .sum());
         mask.addAll(render.former()).addAll(render.built().secrets());
         return new Render(
                 render.built().objects().stream()

@@ -2,6 +2,8 @@ package io.millrace.reconciler.render;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.platform.text.ParseLimit;
+import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
@@ -11,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
 
 /** Tells the mask of the secret values in a build's inputs, since kustomize quotes an input that it cannot use. */
@@ -22,8 +25,12 @@ final class SecretScan {
 
     private final Mask mask;
     private final Neighbours neighbours;
+    private final Function<Path, String> names;
+    private final ParseLimit limit;
 
-    SecretScan(Mask mask, Neighbours neighbours) {
+    SecretScan(Mask mask, Neighbours neighbours, Function<Path, String> names, ParseLimit limit) {
+        this.names = names;
+        this.limit = limit;
         this.mask = mask;
         this.neighbours = neighbours;
     }
@@ -64,7 +71,7 @@ final class SecretScan {
 
     private void text(Path file, String yaml, boolean patchesSecret) throws RunFailure, IOException {
         try {
-            for (YamlDocument document : YamlReader.read(yaml.getBytes(UTF_8), "")) {
+            for (YamlDocument document : YamlReader.read(yaml.getBytes(UTF_8), names.apply(file), limit)) {
                 if (patchesSecret) {
                     mask.addSecretsIn(document.content());
                     mask.addPatch(document.content());
@@ -73,6 +80,9 @@ final class SecretScan {
                 }
             }
         } catch (YamlException e) {
+            if (limit.isExceeded()) {
+                throw RunFailure.build(Texts.describe(e));
+            }
             if (patchesSecret || yaml.contains("Secret")) {
                 mask.add(yaml);
             }

@@ -10,6 +10,7 @@ import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.PostBuild;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
@@ -43,6 +44,11 @@ public final class Variables {
     private final Map<String, String> publicValues = new TreeMap<>();
 
     private final boolean always;
+
+    /** For the variables and all that is made with them, since a few short objects can use a long value many times. */
+    private final ParseLimit limit = new ParseLimit();
+
+    private final ParseLimit publicLimit = new ParseLimit();
 
     /** Gives an object with stand-ins for what is not public. */
     public interface Scrub {
@@ -112,13 +118,14 @@ public final class Variables {
             String text = new Envsubst(YamlWriter.write(object), values, strict, (name, result) -> {
                         if (origins.getOrDefault(name, "").startsWith("Secret/")
                                 && !values.getOrDefault(name, "").isEmpty()) {
+                            limit.add(ParseLimit.ofText(result.length()));
                             mask.add(result);
                             secrets.add(result);
                         }
                     })
                     .expand();
             List<YamlDocument> documents =
-                    YamlReader.read(text.getBytes(UTF_8), "its YAML with the variables in place");
+                    YamlReader.read(text.getBytes(UTF_8), "its YAML with the variables in place", limit);
             if (documents.size() != 1 || !(documents.get(0).content() instanceof ObjectNode result)) {
                 throw RunFailure.build(failed + "with the variables in place, it is no longer one object");
             }
@@ -126,7 +133,7 @@ public final class Variables {
             return result;
         } catch (Envsubst.Failure e) {
             throw RunFailure.build(failed + "envsubst error: " + e.getMessage());
-        } catch (YamlException e) {
+        } catch (YamlException | ParseLimit.Exceeded e) {
             throw RunFailure.build(failed + e.getMessage());
         }
     }
@@ -142,7 +149,7 @@ public final class Variables {
         }
         try {
             String text = new Envsubst(YamlWriter.write(object), publicValues, false, (name, result) -> {}).expand();
-            return YamlReader.read(text.getBytes(UTF_8), "").stream()
+            return YamlReader.read(text.getBytes(UTF_8), "", publicLimit).stream()
                     .findFirst()
                     .map(YamlDocument::content);
         } catch (Envsubst.Failure | YamlException e) {
@@ -185,6 +192,11 @@ public final class Variables {
             }
             throw RunFailure.build("post build failed: substitute from '" + origin + "' error: not found in namespace "
                     + id.namespace());
+        }
+        try {
+            limit.addTree(object.path("data"));
+        } catch (ParseLimit.Exceeded e) {
+            throw RunFailure.build("substitute from '" + origin + "' error: " + Texts.describe(e));
         }
         boolean secret = Mask.isSecret(id);
         JsonNode scrubbed = secret ? Json.object() : scrub.of(object);

@@ -6,7 +6,9 @@ import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.resource.SpecEdit;
 import io.millrace.platform.resource.StatusEdit;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.service.ResourceMeters;
+import io.millrace.platform.text.HeapBudget;
 import io.millrace.reconciler.gate.Gate;
 import io.millrace.reconciler.unit.decide.Decisions;
 import io.millrace.reconciler.unit.decide.Step;
@@ -23,15 +25,23 @@ import java.util.function.Predicate;
 
 /** Observes a unit of one kind, decides what it needs next and does it, until there is nothing more to do. */
 final class UnitWorker<T extends Unit> {
+    /** How soon a unit asks again for memory, or for its turn among those that ran at a crash. */
+    private static final Duration BUSY = Duration.ofMillis(250);
+
     private final Map<SubjectKey, UnitMemory> memories = new ConcurrentHashMap<>();
     private final Map<SubjectKey, ReadinessChanged> verdicts = new ConcurrentHashMap<>();
     private final Map<SubjectKey, SpecEdit> edits = new ConcurrentHashMap<>();
+
+    /** How much of the heap each unit that found no room is to have before it begins again. */
+    private final Map<SubjectKey, Long> needs = new ConcurrentHashMap<>();
+
     private final ResourceCache<T> units;
     private final Driver<T> driver;
     private final Observer observer;
     private final Gate gates;
     private final Recorder<T> recorder;
     private final Lifecycle<T> lifecycle;
+    private final CrashGuard crashes;
     private final RunLog log;
     private final ResourceMeters meters;
     private final Clock clock;
@@ -43,6 +53,7 @@ final class UnitWorker<T extends Unit> {
             Gate gates,
             Recorder<T> recorder,
             Lifecycle<T> lifecycle,
+            CrashGuard crashes,
             RunLog log,
             ResourceMeters meters,
             Clock clock) {
@@ -52,6 +63,7 @@ final class UnitWorker<T extends Unit> {
         this.gates = gates;
         this.recorder = recorder;
         this.lifecycle = lifecycle;
+        this.crashes = crashes;
         this.log = log;
         this.meters = meters;
         this.clock = clock;
@@ -95,7 +107,12 @@ final class UnitWorker<T extends Unit> {
             }
             log.requireAvailable();
             Instant start = clock.instant();
-            UnitMemory after = perform(unit, step, memory, queued);
+            UnitMemory after = step instanceof Step.Run run
+                    ? guarded(unit, run, memory, queued).orElse(null)
+                    : perform(unit, step, memory);
+            if (after == null) {
+                return Optional.of(BUSY);
+            }
             memories.put(
                     key, units.get(key).map(left -> after.having(left, start)).orElse(after));
             if (step instanceof Step.Run || step instanceof Step.Release) {
@@ -106,9 +123,62 @@ final class UnitWorker<T extends Unit> {
         return Optional.empty();
     }
 
-    private UnitMemory perform(T unit, Step step, UnitMemory memory, Duration queued)
+    /** Runs the unit in such a way that it cannot take the others down; empty if it has to wait. */
+    private Optional<UnitMemory> guarded(T unit, Step.Run run, UnitMemory memory, Duration queued)
             throws IOException, InterruptedException {
-        Optional<String> editor = Optional.ofNullable(edits.get(unit.key())).flatMap(SpecEdit::manager);
+        if (run.goal() instanceof Step.Stall) {
+            return Optional.of(run(unit, run, memory, queued));
+        }
+        CrashGuard.SetAside aside = crashes.objection(unit, run).orElse(null);
+        if (aside != null) {
+            Step.Run stall = new Step.Run(
+                    run.trigger(), new Step.Stall(aside.why()), run.sources(), run.causedBy(), false, true);
+            return Optional.of(run(unit, stall, memory, queued).dueBy(aside.until()));
+        }
+        if (!crashes.begin(unit, run)) {
+            return Optional.empty();
+        }
+        boolean complete = false;
+        long need = needs.getOrDefault(unit.key(), 0L);
+        try (HeapBudget.Share share = HeapBudget.OF_PROCESS.open(() -> !isClaimed(unit))) {
+            share.reserve(need);
+            UnitMemory after = run(unit, run, memory, queued);
+            needs.remove(unit.key());
+            // One that was put off for its artifact has yet to build.
+            complete = after.putOffSince().isEmpty();
+            return Optional.of(after);
+        } catch (HeapBudget.NoRoom e) {
+            needs.put(unit.key(), e.wanted() > need ? 2 * e.wanted() : need);
+            return Optional.empty();
+        } finally {
+            crashes.end(unit, complete);
+        }
+    }
+
+    private boolean isClaimed(T unit) {
+        return units.get(unit.key())
+                .filter(now -> now.ledger().run().phase() == UnitLedger.Phase.OPEN)
+                .isPresent();
+    }
+
+    private UnitMemory run(T unit, Step.Run run, UnitMemory memory, Duration queued)
+            throws IOException, InterruptedException {
+        unsettle(unit, memory);
+        long start = System.nanoTime();
+        GateSignals.State gated = observer.gates().stateOf(unit);
+        Lifecycle.Ending ending = lifecycle.run(unit, run, editorOf(unit), queued, driver);
+        observer.gates().answer(unit, gated);
+        meters.show(unit.key()).record(Duration.ofNanos(System.nanoTime() - start));
+        return memory.after(unit, run, ending.result(), clock.instant())
+                .dueBy(ending.expiry().orElse(Instant.MAX));
+    }
+
+    private Optional<String> editorOf(T unit) {
+        return Optional.ofNullable(edits.get(unit.key())).flatMap(SpecEdit::manager);
+    }
+
+    private UnitMemory perform(T unit, Step step, UnitMemory memory) throws IOException, InterruptedException {
+        Optional<String> editor = editorOf(unit);
         if (step instanceof Step.AddFinalizer) {
             units.setFinalizer(unit, true);
         } else if (step instanceof Step.Release) {
@@ -137,15 +207,6 @@ final class UnitWorker<T extends Unit> {
             unsettle(unit, memory);
             recorder.block(unit, block.why(), editor);
             return memory.waiting();
-        } else if (step instanceof Step.Run run) {
-            unsettle(unit, memory);
-            long start = System.nanoTime();
-            GateSignals.State gated = observer.gates().stateOf(unit);
-            Lifecycle.Ending ending = lifecycle.run(unit, run, editor, queued, driver);
-            observer.gates().answer(unit, gated);
-            meters.show(unit.key()).record(Duration.ofNanos(System.nanoTime() - start));
-            return memory.after(unit, run, ending.result(), clock.instant())
-                    .dueBy(ending.expiry().orElse(Instant.MAX));
         }
         return memory;
     }
@@ -158,6 +219,7 @@ final class UnitWorker<T extends Unit> {
     void forget(Predicate<SubjectKey> subjects) {
         memories.keySet().removeIf(subjects);
         edits.keySet().removeIf(subjects);
+        needs.keySet().removeIf(subjects);
         verdicts.keySet().removeIf(subjects);
         driver.forget(subjects);
     }

@@ -40,6 +40,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
     private final Attributor attributor;
     private final Steering.Parts steering;
     private final RunLog log;
+    private final CrashGuard crashes;
     private final Function<String, EventRecorder> recorders;
     private final Optional<String> digestKey;
     private final ResourceMeters meters;
@@ -58,6 +59,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
             Function<String, EventRecorder> recorders,
             Optional<String> digestKey,
             Policy policy,
+            CrashGuard crashes,
             MeterRegistry registry,
             Clock clock) {
         this.peers = peers;
@@ -67,6 +69,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
         this.tracker = tracker;
         this.attributor = attributor;
         this.log = log;
+        this.crashes = crashes;
         this.recorders = recorders;
         this.digestKey = digestKey;
         this.clock = clock;
@@ -103,7 +106,7 @@ public final class Workers implements Shard.Worker, AutoCloseable {
                 clock);
         kinds.put(
                 HasMetadata.getKind(type),
-                new UnitWorker<>(units, driver, observer, gates, recorder, lifecycle, log, meters, clock));
+                new UnitWorker<>(units, driver, observer, gates, recorder, lifecycle, crashes, log, meters, clock));
     }
 
     /** Tells the listener of each unit that a change of a unit or of an object may concern. */

@@ -21,6 +21,7 @@ import io.millrace.reconciler.plan.Policy;
 import io.millrace.reconciler.render.Renderer;
 import io.millrace.reconciler.unit.EventRecorder;
 import io.millrace.reconciler.unit.RunLog;
+import io.millrace.reconciler.unit.RunMarkers;
 import io.millrace.schemas.Event;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.schemas.Topic;
@@ -46,10 +47,17 @@ public final class Instance implements AutoCloseable {
     private final Request.Interceptor interceptor;
     private final Map<Class<?>, MemoryCache<?>> caches = new LinkedHashMap<>();
     private final Map<SubjectKey, Instant> due = new TreeMap<>(Comparator.comparing(SubjectKey::toString));
+    private final RunMarkers markers;
     private final Engine engine;
 
     /** {@code interceptor} sees each of its requests. */
     public Instance(Harness harness, Policy policy, Request.Interceptor interceptor) {
+        this(harness, policy, interceptor, new MemoryMarkers());
+    }
+
+    /** One that starts on the disk of another. */
+    public Instance(Harness harness, Policy policy, Request.Interceptor interceptor, RunMarkers markers) {
+        this.markers = markers;
         this.harness = harness;
         this.interceptor = interceptor;
         try {
@@ -187,6 +195,11 @@ public final class Instance implements AutoCloseable {
         @Override
         public ExecutorService lanes() {
             return MoreExecutors.newDirectExecutorService();
+        }
+
+        @Override
+        public RunMarkers markers() {
+            return markers;
         }
 
         @Override

@@ -10,7 +10,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ToolTest {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -52,6 +56,19 @@ class ToolTest {
     void aToolThatWritesTooMuchIsEnded() {
         assertThatThrownBy(() -> tool("yes").run(List.of(), folder, PATIENCE, 1_000))
                 .hasMessage("yes wrote more than the limit of 1000 bytes");
+    }
+
+    /** dd holds a whole block. A tool that reaches a port runs under a shell. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    @EnabledOnOs(OS.LINUX)
+    void aToolThatTakesTooMuchMemoryIsEnded(boolean reaching) {
+        Tool dd = new Tool(Path.of("/bin/dd"), false).in(new ToolQueue(new ToolBudget(() -> 32 << 20)));
+
+        assertThatThrownBy(() -> (reaching ? dd.reaching(1, List.of()) : dd)
+                        .run(List.of("if=/dev/zero", "of=/dev/null", "bs=100M"), folder, PATIENCE, 1_000))
+                .hasMessageStartingWith("dd was ended, because it needs more memory")
+                .hasMessageContaining("24 MiB");
     }
 
     private static Tool tool(String name) {

@@ -30,6 +30,7 @@ import io.millrace.reconciler.gate.Gates;
 import io.millrace.reconciler.memory.Harness;
 import io.millrace.reconciler.memory.MemoryApi;
 import io.millrace.reconciler.memory.MemoryCache;
+import io.millrace.reconciler.memory.MemoryMarkers;
 import io.millrace.reconciler.peers.Peers;
 import io.millrace.reconciler.plan.Hold;
 import io.millrace.reconciler.plan.Plan;
@@ -107,6 +108,7 @@ class LifecycleTest {
                 controller -> (resource, warning, reason, message, metadata) -> {},
                 Optional.empty(),
                 Harness.POLICY,
+                new CrashGuard(new MemoryMarkers(), harness.clock),
                 new SimpleMeterRegistry(),
                 harness.clock);
         workers.add(

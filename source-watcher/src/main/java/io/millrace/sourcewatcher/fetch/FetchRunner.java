@@ -4,6 +4,7 @@ import io.millrace.platform.files.Folders;
 import io.millrace.platform.http.Network;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.Polled;
+import io.millrace.platform.text.HeapBudget;
 import io.millrace.schemas.SubjectKey;
 import io.millrace.sourcewatcher.decide.ArtifactState;
 import io.millrace.sourcewatcher.decide.FailureReason;
@@ -36,6 +37,8 @@ public record FetchRunner(ArtifactStore store, Path caches, Path scratch, Networ
                     new FetchAttempt(source, this, fetcher.timeout(source, lookup), artifactState)) {
                 try {
                     fetcher.whileSuspended(source, attempt);
+                } catch (HeapBudget.NoRoom e) {
+                    throw e;
                 } catch (IOException | InterruptedException | RuntimeException e) {
                     LOG.warn(
                             "Cannot restore what it has made: {}",
@@ -55,6 +58,8 @@ public record FetchRunner(ArtifactStore store, Path caches, Path scratch, Networ
         try (FetchAttempt attempt = new FetchAttempt(source, this, fetcher.timeout(source, lookup), artifactState)) {
             try {
                 return new FetchReport(fetcher.fetch(source, attempt), Optional.empty());
+            } catch (HeapBudget.NoRoom e) {
+                throw e;
             } catch (IOException | InterruptedException | RuntimeException e) {
                 failed = attempt.explain(e);
                 worthRebuilding = !failed.reason().awaitsUpstream()
@@ -99,6 +104,8 @@ public record FetchRunner(ArtifactStore store, Path caches, Path scratch, Networ
                 }
                 store.remove(source.key());
                 LOG.warn("Cannot restore the artifact of {}: the origin now gives other content", artifact.revision());
+            } catch (HeapBudget.NoRoom e) {
+                throw e;
             } catch (IOException | InterruptedException | RuntimeException e) {
                 LOG.warn(
                         "Cannot restore the artifact of {}: {}",

@@ -7,7 +7,9 @@ import com.google.re2j.Pattern;
 import io.millrace.platform.resource.ArtifactGenerator;
 import io.millrace.platform.resource.MadeFrom;
 import io.millrace.platform.text.Digests;
+import io.millrace.platform.text.HeapBudget;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
@@ -236,14 +238,16 @@ public final class Assembly {
 
     private static Blob merged(Blob base, String basePath, Blob overlay, String overlayPath) throws IOException {
         ObjectNode values = Json.object();
-        mergeInto(values, base, basePath);
-        mergeInto(values, overlay, overlayPath);
+        ParseLimit limit = new ParseLimit();
+        mergeInto(values, base, basePath, limit);
+        mergeInto(values, overlay, overlayPath, limit);
         return Blob.of(YamlWriter.write(values));
     }
 
-    private static void mergeInto(ObjectNode values, Blob file, String path) throws IOException {
+    private static void mergeInto(ObjectNode values, Blob file, String path, ParseLimit limit) throws IOException {
         try {
-            for (YamlDocument document : YamlReader.read(file.bytes(path, YamlReader.MAX_BYTES), path)) {
+            HeapBudget.draw(Math.min(file.size(), YamlReader.MAX_BYTES));
+            for (YamlDocument document : YamlReader.read(file.bytes(path, YamlReader.MAX_BYTES), path, limit)) {
                 if (!document.content().isObject()) {
                     throw new IOException(path + ": line " + document.line() + ": only a mapping can be merged");
                 }

@@ -1,6 +1,7 @@
 package io.millrace.sourcewatcher.helm;
 
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.yaml.YamlDocument;
 import io.millrace.platform.yaml.YamlException;
 import io.millrace.platform.yaml.YamlReader;
@@ -63,12 +64,16 @@ final class ChartFiles {
 
     /** The mapping in a YAML file; empty when there is no such file. */
     static Optional<ObjectNode> mapping(FileTree tree, String path) throws IOException {
+        return mapping(tree, path, new ParseLimit());
+    }
+
+    private static Optional<ObjectNode> mapping(FileTree tree, String path, ParseLimit limit) throws IOException {
         Optional<Blob> file = tree.file(path);
         if (file.isEmpty()) {
             return Optional.empty();
         }
         try {
-            List<YamlDocument> documents = YamlReader.read(file.get().bytes(path, MAX_FILE_BYTES), path);
+            List<YamlDocument> documents = YamlReader.read(file.get().bytes(path, MAX_FILE_BYTES), path, limit);
             if ((documents.isEmpty() ? Json.object() : documents.get(0).content()) instanceof ObjectNode mapping) {
                 return Optional.of(mapping);
             }
@@ -116,8 +121,9 @@ final class ChartFiles {
     List<String> mergeValues(FileTree from, List<String> paths, boolean mayBeMissing) throws IOException {
         ObjectNode values = Json.object();
         List<String> found = new ArrayList<>();
+        ParseLimit limit = new ParseLimit();
         for (String path : paths) {
-            Optional<ObjectNode> more = mapping(from, path);
+            Optional<ObjectNode> more = mapping(from, path, limit);
             if (more.isPresent()) {
                 Json.merge(values, more.get());
                 found.add(path);

@@ -2,6 +2,7 @@ package io.millrace.sourcewatcher.helm;
 
 import io.millrace.platform.files.GuardedInputStream;
 import io.millrace.platform.http.Deadline;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.sourcewatcher.store.Blob;
 import io.millrace.sourcewatcher.store.Limits;
 import java.io.IOException;
@@ -42,6 +43,7 @@ final class IndexReader {
 
     private final Parser parser;
     private final Map<String, List<ChartIndex.ChartVersion>> charts = new HashMap<>();
+    private final ParseLimit limit = new ParseLimit();
     private int releases;
     private long sinceEvent;
 
@@ -62,6 +64,8 @@ final class IndexReader {
     static ChartIndex read(Blob file, Deadline deadline) throws IOException {
         try (InputStream in = file.open()) {
             return new IndexReader(in, deadline).index();
+        } catch (ParseLimit.Exceeded e) {
+            throw new IOException("the index: " + e.getMessage());
         } catch (MarkedYAMLException e) {
             throw new IOException("line " + (e.getProblemMark().getLine() + 1) + " of the index is not valid YAML");
         }
@@ -100,6 +104,9 @@ final class IndexReader {
         if (++releases > MAX_RELEASES) {
             throw new IOException("the index has more than the limit of " + MAX_RELEASES + " chart versions");
         }
+        limit.add(ParseLimit.COLLECTION_BYTES
+                + name.length()
+                + fields.values().stream().mapToLong(String::length).sum());
         charts.computeIfAbsent(name, key -> new ArrayList<>())
                 .add(new ChartIndex.ChartVersion(
                         name,

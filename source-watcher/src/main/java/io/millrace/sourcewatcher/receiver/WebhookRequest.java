@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.platform.resource.Receiver;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.yaml.YamlReader;
 import java.security.GeneralSecurityException;
@@ -57,8 +58,8 @@ record WebhookRequest(UnaryOperator<String> header, byte[] body) {
 
     private Optional<JsonNode> json() {
         try {
-            return Optional.of(Json.parse(YamlReader.decode(body))).filter(JsonNode::isObject);
-        } catch (JacksonException e) {
+            return Optional.of(Json.parseBounded(YamlReader.decode(body))).filter(JsonNode::isObject);
+        } catch (JacksonException | ParseLimit.Exceeded e) {
             return Optional.empty();
         }
     }

@@ -7,6 +7,7 @@ import io.millrace.platform.http.AddressGuard;
 import io.millrace.platform.http.Http;
 import io.millrace.platform.http.LinkLocal;
 import io.millrace.platform.text.Durations;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.text.Texts;
 import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import io.millrace.sourcewatcher.store.Blob;
@@ -34,6 +35,7 @@ public final class ValuesSchemas {
     private static final AddressGuard GUARD = new AddressGuard(LinkLocal::covers);
 
     private final FetchAttempt attempt;
+    private final ParseLimit limit = new ParseLimit();
     private final Map<HttpUrl, JsonNode> fetched = new HashMap<>();
     private Optional<String> failure = Optional.empty();
 
@@ -132,6 +134,12 @@ public final class ValuesSchemas {
                 throw new IOException(wanted.toString(), e);
             }
         }
-        return requireNonNull(fetched.get(wanted)).deepCopy();
+        JsonNode schema = requireNonNull(fetched.get(wanted));
+        try {
+            limit.addTree(schema);
+        } catch (ParseLimit.Exceeded e) {
+            throw new IOException(wanted.toString(), e);
+        }
+        return schema.deepCopy();
     }
 }

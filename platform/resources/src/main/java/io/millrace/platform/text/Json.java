@@ -29,6 +29,12 @@ public final class Json {
         return MAPPER.readTree(text);
     }
 
+    /** For text that a user, a program or a stranger's server wrote. It throws {@link ParseLimit.Exceeded}. */
+    public static JsonNode parseBounded(String text) {
+        new ParseLimit().add(ParseLimit.ofJson(text));
+        return parse(text);
+    }
+
     public static <T> T parse(String text, Class<T> type) {
         return MAPPER.readValue(text, type);
     }

@@ -16,6 +16,7 @@ final class InMemoryStreamReader extends StreamReader {
     private int documentStart;
     private int line;
     private int column;
+    private Mark mark = new Mark("", 0, 0, 0, NO_SNIPPET, 0);
 
     InMemoryStreamReader(String text) {
         super("");
@@ -65,9 +66,13 @@ final class InMemoryStreamReader extends StreamReader {
         forward(text.length() - index);
     }
 
+    /** Only a mark's line is used, and two marks for each node would take more memory than the node. */
     @Override
     public Mark getMark() {
-        return new Mark("", index, line, column, NO_SNIPPET, 0);
+        if (mark.getLine() != line) {
+            mark = new Mark("", index, line, column, NO_SNIPPET, 0);
+        }
+        return mark;
     }
 
     @Override

@@ -2,10 +2,12 @@ package io.millrace.platform.yaml;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.platform.text.ParseLimit;
 import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.LongConsumer;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
@@ -25,10 +27,13 @@ final class TreeBuilder {
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
     private final String file;
+    private final LongConsumer onBuilt;
     private long budget;
     private int repeatedKeyLine;
 
-    TreeBuilder(String file, int fileBytes) {
+    /** {@code onBuilt} is told the size of each node before it is made. */
+    TreeBuilder(String file, int fileBytes, LongConsumer onBuilt) {
+        this.onBuilt = onBuilt;
         this.file = file;
         this.budget = 2L * fileBytes + MAX_EXPANSION_BYTES;
     }
@@ -51,6 +56,10 @@ final class TreeBuilder {
         if (depth > YamlReader.MAX_DEPTH) {
             throw refuse(node, TOO_DEEP, true);
         }
+        onBuilt.accept(
+                node instanceof ScalarNode scalar
+                        ? ParseLimit.ofScalar(scalar.getValue(), depth)
+                        : ParseLimit.ofCollection(depth));
         if (node instanceof MappingNode mapping) {
             return mapping(mapping, depth);
         }

@@ -2,6 +2,8 @@ package io.millrace.platform.yaml;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.platform.text.ParseLimit;
+import io.millrace.platform.text.Texts;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -30,18 +32,34 @@ public final class YamlReader {
 
     /** The documents of a file, without the empty ones. {@code file} names it in errors. */
     public static List<YamlDocument> read(byte[] bytes, String file) throws YamlException {
-        return read(bytes, file, false);
+        return read(bytes, file, new ParseLimit());
+    }
+
+    /** The same for one of several files that share a limit. */
+    public static List<YamlDocument> read(byte[] bytes, String file, ParseLimit limit) throws YamlException {
+        return read(bytes, file, limit, false);
     }
 
     /** As {@link #read}, and finds out which documents are unambiguous. */
-    public static List<YamlDocument> readAndJudge(byte[] bytes, String file) throws YamlException {
-        return read(bytes, file, true);
+    public static List<YamlDocument> readAndJudge(byte[] bytes, String file, ParseLimit limit) throws YamlException {
+        return read(bytes, file, limit, true);
     }
 
-    private static List<YamlDocument> read(byte[] bytes, String file, boolean judge) throws YamlException {
+    private static List<YamlDocument> read(byte[] bytes, String file, ParseLimit limit, boolean judge)
+            throws YamlException {
         if (bytes.length > MAX_BYTES) {
             throw new YamlException(file, 0, "it is larger than the limit of " + (MAX_BYTES >> 20) + " MiB", true);
         }
+        try {
+            limit.add(ParseLimit.ofText(bytes.length));
+            return parse(bytes, file, limit, judge);
+        } catch (ParseLimit.Exceeded e) {
+            throw new YamlException(file, 0, Texts.describe(e), true);
+        }
+    }
+
+    private static List<YamlDocument> parse(byte[] bytes, String file, ParseLimit limit, boolean judge)
+            throws YamlException {
         LoaderOptions options = new LoaderOptions();
         options.setCodePointLimit(MAX_BYTES);
         options.setNestingDepthLimit(MAX_DEPTH);
@@ -50,13 +68,15 @@ public final class YamlReader {
         String text = decode(bytes);
         boolean plainText = judge && text.length() == bytes.length && !Ambiguity.inText(text);
         InMemoryStreamReader reader = new InMemoryStreamReader(text);
-        Composer composer = new Composer(new ParserImpl(reader, options), new PlainResolver(), options);
-        TreeBuilder trees = new TreeBuilder(file, bytes.length);
+        CountingParser parser = new CountingParser(new ParserImpl(reader, options), limit, bytes.length);
+        Composer composer = new Composer(parser, new PlainResolver(), options);
+        TreeBuilder trees = new TreeBuilder(file, bytes.length, parser::built);
         List<YamlDocument> documents = new ArrayList<>();
         try {
             while (composer.checkNode()) {
                 Node node = composer.getNode();
                 YamlDocument document = trees.document(node, plainText);
+                parser.endDocument();
                 if (!document.content().isNull()) {
                     documents.add(document);
                 }

@@ -2,6 +2,7 @@ package io.millrace.platform.http;
 
 import io.millrace.platform.files.GuardedInputStream;
 import io.millrace.platform.text.Json;
+import io.millrace.platform.text.ParseLimit;
 import io.millrace.platform.yaml.YamlReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -104,7 +105,9 @@ public record Http(OkHttpClient client) {
     /** The parser's own message would quote the text, which may hold a token. */
     public static JsonNode json(byte[] bytes, String name) throws IOException {
         try {
-            return Json.parse(YamlReader.decode(bytes));
+            return Json.parseBounded(YamlReader.decode(bytes));
+        } catch (ParseLimit.Exceeded e) {
+            throw new IOException(name + ": " + e.getMessage());
         } catch (JacksonException e) {
             throw new IOException(name + " is not JSON");
         }

@@ -15,6 +15,7 @@ public final class SetSyntax {
     private final String text;
     private final boolean typed;
     private int at;
+    private int padding;
 
     private SetSyntax(String text, boolean typed) {
         this.text = text;
@@ -64,6 +65,9 @@ public final class SetSyntax {
             ArrayNode list = absent ? Json.object().arrayNode() : (ArrayNode) old;
             int index = Integer.parseInt(digits);
             while (list.size() <= index) {
+                require(
+                        ++padding <= 2 * MAX_INDEX,
+                        "its indexes make more than the limit of " + 2 * MAX_INDEX + " list items");
                 list.addNull();
             }
             list.set(index, rest(list.path(index), depth + 1));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.platform.text.Json;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.node.ObjectNode;
@@ -36,5 +37,11 @@ class SetSyntaxTest {
         assertThatThrownBy(() -> SetSyntax.set(Json.object().put("kept", 1), path, value, false))
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageNotContaining("s3cret");
+    }
+
+    @Test
+    void aShortValueCannotMakeManyLongLists() {
+        assertThatThrownBy(() -> SetSyntax.set(Json.object(), "a", "1,b[65000]=1,c[65000]=1,d[65000]=1", false))
+                .hasMessageContaining("limit of 131072 list items");
     }
 }
