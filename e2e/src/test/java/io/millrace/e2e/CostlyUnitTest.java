@@ -64,6 +64,8 @@ class CostlyUnitTest {
                         configMap("a", "1"),
                         "loop.yaml",
                         "{{ if .Values.loop }}{{ $all := until 100000 }}{{ range $all }}{{ range $all }}{{ end }}{{ end }}{{ end }}"));
+        team.apply(
+                "{apiVersion: notification.toolkit.fluxcd.io/v1beta3, kind: Alert, metadata: {name: releases}, spec: {providerRef: {name: hook}, eventSources: [{kind: HelmRelease, name: '*'}]}}");
         chart.release("values: {loop: true}");
 
         for (int crash = 0; crash < 2; crash++) {

@@ -17,6 +17,7 @@ public final class ToolBudget {
     static final long SMALL_BYTES = 64 << 20;
 
     private static final long BESIDE_A_SMALL_HEAP = 512 << 20;
+    private static final int SHRINK_STEPS = 4;
     private static final Duration LONGEST_WAIT = Duration.ofMinutes(10);
     private static final Duration POLL = Duration.ofMillis(100);
 
@@ -28,11 +29,18 @@ public final class ToolBudget {
     }
 
     private final LongSupplier capacity;
+    private final Runnable enlarge;
     private final List<Place> running = new ArrayList<>();
     private final List<Place> waiting = new ArrayList<>();
 
     ToolBudget(LongSupplier capacity) {
+        this(capacity, () -> {});
+    }
+
+    /** {@code enlarge} does what it can to raise the capacity, and may be costly. */
+    ToolBudget(LongSupplier capacity, Runnable enlarge) {
         this.capacity = capacity;
+        this.enlarge = enlarge;
     }
 
     /** Two thirds as much as the heap may take, and no more than the container's limit leaves beside this process. */
@@ -40,8 +48,14 @@ public final class ToolBudget {
         OptionalLong limit = ProcessMemory.containerLimit();
         long pid = ProcessHandle.current().pid();
         long most = Math.max(BESIDE_A_SMALL_HEAP, Runtime.getRuntime().maxMemory() / 3 * 2);
-        return new ToolBudget(
-                () -> limit.isPresent() ? Math.min(most, left(limit.getAsLong(), ProcessMemory.of(pid))) : most);
+        LongSupplier capacity =
+                () -> limit.isPresent() ? Math.min(most, left(limit.getAsLong(), ProcessMemory.of(pid))) : most;
+        return new ToolBudget(capacity, () -> {
+            // A heap that has once been full keeps its pages. The JVM gives them back in steps, at full collections.
+            for (int step = 0; step < SHRINK_STEPS && capacity.getAsLong() < most; step++) {
+                System.gc();
+            }
+        });
     }
 
     /** A margin stays for what a tool takes between two looks at it. */
@@ -52,6 +66,12 @@ public final class ToolBudget {
     /** The most that one run can count on. The rest lets small ones go on beside it. */
     long largest() {
         return capacity.getAsLong() / 4 * 3;
+    }
+
+    /** Tries to get more memory; true if one run can then count on clearly more than it {@code had}. */
+    boolean growsPast(long had) {
+        enlarge.run();
+        return largest() > had + had / 8;
     }
 
     /** Joins the queue, and leaves it at once if there is room. A run that is not {@code repeatable} is ended last, and for good. */

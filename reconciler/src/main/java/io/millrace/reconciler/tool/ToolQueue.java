@@ -28,6 +28,15 @@ public final class ToolQueue {
         }
     }
 
+    private static final class TooLarge extends IOException {
+        private static final long serialVersionUID = 1L;
+        private final long allowed;
+
+        TooLarge(long allowed) {
+            this.allowed = allowed;
+        }
+    }
+
     private final ToolBudget budget;
     private final SidePool waiting = new SidePool(MAX_REPLACED);
     private final Semaphore replaceable = new Semaphore(MAX_REPLACED);
@@ -44,6 +53,7 @@ public final class ToolQueue {
     Tool.Result run(String name, long expectedBytes, boolean repeatable, Attempt attempt)
             throws IOException, InterruptedException {
         long expected = repeatable && expectedBytes <= ToolBudget.SMALL_BYTES ? 0 : expectedBytes;
+        boolean grown = false;
         while (true) {
             try (ToolBudget.Place place = budget.ask(expected, repeatable)) {
                 if (!place.isAdmitted() && !awaitRoom(place)) {
@@ -51,11 +61,20 @@ public final class ToolQueue {
                             name
                                     + " could not start, because other tools have held all of their shared memory for too long");
                 }
-                return attempt.run(budget.largest(), bytes -> obey(place.report(bytes), name, bytes));
+                return attempt.run(budget.largest(), bytes -> obey(place.report(bytes), bytes));
             } catch (GaveWay e) {
                 // It grows each time, so that a run which cannot fit is soon found out.
                 expected = Math.min(
                         2 * Math.max(expected, Math.max(e.held, ToolBudget.SMALL_BYTES / 2)), budget.largest());
+            } catch (TooLarge e) {
+                if (!repeatable || grown || !budget.growsPast(e.allowed)) {
+                    throw new Tool.Ended(name
+                            + " was ended, because it needs more memory than the tools have to share, of which one may take "
+                            + (e.allowed >> 20)
+                            + " MiB; make the unit smaller, or raise the reconciler's memory limit");
+                }
+                grown = true;
+                expected = budget.largest();
             }
         }
     }
@@ -71,14 +90,12 @@ public final class ToolQueue {
         }
     }
 
-    private void obey(ToolBudget.Verdict verdict, String name, long bytes) throws IOException {
+    private void obey(ToolBudget.Verdict verdict, long bytes) throws IOException {
         if (verdict == ToolBudget.Verdict.START_AGAIN) {
             throw new GaveWay(bytes);
         }
         if (verdict == ToolBudget.Verdict.TOO_LARGE) {
-            throw new Tool.Ended(name
-                    + " was ended, because it needs more memory than the tools have to share, of which one may take "
-                    + (budget.largest() >> 20) + " MiB; make the unit smaller, or raise the reconciler's memory limit");
+            throw new TooLarge(budget.largest());
         }
     }
 }

@@ -1,11 +1,13 @@
 package io.millrace.reconciler.tool;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.reconciler.tool.ToolBudget.Place;
 import io.millrace.reconciler.tool.ToolBudget.Verdict;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 class ToolBudgetTest {
@@ -83,5 +85,24 @@ class ToolBudgetTest {
 
         assertThat(result.exitCode()).isZero();
         assertThat(starts).hasValue(2);
+    }
+
+    @Test
+    void aRunIsRefusedOnlyIfItCannotFitOnceTheHeapHasShrunk() throws Exception {
+        AtomicLong capacity = new AtomicLong(200 * MIB);
+        ToolQueue queue = new ToolQueue(new ToolBudget(capacity::get, () -> capacity.set(400 * MIB)));
+
+        assertThat(queue.run("kustomize", 0, true, holding(300 * MIB)).exitCode())
+                .isZero();
+        assertThatThrownBy(() -> queue.run("kustomize", 0, true, holding(500 * MIB)))
+                .hasMessageContaining("needs more memory")
+                .hasMessageContaining("300 MiB");
+    }
+
+    private static ToolQueue.Attempt holding(long bytes) {
+        return (softLimit, watcher) -> {
+            watcher.holds(bytes);
+            return new Tool.Result(0, new byte[0], "", bytes);
+        };
     }
 }
