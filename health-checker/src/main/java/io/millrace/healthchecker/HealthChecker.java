@@ -1,6 +1,7 @@
 package io.millrace.healthchecker;
 
 import io.millrace.platform.cluster.FluxFlag;
+import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ResourceCache;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Shard;
@@ -30,6 +31,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -72,15 +74,14 @@ public final class HealthChecker implements Service {
         List<ResourceCache<? extends Unit>> kinds = new ArrayList<>(List.of(session.watch(Kustomization.class)));
         session.watchIfServed(HelmRelease.class).ifPresent(kinds::add);
         session.watchIfServed(Bundle.class).ifPresent(kinds::add);
-        WatchedWorkloads workloads = session.own(new WatchedWorkloads(tenancy.identities(session), Clock.systemUTC()));
+        Identities identities = tenancy.identities(session);
+        WatchedWorkloads workloads = session.own(new WatchedWorkloads(identities, Clock.systemUTC()));
+        Function<SubjectKey, Optional<Unit>> find = key -> kinds.stream()
+                .<Unit>flatMap(units -> units.get(key).stream())
+                .filter(scope::covers)
+                .findFirst();
         Poller poller = new Poller(
-                key -> kinds.stream()
-                        .<Unit>flatMap(units -> units.get(key).stream())
-                        .filter(scope::covers)
-                        .findFirst(),
-                workloads,
-                VerdictLog.on(session.log(), session.publisher(Topic.READINESS)),
-                Clock.systemUTC());
+                find, workloads, VerdictLog.on(session.log(), session.publisher(Topic.READINESS)), Clock.systemUTC());
         Ownership ownership = new Ownership(session.log());
         Shard shard = session.own(new Shard(
                 ownership,
@@ -89,6 +90,7 @@ public final class HealthChecker implements Service {
                 session.meters(),
                 () -> kinds.stream().flatMap(units -> units.all().stream()).map(Unit::key),
                 poller));
+        shard.shareAmong(key -> find.apply(key).map(identities::clusterOf).orElse(""));
         workloads.onChange(shard::wake);
         kinds.forEach(units -> units.onChange(unit -> shard.wake(unit.key())));
         List<ResourceCache<? extends Managed>> subjects = new ArrayList<>(kinds);

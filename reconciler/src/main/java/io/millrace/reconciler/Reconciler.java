@@ -159,6 +159,7 @@ public final class Reconciler implements Service {
                 ownership, name(), Settings.positive("--workers", workers), session.meters(), units::units, units));
         shard.lendTo(waiting);
         shard.lendTo(tools.waiting());
+        shard.shareAmong(units::clusterOf);
         SourceChanges sources = session.own(new SourceChanges(engine.unitsBySource(ownership::owns), shard::wake));
         units.afterTurn(sources::handled);
         engine.onChange(shard::wake, sources::changed);

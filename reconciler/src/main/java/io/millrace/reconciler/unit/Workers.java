@@ -137,6 +137,11 @@ public final class Workers implements Shard.Worker, AutoCloseable {
                 .flatMap(kind -> kind.units().all().stream().map(Unit::key));
     }
 
+    /** The cluster that a unit's turn may have to wait for; empty for the home cluster. */
+    public String clusterOf(SubjectKey key) {
+        return peers.find(key).map(identities::clusterOf).orElse("");
+    }
+
     /** Takes an event of the health-checker's. */
     public void hear(Event event) {
         if (event.payload() instanceof ReadinessChanged verdict) {

@@ -3,6 +3,7 @@ package io.millrace.platform.cluster;
 import io.millrace.platform.resource.KubeConfig;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
 import io.vertx.core.Vertx;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import tools.jackson.databind.JsonNode;
@@ -32,7 +34,7 @@ public final class Identities implements AutoCloseable {
     private final ObjectApi home;
     private final Function<String, Cluster> connect;
     private final Tenancy tenancy;
-    private final Map<Place, Remote> remotes = new HashMap<>();
+    private final Map<Place, Remote> remotes = new ConcurrentHashMap<>();
     private final Map<SubjectKey, Place> users = new HashMap<>();
     private final Map<SubjectKey, Set<Cluster>> lent = new HashMap<>();
 
@@ -73,6 +75,20 @@ public final class Identities implements AutoCloseable {
                         .asMillrace();
         Optional<String> user = user(unit);
         return user.isPresent() ? cluster.impersonating(user.get()) : cluster;
+    }
+
+    /**
+     * Names the cluster that the unit is applied to, with no request: empty for the home cluster, and otherwise its server's
+     * address. Until a kubeconfig has been read, its Secret stands for that.
+     */
+    public String clusterOf(Unit unit) {
+        return unit.kubeConfig()
+                .map(secret -> new Place(unit.key().namespace(), secret))
+                .map(place -> Optional.ofNullable(remotes.get(place))
+                        .map(remote -> Json.text(remote.kubeconfig(), "/clusters/0/cluster/server"))
+                        .filter(server -> !server.isEmpty())
+                        .orElseGet(place::toString))
+                .orElse("");
     }
 
     /** Whom the unit acts as, in the words of RunStarted. */
@@ -177,13 +193,29 @@ public final class Identities implements AutoCloseable {
                         || System.nanoTime() - remote.madeAt() < EXEC_LIFETIME.toNanos());
     }
 
-    private synchronized Cluster lend(SubjectKey unit, Place place, ObjectNode kubeconfig) {
-        Remote remote = remotes.get(place);
-        if (remote == null || !isCurrent(remote, kubeconfig)) {
-            remote = new Remote(kubeconfig, connect.apply(kubeconfig.toString()), System.nanoTime());
-            Optional.ofNullable(remotes.put(place, remote)).ifPresent(old -> retired.add(old.cluster()));
-            closeRetired();
-        }
+    /** Connecting may run a program, so it holds no lock that other units need. */
+    private Cluster lend(SubjectKey unit, Place place, ObjectNode kubeconfig) {
+        return lendCurrent(unit, place, kubeconfig)
+                .orElseGet(() -> lendNew(
+                        unit, place, new Remote(kubeconfig, connect.apply(kubeconfig.toString()), System.nanoTime())));
+    }
+
+    private synchronized Optional<Cluster> lendCurrent(SubjectKey unit, Place place, ObjectNode kubeconfig) {
+        return Optional.ofNullable(remotes.get(place))
+                .filter(remote -> isCurrent(remote, kubeconfig))
+                .map(remote -> noteLoan(unit, place, remote));
+    }
+
+    private synchronized Cluster lendNew(SubjectKey unit, Place place, Remote made) {
+        // Another unit may have connected meanwhile.
+        Optional<Cluster> other = lendCurrent(unit, place, made.kubeconfig());
+        Optional.ofNullable(other.isPresent() ? made : remotes.put(place, made))
+                .ifPresent(spare -> retired.add(spare.cluster()));
+        closeRetired();
+        return other.orElseGet(() -> noteLoan(unit, place, made));
+    }
+
+    private Cluster noteLoan(SubjectKey unit, Place place, Remote remote) {
         users.put(unit, place);
         lent.computeIfAbsent(unit, unused -> new HashSet<>()).add(remote.cluster());
         return remote.cluster();

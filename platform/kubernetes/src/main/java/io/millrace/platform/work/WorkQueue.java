@@ -13,11 +13,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,7 +41,10 @@ public final class WorkQueue<K> implements AutoCloseable {
         Optional<Duration> handle(K key, Duration queued) throws IOException, InterruptedException;
     }
 
-    private static final class Slot {
+    private static final class Slot<K> {
+        final K key;
+        String cluster = Shares.HOME;
+
         boolean due;
         long dueAt;
         int failures;
@@ -50,61 +55,131 @@ public final class WorkQueue<K> implements AutoCloseable {
 
         @Nullable
         Future<?> timer;
+
+        Slot(K key) {
+            this.key = key;
+        }
     }
 
     private final Handler<K> handler;
-    private final Map<K, Slot> slots = new HashMap<>();
-    private final ThreadPoolExecutor workers;
+    private final Map<K, Slot<K>> slots = new HashMap<>();
+    private final Shares<Slot<K>> shares;
+    private final Map<Thread, Shares.Turn<Slot<K>>> current = new ConcurrentHashMap<>();
+    private final ExecutorService workers;
     private final ScheduledThreadPoolExecutor timers;
     private final io.micrometer.core.instrument.Timer durations;
     private final Counter errors;
+    private volatile Function<K, String> clusters = key -> Shares.HOME;
     private boolean closed;
 
     public WorkQueue(String name, int workerCount, MeterRegistry meters, Handler<K> handler) {
         this.handler = handler;
-        workers = new ThreadPoolExecutor(
-                workerCount, workerCount, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), Threads.named(name));
-        workers.allowCoreThreadTimeOut(true);
+        shares = new Shares<>(workerCount);
+        workers = Executors.newCachedThreadPool(Threads.named(name));
         timers = new ScheduledThreadPoolExecutor(1, Threads.named(name + "-timer"));
         timers.setRemoveOnCancelPolicy(true);
         durations = meters.timer("millrace.work");
         errors = meters.counter("millrace.work.errors");
-        meters.gaugeCollectionSize("millrace.work.waiting", List.of(), workers.getQueue());
+        meters.gauge("millrace.work.waiting", this, WorkQueue::waiting);
+    }
+
+    /** Gives each cluster its {@link Shares share} of the workers. The function must not block, and gives "" for the home cluster. */
+    public void shareAmong(Function<K, String> clusterOf) {
+        clusters = clusterOf;
+    }
+
+    private synchronized int waiting() {
+        return shares.waiting();
     }
 
     /** Marks a key as due. If its handler is running, it runs once more afterwards. */
-    public synchronized void add(K key) {
+    public void add(K key) {
+        // Asked outside the lock, since it reads caches whose listeners call this method.
+        add(key, clusters.apply(key));
+    }
+
+    private synchronized void add(K key, String cluster) {
         if (closed) {
             return;
         }
-        Slot slot = slots.computeIfAbsent(key, unused -> new Slot());
-        if (!slot.due) {
+        Slot<K> slot = slots.computeIfAbsent(key, Slot::new);
+        slot.cluster = cluster;
+        boolean fresh = !slot.due;
+        if (fresh) {
             slot.due = true;
             slot.dueAt = System.nanoTime();
-            if (slot.worker == null) {
-                workers.execute(() -> run(key, slot));
-            }
+        }
+        if (fresh ? slot.worker == null : shares.isWaiting(slot)) {
+            shares.add(slot, cluster);
+            dispatch();
         }
     }
 
-    /** Adds workers, or takes them away as they become idle. */
-    public synchronized void resize(int change) {
-        int size = workers.getCorePoolSize() + change;
-        if (change > 0) {
-            workers.setMaximumPoolSize(size);
-            workers.setCorePoolSize(size);
-        } else {
-            workers.setCorePoolSize(size);
-            workers.setMaximumPoolSize(size);
+    /** Frees the worker of this thread's turn until {@link #stepBack}, and returns the turn's cluster. */
+    synchronized String stepAside() {
+        Shares.Turn<Slot<K>> turn = current.get(Thread.currentThread());
+        if (turn == null) {
+            return Shares.HOME;
         }
+        shares.leave(turn);
+        dispatch();
+        return turn.cluster;
+    }
+
+    synchronized void stepBack() {
+        Optional.ofNullable(current.get(Thread.currentThread())).ifPresent(shares::rejoin);
+    }
+
+    private synchronized void dispatch() {
+        for (Shares.Turn<Slot<K>> turn = admit(); turn != null; turn = admit()) {
+            Shares.Turn<Slot<K>> first = turn;
+            workers.execute(() -> work(first));
+        }
+    }
+
+    private synchronized Shares.@Nullable Turn<Slot<K>> admit() {
+        Shares.Turn<Slot<K>> turn =
+                closed ? null : shares.admit(System.nanoTime()).orElse(null);
+        if (turn != null && !turn.cluster.equals(Shares.HOME)) {
+            Future<?> unused = timers.schedule(this::dispatch, Shares.PATIENCE.toNanos(), TimeUnit.NANOSECONDS);
+        }
+        return turn;
+    }
+
+    private void work(Shares.Turn<Slot<K>> first) {
+        try {
+            for (Shares.Turn<Slot<K>> turn = first; turn != null; turn = after(turn)) {
+                current.put(Thread.currentThread(), turn);
+                run(turn.work.key, turn.work);
+            }
+        } catch (Error e) {
+            synchronized (this) {
+                shares.leave(requireNonNull(current.get(Thread.currentThread())));
+                dispatch();
+            }
+            throw e;
+        } finally {
+            current.remove(Thread.currentThread());
+        }
+    }
+
+    /** The thread takes the next turn itself, which saves waking another. */
+    private synchronized Shares.@Nullable Turn<Slot<K>> after(Shares.Turn<Slot<K>> ended) {
+        // An interrupt was meant for the turn that has ended.
+        Thread.interrupted();
+        shares.leave(ended);
+        Shares.Turn<Slot<K>> next = admit();
+        dispatch();
+        return next;
     }
 
     /** Drops the matching keys. A running handler gets a moment to end, and is then interrupted. */
     public synchronized void cancel(Predicate<K> which) {
-        List<Slot> running = new ArrayList<>();
+        List<Slot<K>> running = new ArrayList<>();
         for (K key : slots.keySet().stream().filter(which).toList()) {
-            Slot slot = requireNonNull(slots.get(key));
+            Slot<K> slot = requireNonNull(slots.get(key));
             slot.due = false;
+            shares.remove(slot);
             stopTimer(slot);
             if (slot.worker == null) {
                 slots.remove(key);
@@ -114,7 +189,7 @@ public final class WorkQueue<K> implements AutoCloseable {
             }
         }
         awaitEnd(running);
-        for (Slot slot : running) {
+        for (Slot<K> slot : running) {
             if (slot.cancelled && slot.worker != null) {
                 slot.worker.interrupt();
             }
@@ -122,7 +197,7 @@ public final class WorkQueue<K> implements AutoCloseable {
         awaitEnd(running);
     }
 
-    private void awaitEnd(List<Slot> running) {
+    private void awaitEnd(List<Slot<K>> running) {
         long deadline = System.nanoTime() + GRACE.toNanos();
         try {
             while (running.stream().anyMatch(slot -> slot.cancelled) && System.nanoTime() < deadline) {
@@ -133,7 +208,7 @@ public final class WorkQueue<K> implements AutoCloseable {
         }
     }
 
-    private void run(K key, Slot slot) {
+    private void run(K key, Slot<K> slot) {
         long start = System.nanoTime();
         Duration queued;
         synchronized (this) {
@@ -163,11 +238,11 @@ public final class WorkQueue<K> implements AutoCloseable {
         }
     }
 
-    private synchronized void finish(K key, Slot slot, boolean failed, Optional<Duration> asked) {
+    private synchronized void finish(K key, Slot<K> slot, boolean failed, Optional<Duration> asked) {
         slot.failures = failed ? slot.failures + 1 : 0;
         Optional<Duration> next = failed ? Optional.of(Durations.backoff(slot.failures, MAX_BACKOFF)) : asked;
         if (slot.due && !closed) {
-            workers.execute(() -> run(key, slot));
+            shares.add(slot, slot.cluster);
         } else if (next.isPresent() && !slot.cancelled && !closed) {
             slot.timer = timers.schedule(() -> add(key), next.get().toMillis() + 1, TimeUnit.MILLISECONDS);
         } else {
@@ -178,7 +253,7 @@ public final class WorkQueue<K> implements AutoCloseable {
         notifyAll();
     }
 
-    private static void stopTimer(Slot slot) {
+    private static void stopTimer(Slot<?> slot) {
         if (slot.timer != null) {
             slot.timer.cancel(false);
             slot.timer = null;

@@ -98,6 +98,49 @@ class WorkQueueTest {
         }
     }
 
+    @Test
+    void aSilentClusterHoldsUpNeitherTheHomeClusterNorAnother() {
+        CountDownLatch answer = new CountDownLatch(1);
+        try (WorkQueue<String> queue = queue((key, queued) -> {
+            runs.add(key);
+            if (key.startsWith("silent")) {
+                answer.await();
+            }
+            return Optional.empty();
+        })) {
+            queue.shareAmong(key -> key.substring(0, key.indexOf('/')));
+            IntStream.range(0, 9).forEach(unit -> queue.add("silent/" + unit));
+            List.of("quick/a", "/local").forEach(queue::add);
+
+            await().until(() -> runs.containsAll(List.of("quick/a", "/local")) && runs.size() == 6);
+            answer.countDown();
+            await().until(() -> runs.size() == 11);
+        }
+    }
+
+    @Test
+    void aSilentClusterLeavesOthersTheirPlacesInASidePool() {
+        CountDownLatch answer = new CountDownLatch(1);
+        SidePool pool = new SidePool(2);
+        try (WorkQueue<String> queue = queue((key, queued) -> pool.run(() -> {
+            runs.add(key);
+            if (key.startsWith("silent")) {
+                answer.await();
+            }
+            return Optional.empty();
+        }))) {
+            pool.takesFrom(queue);
+            queue.shareAmong(key -> key.substring(0, key.indexOf('/')));
+            IntStream.range(0, 9).forEach(unit -> queue.add("silent/" + unit));
+            await().until(() -> runs.size() == 2);
+            List.of("quick/a", "/local").forEach(queue::add);
+
+            await().until(() -> runs.containsAll(List.of("quick/a", "/local")) && runs.size() == 4);
+            answer.countDown();
+            await().until(() -> runs.size() == 11);
+        }
+    }
+
     private static WorkQueue<String> queue(WorkQueue.Handler<String> handler) {
         return new WorkQueue<>("test", 4, new SimpleMeterRegistry(), handler);
     }

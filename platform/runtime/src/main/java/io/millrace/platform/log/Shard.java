@@ -5,6 +5,7 @@ import io.millrace.platform.work.SidePool;
 import io.millrace.platform.work.WorkQueue;
 import io.millrace.schemas.SubjectKey;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -43,7 +44,12 @@ public final class Shard implements Ownership.Listener, AutoCloseable {
 
     /** Lets workers wait in a pool of their own. */
     public void lendTo(SidePool pool) {
-        pool.takesFrom(queue::resize);
+        pool.takesFrom(queue);
+    }
+
+    /** Keeps a slow cluster from holding every worker. The function gives "" for a subject in the home cluster. */
+    public void shareAmong(Function<SubjectKey, String> clusterOf) {
+        queue.shareAmong(clusterOf);
     }
 
     /** Marks a subject as due, if it is ours. */
