@@ -57,7 +57,7 @@ class StoreFaultTest {
         }
         team.git.write("a.yaml", configMap("a", "2"));
         String next;
-        owner.limitFiles("1000000");
+        owner.limitFiles("500000");
         try {
             next = team.push("Grow");
             team.awaitFailure("GitRepository", "app", "ArchiveOperationFailed", "File too large");
@@ -78,7 +78,7 @@ class StoreFaultTest {
                         .resolve("artifacts")
                         .resolve(Json.text(artifact, "/path"))
                         .getParent()))
-                .allMatch(file -> file.toString().endsWith(".tar.gz"));
+                .allMatch(file -> file.toString().endsWith(".pieces"));
         Invariants.await(team);
     }
 

@@ -32,6 +32,7 @@ import io.millrace.sourcewatcher.helm.IndexFetcher;
 import io.millrace.sourcewatcher.oci.OciFetcher;
 import io.millrace.sourcewatcher.oci.TrustedRoots;
 import io.millrace.sourcewatcher.store.ArtifactStore;
+import io.millrace.sourcewatcher.store.Blob;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -96,11 +97,13 @@ public final class FetchFixture implements SourceLookup, AutoCloseable {
     /** Goes on as another instance would, with an empty store. The one before still serves its artifacts. */
     public void loseStore() throws IOException {
         Path next = Files.createTempDirectory(folder, "instance-");
+        ArtifactStore reader = new ArtifactStore(next, "");
         String url = serve(exchange -> answer(
                 exchange,
                 200,
-                Files.readAllBytes(
-                        next.resolve(exchange.getRequestURI().getPath().substring(1)))));
+                reader.open(exchange.getRequestURI().getPath().substring(1))
+                        .orElseThrow()
+                        .bytes("", Integer.MAX_VALUE)));
         root = next;
         indexes = new ChartIndexCache();
         runner = new FetchRunner(new ArtifactStore(root, url), root.resolve("caches"), root, network, this);
@@ -201,6 +204,11 @@ public final class FetchFixture implements SourceLookup, AutoCloseable {
         return root.resolve(stored.archive().path());
     }
 
+    /** The bytes that its URL gives. */
+    public Blob content(FetchResult.Stored stored) throws IOException {
+        return runner.store().open(stored.archive().path()).orElseThrow();
+    }
+
     public Path caches() {
         return root.resolve("caches");
     }
@@ -209,7 +217,7 @@ public final class FetchFixture implements SourceLookup, AutoCloseable {
     public Map<String, String> files(Polled source) throws Exception {
         Map<String, String> files = new LinkedHashMap<>();
         try (TarArchiveInputStream tar = new TarArchiveInputStream(
-                new GZIPInputStream(Files.newInputStream(file(stored(source)))), UTF_8.name())) {
+                new GZIPInputStream(content(stored(source)).open()), UTF_8.name())) {
             for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
                 if (!entry.isDirectory()) {
                     files.put(entry.getName(), new String(tar.readAllBytes(), UTF_8));

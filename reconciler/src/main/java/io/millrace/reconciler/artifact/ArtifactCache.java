@@ -1,8 +1,7 @@
 package io.millrace.reconciler.artifact;
 
-import static java.util.Objects.requireNonNull;
-
 import io.millrace.platform.files.Folders;
+import io.millrace.platform.files.PieceIndex;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.text.Texts;
 import io.millrace.schemas.SubjectKey;
@@ -14,7 +13,9 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -25,9 +26,6 @@ public final class ArtifactCache implements Artifacts {
     private static final Logger LOG = LoggerFactory.getLogger(ArtifactCache.class);
 
     private static final long MAX_PAUSE_NANOS = Duration.ofSeconds(10).toNanos();
-
-    /** The artifact of any other kind may be its publisher's own bytes. */
-    private static final Set<String> PACKED_HERE = Set.of("GitRepository", "Bucket");
 
     private final class EntryLease implements Lease {
         private final Entry entry;
@@ -67,6 +65,10 @@ public final class ArtifactCache implements Artifacts {
         @Nullable
         Failure failure;
 
+        /** The source's artifact before, where its folder could not be taken over. This entry is one of its users. */
+        @Nullable
+        Entry predecessor;
+
         Entry(Path folder) {
             this.folder = folder;
         }
@@ -83,13 +85,14 @@ public final class ArtifactCache implements Artifacts {
 
     @Override
     public Lease lease(SubjectKey source, Artifact artifact) throws IOException, InterruptedException {
-        Entry entry = acquire(source, artifact.digest());
+        Entry entry = acquire(source, identityOf(artifact));
         boolean leased = false;
         try {
             entry.filling.lockInterruptibly();
             try {
                 if (!entry.filled) {
-                    fill(entry, artifact, PACKED_HERE.contains(source.kind()));
+                    linkFromPredecessor(entry);
+                    fill(entry, artifact, PieceIndex.KINDS.contains(source.kind()));
                 }
             } finally {
                 entry.filling.unlock();
@@ -104,9 +107,50 @@ public final class ArtifactCache implements Artifacts {
     }
 
     @Override
-    public synchronized void forget(SubjectKey source) {
-        latest.remove(source);
+    public void forget(SubjectKey source) {
+        synchronized (this) {
+            latest.remove(source);
+        }
         evict();
+    }
+
+    /** With the list of pieces, or one source's status could say what another's digest unpacks to. */
+    private static String identityOf(Artifact artifact) {
+        return artifact.digest() + " " + artifact.metadata().getOrDefault(Artifact.PIECES, "");
+    }
+
+    /** Hard links cost far less than a download, and no space. */
+    private void linkFromPredecessor(Entry entry) throws InterruptedException {
+        Entry old = entry.predecessor;
+        if (old == null) {
+            return;
+        }
+        old.filling.lockInterruptibly();
+        Contents held = old.filled ? old.contents : Contents.NONE;
+        old.filling.unlock();
+        try {
+            if (!held.paths().isEmpty()) {
+                link(held, old.folder, entry.folder);
+            }
+            entry.contents = held;
+        } catch (IOException | UnsupportedOperationException e) {
+            LOG.debug("The artifact is unpacked afresh: {}", Texts.describe(e));
+        } finally {
+            entry.predecessor = null;
+            release(old);
+        }
+    }
+
+    private static void link(Contents contents, Path from, Path to) throws IOException {
+        Files.createDirectory(to);
+        // A folder sorts before what it holds.
+        for (String path : new TreeSet<>(contents.paths())) {
+            if (contents.digestOf(path).equals(Contents.FOLDER)) {
+                Files.createDirectory(to.resolve(path));
+            } else {
+                Files.createLink(to.resolve(path), from.resolve(path));
+            }
+        }
     }
 
     private static void fill(Entry entry, Artifact artifact, boolean ours) throws IOException {
@@ -118,10 +162,12 @@ public final class ArtifactCache implements Artifacts {
         Path folder = entry.folder;
         Path archive = folder.resolveSibling(folder.getFileName() + ".tar.gz");
         try {
-            Download.verified(artifact, archive);
-            Contents former = entry.contents;
-            entry.contents = Contents.NONE;
-            entry.contents = Unpacker.unpack(archive, ours, folder, former);
+            if (!ours || !update(entry, artifact, archive)) {
+                Download.verified(artifact, archive);
+                Contents former = entry.contents;
+                entry.contents = Contents.NONE;
+                entry.contents = Unpacker.unpack(archive, ours, folder, former);
+            }
             entry.filled = true;
         } catch (IOException e) {
             if (Thread.currentThread().isInterrupted()) {
@@ -137,6 +183,23 @@ public final class ArtifactCache implements Artifacts {
         }
     }
 
+    /** Tries with only the pieces that are new. Whatever is wrong with them shows again in the whole archive. */
+    private static boolean update(Entry entry, Artifact artifact, Path scratch) throws IOException {
+        Contents former = entry.contents;
+        Optional<PieceIndex> index = Download.newPieces(artifact, former, scratch);
+        if (index.isEmpty()) {
+            return false;
+        }
+        try {
+            entry.contents = Contents.NONE;
+            entry.contents = Unpacker.update(index.get(), scratch, entry.folder, former);
+            return true;
+        } catch (IOException e) {
+            LOG.debug("The artifact is unpacked afresh: {}", Texts.describe(e));
+            return false;
+        }
+    }
+
     private synchronized Entry acquire(SubjectKey source, String digest) {
         String before = latest.put(source, digest);
         Entry entry = byDigest.get(digest);
@@ -145,9 +208,7 @@ public final class ArtifactCache implements Artifacts {
             byDigest.put(digest, entry);
         }
         entry.users++;
-        if (!digest.equals(before)) {
-            evict();
-        }
+
         return entry;
     }
 
@@ -155,32 +216,49 @@ public final class ArtifactCache implements Artifacts {
     private Entry successorOf(@Nullable String digest) {
         Entry old = byDigest.get(digest);
         if (old == null || old.users > 0 || latest.containsValue(digest)) {
-            return new Entry(root.resolve(Long.toString(++count)));
+            Entry fresh = new Entry(root.resolve(Long.toString(++count)));
+            if (old != null) {
+                old.users++;
+                fresh.predecessor = old;
+            }
+            return fresh;
         }
         byDigest.remove(digest);
         Entry next = new Entry(old.folder);
         next.contents = old.contents;
+        next.predecessor = old.predecessor;
         return next;
     }
 
-    private synchronized void release(Entry entry) {
-        if (--entry.users == 0) {
-            evict();
+    private void release(Entry entry) {
+        synchronized (this) {
+            if (--entry.users > 0) {
+                return;
+            }
+        }
+        evict();
+    }
+
+    /** A large folder takes a while to delete, so that is done outside the lock. */
+    private void evict() {
+        for (Entry entry : takeUnwanted()) {
+            try {
+                Folders.delete(entry.folder);
+            } catch (IOException e) {
+                LOG.warn("Cannot remove an old artifact: {}", Texts.describe(e));
+            }
+            Optional.ofNullable(entry.predecessor).ifPresent(this::release);
         }
     }
 
-    private void evict() {
+    private synchronized List<Entry> takeUnwanted() {
         Set<String> wanted = new HashSet<>(latest.values());
-        for (String digest : List.copyOf(byDigest.keySet())) {
-            Entry entry = requireNonNull(byDigest.get(digest));
-            if (entry.users == 0 && !wanted.contains(digest)) {
-                byDigest.remove(digest);
-                try {
-                    Folders.delete(entry.folder);
-                } catch (IOException e) {
-                    LOG.warn("Cannot remove an old artifact: {}", Texts.describe(e));
-                }
-            }
-        }
+        return byDigest.entrySet().stream()
+                .filter(held -> held.getValue().users == 0 && !wanted.contains(held.getKey()))
+                .map(Map.Entry::getKey)
+                .toList()
+                .stream()
+                .map(byDigest::remove)
+                .toList();
     }
 }

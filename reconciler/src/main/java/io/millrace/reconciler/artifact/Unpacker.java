@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.files.GuardedInputStream;
+import io.millrace.platform.files.PieceIndex;
 import io.millrace.platform.files.Pieces;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.text.Digests;
@@ -74,6 +75,29 @@ final class Unpacker {
         return new Unpacker(folder, Contents.NONE).unpack(archive, ours);
     }
 
+    /**
+     * Brings a folder that holds {@code former} up to date from the pieces that it lacks, which follow each other in a file.
+     * Each is verified against the index before it is inflated. After a failure, the folder may hold anything.
+     */
+    static Contents update(PieceIndex index, Path newPieces, Path folder, Contents former) throws IOException {
+        Unpacker unpacker = new Unpacker(folder, former);
+        try (FileChannel file = FileChannel.open(newPieces)) {
+            long start = 0;
+            for (PieceIndex.Piece piece : index.pieces()) {
+                if (former.piece(piece.digest()).isEmpty()) {
+                    if (!unpacker.digestOf(file, start, piece.length()).equals(piece.digest())) {
+                        throw new IOException("a piece's digest is not " + piece.digest());
+                    }
+                    unpacker.pieces.put(piece.digest(), unpacker.addEntries(slice(file, start, piece.length())));
+                    start += piece.length();
+                } else if (!unpacker.keep(piece.digest())) {
+                    throw new IOException("the files of the piece " + piece.digest() + " have been replaced");
+                }
+            }
+        }
+        return unpacker.finish();
+    }
+
     private Contents unpack(Path archive, boolean ours) throws IOException {
         try (FileChannel file = FileChannel.open(archive)) {
             long size = file.size();
@@ -95,6 +119,10 @@ final class Unpacker {
                 start = end;
             } while (start < size);
         }
+        return finish();
+    }
+
+    private Contents finish() throws IOException {
         for (String path : former.paths()) {
             if (!digests.containsKey(path)) {
                 Folders.delete(folder.resolve(path));
@@ -105,12 +133,22 @@ final class Unpacker {
 
     /** A piece that the folder already holds is not inflated. */
     private void addPiece(FileChannel file, long start, long length) throws IOException {
+        String digest = digestOf(file, start, length);
+        if (!keep(digest)) {
+            pieces.put(digest, addEntries(slice(file, start, length)));
+        }
+    }
+
+    private String digestOf(FileChannel file, long start, long length) throws IOException {
         new DigestInputStream(slice(file, start, length), content).transferTo(OutputStream.nullOutputStream());
-        String digest = Digests.finish(content);
+        return Digests.finish(content);
+    }
+
+    /** False unless the folder holds all that this piece gives. */
+    private boolean keep(String digest) throws IOException {
         List<Contents.Entry> known = former.piece(digest);
         if (known.isEmpty() || !known.stream().allMatch(entry -> entry.digest().equals(onDisk(entry.path())))) {
-            pieces.put(digest, addEntries(slice(file, start, length)));
-            return;
+            return false;
         }
         for (Contents.Entry entry : known) {
             count(entry.size());
@@ -122,6 +160,7 @@ final class Unpacker {
             }
         }
         pieces.put(digest, known);
+        return true;
     }
 
     private List<Contents.Entry> addEntries(InputStream packed) throws IOException {
@@ -180,7 +219,7 @@ final class Unpacker {
 
     private void addFile(String path, InputStream in, long size) throws IOException {
         if (size > MAX_HELD_BYTES) {
-            try (OutputStream out = new DigestOutputStream(Files.newOutputStream(folder.resolve(path)), content)) {
+            try (OutputStream out = new DigestOutputStream(Files.newOutputStream(vacate(path)), content)) {
                 in.transferTo(out);
             }
             note(path, Digests.finish(content));
@@ -191,10 +230,19 @@ final class Unpacker {
         String digest = Digests.finish(content);
         String onDisk = onDisk(path);
         if (!digest.equals(onDisk)) {
-            Files.write(folder.resolve(path), held);
+            Files.write(vacate(path), held);
         }
         // The old text is the one that renders hold.
         note(path, digest.equals(onDisk) ? onDisk : digest);
+    }
+
+    /** A file is replaced and never overwritten, since an earlier artifact's folder may have a link to it. */
+    private Path vacate(String path) throws IOException {
+        Path file = folder.resolve(path);
+        if (!List.of("", Contents.FOLDER).contains(onDisk(path))) {
+            Files.delete(file);
+        }
+        return file;
     }
 
     private void note(String path, String digest) {

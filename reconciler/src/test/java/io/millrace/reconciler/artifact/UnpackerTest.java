@@ -8,6 +8,7 @@ import io.millrace.platform.files.Pieces;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -80,7 +81,7 @@ class UnpackerTest {
         assertThat(filesIn(folder.resolve("chart"))).isEqualTo(Map.of("a", "seen"));
     }
 
-    private static Map<String, String> filesIn(Path root) throws IOException {
+    static Map<String, String> filesIn(Path root) throws IOException {
         Map<String, String> files = new TreeMap<>();
         try (Stream<Path> all = Files.walk(root)) {
             for (Path file : all.filter(Files::isRegularFile).toList()) {
@@ -93,14 +94,20 @@ class UnpackerTest {
     private Path archive(List<Map<String, String>> pieces) throws IOException {
         Path archive = folder.resolve("archive");
         try (OutputStream out = Files.newOutputStream(archive)) {
-            for (Map<String, String> piece : pieces) {
-                byte[] member = member(piece);
-                int length = member.length - PLAIN_HEADER_BYTES;
-                out.write(Pieces.header(Pieces.HEADER_BYTES + length));
-                out.write(member, PLAIN_HEADER_BYTES, length);
+            for (Map<String, String> files : pieces) {
+                out.write(piece(files));
             }
         }
         return archive;
+    }
+
+    static byte[] piece(Map<String, String> files) throws IOException {
+        byte[] member = member(files);
+        int length = member.length - PLAIN_HEADER_BYTES;
+        return ByteBuffer.allocate(Pieces.HEADER_BYTES + length)
+                .put(Pieces.header(Pieces.HEADER_BYTES + length))
+                .put(member, PLAIN_HEADER_BYTES, length)
+                .array();
     }
 
     private static byte[] member(Map<String, String> files) throws IOException {

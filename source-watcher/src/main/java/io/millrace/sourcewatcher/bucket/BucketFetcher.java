@@ -38,6 +38,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /** Lists a bucket, and downloads only the objects whose ETag it has not seen. */
 public final class BucketFetcher implements Fetcher<Bucket> {
     private static final int DOWNLOADS = 8;
+    private static final String PARTIAL = ".partial";
 
     @Override
     public FetchResult fetch(Bucket source, FetchAttempt attempt) throws IOException, InterruptedException {
@@ -111,7 +112,7 @@ public final class BucketFetcher implements Fetcher<Bucket> {
             FileTree files = new FileTree();
             for (Map.Entry<String, Future<Path>> object : pending.entrySet()) {
                 try {
-                    files.put(object.getKey(), Blob.of(object.getValue().get()));
+                    files.put(object.getKey(), blobOf(object.getValue().get()));
                 } catch (ExecutionException e) {
                     throw new IOException("failed to get '" + object.getKey() + "'", e);
                 }
@@ -122,9 +123,15 @@ public final class BucketFetcher implements Fetcher<Bucket> {
         }
     }
 
+    /** A cached file's name stands for its ETag, and so for its content. */
+    private static Blob blobOf(Path file) throws IOException {
+        String name = String.valueOf(file.getFileName());
+        return new Blob(name.endsWith(PARTIAL) ? "" : name, Files.size(file), false, () -> Files.newInputStream(file));
+    }
+
     /** An object that has changed since the listing serves this once, and is not cached under the old ETag. */
     private static Path download(ObjectStore objects, ObjectStore.BucketObject entry, Path file) throws IOException {
-        Path partial = file.resolveSibling(file.getFileName() + ".partial");
+        Path partial = file.resolveSibling(file.getFileName() + PARTIAL);
         return objects.download(entry, partial) ? Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE) : partial;
     }
 }

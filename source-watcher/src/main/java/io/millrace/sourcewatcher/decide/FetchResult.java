@@ -5,8 +5,12 @@ import java.util.List;
 
 /** What came of looking at a source's origin. */
 public sealed interface FetchResult {
-    /** A file in this instance's store. */
-    record ArtifactFile(String path, String url, String digest, long size) {}
+    /** A file in this instance's store. {@code pieces} is the digest of the list of its pieces, or empty. */
+    record ArtifactFile(String path, String url, String digest, long size, String pieces) {
+        public ArtifactFile(String path, String url, String digest, long size) {
+            this(path, url, digest, size, "");
+        }
+    }
 
     /**
      * The commits after the revision in status, newest first.

@@ -287,8 +287,9 @@ public final class SourceStatusUpdate {
         artifact(archive, old.revision(), old.lastUpdateTime(), old.metadata());
     }
 
-    private void artifact(
-            FetchResult.ArtifactFile archive, String revision, String time, Map<String, String> metadata) {
+    private void artifact(FetchResult.ArtifactFile archive, String revision, String time, Map<String, String> given) {
+        Map<String, String> metadata = new TreeMap<>(given);
+        metadata.compute(Artifact.PIECES, (key, old) -> archive.pieces().isEmpty() ? null : archive.pieces());
         field(
                 "artifact",
                 Json.tree(new Artifact(

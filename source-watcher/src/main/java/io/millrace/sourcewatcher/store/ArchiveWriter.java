@@ -11,9 +11,7 @@ import java.io.OutputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedOutputStream;
 import java.util.zip.Deflater;
@@ -24,25 +22,29 @@ import org.apache.commons.compress.archivers.tar.TarConstants;
 
 /** Writes a tar.gz in {@link Pieces}. It depends only on the names, modes and content given: no owner, no time. */
 final class ArchiveWriter {
-    /** How much of one archive is remembered for the next. */
-    static final int MAX_KEPT_BYTES = 8 << 20;
 
     private static final int MAX_PIECE_BYTES = 1 << 20;
     private static final int BUFFER_BYTES = 16 << 10;
 
     private record TarMember(String path, Blob content) {}
 
-    private final RandomAccessFile file;
-    private final Map<String, byte[]> former;
-    private final Map<String, byte[]> kept = new HashMap<>();
+    /** Writes one piece at a file's position. */
+    interface Packer {
+        void writeTo(RandomAccessFile file) throws IOException;
+    }
+
+    /** Takes the pieces in order. */
+    interface Sink {
+        /** Within one source, pieces with the same {@code key} have the same bytes, unless it is empty. */
+        void accept(String key, Packer packer) throws IOException;
+    }
+
+    private final Sink sink;
     private final List<TarMember> waiting = new ArrayList<>();
     private long waitingBytes;
-    private long keptBytes;
 
-    /** {@code former} is what {@link #finish} returned for an earlier archive, or nothing. The result is the same. */
-    ArchiveWriter(RandomAccessFile file, Map<String, byte[]> former) {
-        this.file = file;
-        this.former = former;
+    ArchiveWriter(Sink sink) {
+        this.sink = sink;
     }
 
     /** A folder's path ends in a slash. */
@@ -56,31 +58,12 @@ final class ArchiveWriter {
         waitingBytes += content.size();
     }
 
-    /** Ends the archive, and returns its pieces by what they hold. */
-    Map<String, byte[]> finish() throws IOException {
+    void finish() throws IOException {
         writePiece(true);
-        return kept;
     }
 
     private void writePiece(boolean last) throws IOException {
-        String key = key(last);
-        long start = file.getFilePointer();
-        byte[] piece = former.get(key);
-        if (piece == null) {
-            pack(last);
-        } else {
-            file.write(piece);
-        }
-        int length = Math.toIntExact(file.getFilePointer() - start);
-        if (!key.isEmpty() && keptBytes + key.length() + length <= MAX_KEPT_BYTES) {
-            if (piece == null) {
-                piece = new byte[length];
-                file.seek(start);
-                file.readFully(piece);
-            }
-            kept.put(key, piece);
-            keptBytes += key.length() + length;
-        }
+        sink.accept(key(last), file -> pack(file, last));
         waiting.clear();
         waitingBytes = 0;
     }
@@ -101,7 +84,7 @@ final class ArchiveWriter {
         return key.toString();
     }
 
-    private void pack(boolean last) throws IOException {
+    private void pack(RandomAccessFile file, boolean last) throws IOException {
         long start = file.getFilePointer();
         file.write(new byte[Pieces.HEADER_BYTES]);
         Deflater deflater = new Deflater(Deflater.DEFAULT_COMPRESSION, true);

@@ -128,7 +128,7 @@ public final class FileTree {
         long bytes = 0;
         for (Map.Entry<String, Blob> entry : entries.entrySet()) {
             String path = entry.getKey();
-            if (("/" + path).endsWith("/" + IgnoreRules.FILE_NAME)) {
+            if (path.endsWith(IgnoreRules.FILE_NAME) && ("/" + path).endsWith("/" + IgnoreRules.FILE_NAME)) {
                 bytes += entry.getValue().size();
                 if (bytes > 16 * IgnoreRules.MAX_BYTES) {
                     throw new IOException(
@@ -150,11 +150,12 @@ public final class FileTree {
         Limits.requireRoom(bytes(), entries.size());
     }
 
-    void writeTo(ArchiveWriter archive) throws IOException {
-
+    void writeTo(ArchiveWriter.Sink sink) throws IOException {
+        ArchiveWriter archive = new ArchiveWriter(sink);
         for (Map.Entry<String, Blob> entry : entries.entrySet()) {
             archive.add(entry.getKey(), entry.getValue());
         }
+        archive.finish();
     }
 
     private void add(String name, Blob content) throws IOException {

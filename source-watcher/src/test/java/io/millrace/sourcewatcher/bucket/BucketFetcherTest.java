@@ -60,7 +60,7 @@ class BucketFetcherTest {
         for (Path cached : Folders.list(fixture.caches().resolve("bucket/shop/app"))) {
             Files.writeString(cached, "");
         }
-        Files.delete(fixture.file(stored));
+        Folders.delete(fixture.file(stored).getParent());
         assertThat(fixture.stored(source).archive().digest())
                 .isEqualTo(stored.archive().digest());
         fixture.loseStore();

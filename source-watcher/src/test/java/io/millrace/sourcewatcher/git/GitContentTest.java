@@ -33,7 +33,8 @@ class GitContentTest extends WithGit {
         String revision = origin.commit("First");
 
         FetchResult.Stored one = fixture.stored(source(""));
-        Path file = fixture.file(one);
+        Path file = Files.write(
+                fixture.folder.resolve("one.tar.gz"), fixture.content(one).bytes("", Integer.MAX_VALUE));
         fixture.loseStore();
 
         assertThat(one.revision()).isEqualTo(revision);

@@ -21,6 +21,9 @@ public record Artifact(
     /** The key in {@code metadata} of the id of the event that announces this artifact. */
     public static final String EVENT_ID = "millrace.io/event-id";
 
+    /** The key in {@code metadata} of the digest of the list of the archive's pieces, where it has one. */
+    public static final String PIECES = "millrace.io/pieces";
+
     /** The key in a packaged chart's {@code metadata} of the revision of the source that it was taken from. */
     public static final String PACKAGED_AT = "millrace.io/packaged-at";
 
