@@ -32,11 +32,13 @@ final class GitAccess {
     private final String authorization;
     private final Optional<Ssh> ssh;
     private final TransferLimits transferLimits = new TransferLimits();
+    private final Capabilities capabilities;
     private @Nullable Http http;
 
-    GitAccess(GitRepository source, FetchAttempt attempt, GitHubApps apps, Instant now)
+    GitAccess(GitRepository source, FetchAttempt attempt, GitHubApps apps, Capabilities capabilities, Instant now)
             throws IOException, InterruptedException {
         GitRepository.Spec spec = source.getSpec();
+        this.capabilities = capabilities;
         this.attempt = attempt;
         origin = GitUrl.of(spec.url());
         secret = attempt.secret(spec.secretRef());
@@ -76,6 +78,10 @@ final class GitAccess {
         return transferLimits;
     }
 
+    Capabilities capabilities() {
+        return capabilities;
+    }
+
     void closeWithAttempt(AutoCloseable part) {
         attempt.own(part);
     }
@@ -99,8 +105,8 @@ final class GitAccess {
             return transport;
         }
         TransportHttp transport = attempt.own((TransportHttp) Transport.open(repository, address));
-        transport.setHttpConnectionFactory(
-                new GitHttpConnection.Factory(http().withoutRedirects(), attempt, this::authorization, transferLimits));
+        transport.setHttpConnectionFactory(new GitHttpConnection.Factory(
+                http().withoutRedirects(), attempt, this::authorization, transferLimits, capabilities));
         return transport;
     }
 

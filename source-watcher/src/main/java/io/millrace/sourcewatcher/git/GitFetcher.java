@@ -29,6 +29,7 @@ public final class GitFetcher implements Fetcher<GitRepository> {
 
     private final Clock clock;
     private final GitHubApps apps = new GitHubApps();
+    private final Cache<Capabilities.Key, String> capabilities = Capabilities.memory();
     private final Cache<SubjectKey, Map<String, List<TreeCache.TreeEntry>>> trees = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
             .maximumWeight(TreeCache.MAX_ENTRIES)
@@ -44,7 +45,7 @@ public final class GitFetcher implements Fetcher<GitRepository> {
 
     @Override
     public FetchResult fetch(GitRepository source, FetchAttempt attempt) throws IOException, InterruptedException {
-        GitAccess access = new GitAccess(source, attempt, apps, clock.instant());
+        GitAccess access = access(source, attempt);
         Includes includes = Includes.current(source, attempt.lookup());
         attempt.stage(FailureReason.GIT, CHECKOUT);
         ObjectCache cache = new ObjectCache(attempt, access.transferLimits());
@@ -108,7 +109,7 @@ public final class GitFetcher implements Fetcher<GitRepository> {
     public Optional<FetchResult.ArtifactFile> rebuild(GitRepository source, Artifact artifact, FetchAttempt attempt)
             throws IOException, InterruptedException {
         ObjectId commit = commitOf(artifact).orElseThrow(() -> new IOException("its revision names no commit"));
-        GitAccess access = new GitAccess(source, attempt, apps, clock.instant());
+        GitAccess access = access(source, attempt);
         attempt.stage(FailureReason.GIT, CHECKOUT);
         GitRemote remote = new GitRemote(access.origin(), access, new ObjectCache(attempt, access.transferLimits()));
         remote.fetch(commit, 1);
@@ -118,6 +119,10 @@ public final class GitFetcher implements Fetcher<GitRepository> {
     @Override
     public String origin(GitRepository source, SourceLookup lookup) {
         return source.getSpec().url();
+    }
+
+    private GitAccess access(GitRepository source, FetchAttempt attempt) throws IOException, InterruptedException {
+        return new GitAccess(source, attempt, apps, new Capabilities(capabilities, source.key()), clock.instant());
     }
 
     /** History is a courtesy: a file past the limit that has been reverted must not hold up the commits after it. */

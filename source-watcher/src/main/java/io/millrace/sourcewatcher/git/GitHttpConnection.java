@@ -27,7 +27,11 @@ import org.jspecify.annotations.Nullable;
 final class GitHttpConnection implements HttpConnection {
     /** {@code authorization} gives the header for a URL. */
     record Factory(
-            Http http, FetchAttempt attempt, Function<HttpUrl, String> authorization, TransferLimits transferLimits)
+            Http http,
+            FetchAttempt attempt,
+            Function<HttpUrl, String> authorization,
+            TransferLimits transferLimits,
+            Capabilities capabilities)
             implements HttpConnectionFactory {
         @Override
         public HttpConnection create(URL url) {
@@ -57,7 +61,7 @@ final class GitHttpConnection implements HttpConnection {
     private Response response() throws IOException {
         if (response == null) {
             request.method(method, method.equals("POST") ? RequestBody.create(body.toByteArray()) : null);
-            response = factory.attempt().own(factory.http().send(request));
+            response = factory.attempt().own(factory.capabilities().send(factory.http(), request));
         }
         return response;
     }

@@ -73,6 +73,23 @@ final class GitRemote {
 
     /** Asks for the refs that match, though an old server sends all. */
     List<Ref> list(String pattern) throws IOException {
+        access.capabilities().allowRecall(true);
+        try {
+            return listOnce(pattern);
+        } catch (IOException e) {
+            if (!access.capabilities().forget()) {
+                throw e;
+            }
+        } finally {
+            access.capabilities().allowRecall(false);
+        }
+        // The repository may have moved, or its server changed. A transport keeps what it has learnt, so it is
+        // replaced.
+        transport = null;
+        return listOnce(pattern);
+    }
+
+    private List<Ref> listOnce(String pattern) throws IOException {
         endListing();
         try {
             connecting.set(true);
@@ -160,6 +177,7 @@ final class GitRemote {
         try {
             connection.fetch(NullProgressMonitor.INSTANCE, List.of(ref), Set.of());
         } catch (TransportException e) {
+            access.capabilities().forget();
             throw explain(e);
         } finally {
             endListing();

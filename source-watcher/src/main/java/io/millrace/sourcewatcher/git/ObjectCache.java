@@ -3,6 +3,7 @@ package io.millrace.sourcewatcher.git;
 import io.millrace.platform.files.Folders;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.text.Digests;
+import io.millrace.platform.text.Texts;
 import io.millrace.sourcewatcher.fetch.FetchAttempt;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,10 +22,14 @@ import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.revwalk.RevWalk;
 import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
 import org.eclipse.jgit.transport.PackParser;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The bare repositories of one source, one for each URL. They are bounded, and so is what a fetch may add. */
 final class ObjectCache {
-    /** Each fetch adds a pack. Past this many, starting afresh is cheaper than repacking. */
+    private static final Logger LOG = LoggerFactory.getLogger(ObjectCache.class);
+
+    /** Past this many, which {@link SmallPacks} leaves only if there are many URLs, the cache starts afresh. */
     static final int MAX_PACKS = 50;
 
     /** JGit resolves a delta in memory. */
@@ -32,6 +37,7 @@ final class ObjectCache {
 
     private final FetchAttempt attempt;
     private final Path folder;
+    private final Set<Path> opened = new HashSet<>();
     private final TransferLimits transferLimits;
 
     ObjectCache(FetchAttempt attempt, TransferLimits transferLimits) throws IOException {
@@ -60,7 +66,8 @@ final class ObjectCache {
     /** It is closed with the attempt. To a reader that is made for {@code negotiating}, history ends at the refs. */
     Repository open(GitUrl origin, BooleanSupplier negotiating) throws IOException {
         Path gitDir = folder.resolve(Digests.of(origin.toString()).replace(':', '-'));
-        boolean exists = Files.exists(gitDir.resolve("config"));
+        boolean exists = Files.exists(gitDir.resolve("config")) && (opened.contains(gitDir) || tidy(gitDir));
+        opened.add(gitDir);
         if (!exists) {
             Folders.delete(gitDir);
         }
@@ -85,6 +92,17 @@ final class ObjectCache {
             repository.create(true);
         }
         return repository;
+    }
+
+    /** False if the repository is of no more use. */
+    private static boolean tidy(Path gitDir) {
+        try {
+            SmallPacks.join(gitDir);
+            return true;
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("Cannot repack the cache, which starts afresh: {}", Texts.describe(e));
+            return false;
+        }
     }
 
     void clear() throws IOException {

@@ -3,6 +3,7 @@ package io.millrace.sourcewatcher.git;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpHandler;
 import io.millrace.events.Commit;
 import io.millrace.platform.resource.Artifact;
 import io.millrace.platform.resource.GitRepository;
@@ -15,9 +16,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -91,11 +94,48 @@ class GitRefsTest extends WithGit {
         fixture.stored(source);
         requests.clear();
         fixture.stored(source);
-        assertThat(requests).containsExactly("/app/info/refs null", "/app/git-upload-pack null ls-refs");
+        assertThat(requests).containsExactly("/app/git-upload-pack null ls-refs");
 
         origin.write("a.yaml", "a: 2\n").commit("Second");
         fixture.stored(source);
         assertThat(packSizes()).hasSize(2).anyMatch(size -> size > 300_000).anyMatch(size -> size < 1_000);
+    }
+
+    @Test
+    void aServerThatHasChangedSinceItWasLastAskedIsAskedAfresh() throws Exception {
+        AtomicReference<HttpHandler> server = new AtomicReference<>(backend);
+        origin.commit("First");
+        HttpHandler old =
+                new GitBackend(FetchFixture.TOOLBOX.install(Program.GIT), fixture.folder.resolve("origin"), false);
+        HttpHandler moved = exchange ->
+                FetchFixture.answer(exchange, 301, "", "Location", url.replace("/app", "") + exchange.getRequestURI());
+        GitRepository source = at(fixture.serve(exchange -> server.get().handle(exchange)) + "/app");
+
+        for (HttpHandler next : List.of(backend, old, backend, moved)) {
+            server.set(next);
+            String revision = origin.commit("Next");
+            assertThat(fixture.stored(source).revision()).isEqualTo(revision);
+        }
+    }
+
+    @Test
+    void smallPacksAreJoinedAndTheLargeOneIsNeverFetchedAgain() throws Exception {
+        byte[] noise = new byte[100_000];
+        new Random(1).nextBytes(noise);
+        origin.write("noise.txt", Base64.getEncoder().encodeToString(noise)).commit("First");
+        GitRepository source = source("");
+        fixture.stored(source);
+        Path large = packs().get(0);
+        for (int commit = 0; commit < SmallPacks.MANY + 1; commit++) {
+            origin.write("file-" + commit, "text " + commit).commit("Next");
+            assertThat(fixture.stored(source).commits().list()).hasSize(1);
+        }
+
+        assertThat(packs()).hasSizeLessThan(SmallPacks.MANY / 2).contains(large);
+        // Another spec packs the archive again, from the objects alone.
+        assertThat(fixture.files(source("ignore: noise.txt")))
+                .containsEntry("file-0", "text 0")
+                .containsEntry("file-9", "text 9");
     }
 
     @Test
