@@ -25,6 +25,7 @@ final class TreeCache {
 
     private final Map<String, List<TreeEntry>> former;
     private final Map<String, List<TreeEntry>> read = new HashMap<>();
+    private final Map<String, Long> formerSizes = new HashMap<>();
     private int entries;
 
     TreeCache(Map<String, List<TreeEntry>> former) {
@@ -47,7 +48,7 @@ final class TreeCache {
         return read;
     }
 
-    private static List<TreeEntry> list(String tree, ObjectReader reader) throws IOException {
+    private List<TreeEntry> list(String tree, ObjectReader reader) throws IOException {
         List<TreeEntry> listing = new ArrayList<>();
         for (CanonicalTreeParser entry = new CanonicalTreeParser(null, reader, ObjectId.fromString(tree));
                 !entry.eof();
@@ -55,11 +56,23 @@ final class TreeCache {
             ObjectId id = entry.getEntryObjectId();
             boolean file = (entry.getEntryRawMode() & FileMode.TYPE_MASK) == FileMode.TYPE_FILE;
             listing.add(new TreeEntry(
-                    entry.getEntryPathString(),
-                    entry.getEntryRawMode(),
-                    id.name(),
-                    file ? reader.getObjectSize(id, Constants.OBJ_BLOB) : 0));
+                    entry.getEntryPathString(), entry.getEntryRawMode(), id.name(), file ? sizeOf(id, reader) : 0));
         }
         return List.copyOf(listing);
+    }
+
+    /** Most files of a tree that has changed are as they were, and JGit may list all the packs to find each. */
+    private long sizeOf(ObjectId blob, ObjectReader reader) throws IOException {
+        if (formerSizes.isEmpty()) {
+            for (List<TreeEntry> listing : former.values()) {
+                for (TreeEntry entry : listing) {
+                    if (entry.is(FileMode.TYPE_FILE)) {
+                        formerSizes.put(entry.id(), entry.size());
+                    }
+                }
+            }
+        }
+        Long known = formerSizes.get(blob.name());
+        return known == null ? reader.getObjectSize(blob, Constants.OBJ_BLOB) : known;
     }
 }
