@@ -119,9 +119,11 @@ final class SourceCache {
         ObjectNode object = request.object();
         FetchResult.ArtifactFile archive =
                 store.put(new SubjectKey(request.kind(), NAMESPACE, request.name()), "files.tar.gz", files);
-        return parse(
+        GitRepository source = parse(
                 object.set("status", status(request, revision, archive, ArtifactDetails.saying("stored"))),
                 GitRepository.class);
+        store.collect(source.key(), source.artifact(), Instant.now());
+        return source;
     }
 
     Blob open(Artifact artifact) throws IOException {
