@@ -36,7 +36,8 @@ public final class Bench implements Callable<Integer> {
     @Option(
             names = "--apps",
             paramLabel = "N",
-            description = "How many apps (default: 300, and 1000 for memory). scale runs N and 10 times N.")
+            description =
+                    "How many apps or releases (default: 300, 1000 for memory, 1250 for large, 100 for helm). scale runs N and 10 times N.")
     private @Nullable Integer apps;
 
     @Option(names = "--json", description = "Print the medians as JSON.")
@@ -53,8 +54,17 @@ public final class Bench implements Callable<Integer> {
             names = "--engine",
             split = ",",
             paramLabel = "NAME",
-            description = "What compare measures: millrace, argocd or floor (default: all).")
+            description =
+                    "millrace, argocd, floor or unit-floor (default: all). large and helm have only millrace and floor, which for helm is plain helm.")
     private List<Engine.Kind> engines = List.of(Engine.Kind.values());
+
+    @Option(
+            names = "--work",
+            split = ",",
+            paramLabel = "NAME",
+            description =
+                    "What compare times: cold, change-all, change-one, settle-all or drift (default: all). cold is always done.")
+    private List<Fleet.Work> works = List.of(Fleet.Work.values());
 
     @Option(names = "--runs", paramLabel = "N", description = "Do it all N times, on fresh control planes.")
     private int runs = 1;
@@ -113,19 +123,26 @@ public final class Bench implements Callable<Integer> {
     }
 
     private void run(Scenario scenario, Setup setup) throws Exception {
-        int count = requireNonNullElse(apps, scenario == Scenario.MEMORY ? 1_000 : 300);
+        int count = requireNonNullElse(
+                apps,
+                switch (scenario) {
+                    case MEMORY -> 1_000;
+                    case LARGE -> 1_250;
+                    case HELM -> 100;
+                    default -> 300;
+                });
         switch (scenario) {
             case COMPARE -> {
                 for (Engine.Kind kind : engines) {
-                    Fleet.compare(setup, kind, count, rounds);
+                    Fleet.compare(setup, kind, count, rounds, works);
                 }
             }
-            case CHAIN -> Shapes.chain(setup);
+            case CHAIN -> Chain.measure(setup);
             case SCALE -> Footprint.scale(setup, count);
             case MEMORY -> Footprint.memory(setup, count);
             case IDLE -> Footprint.idle(setup, count);
-            case LARGE -> Shapes.large(setup);
-            case HELM -> Shapes.helm(setup);
+            case LARGE -> LargeUnit.measure(setup, count, engines);
+            case HELM -> Releases.measure(setup, count, engines);
             case RESTART -> Starts.restart(setup, count);
             case UP -> Starts.up(setup);
         }

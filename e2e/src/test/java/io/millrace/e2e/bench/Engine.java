@@ -11,10 +11,17 @@ interface Engine {
     enum Kind {
         MILLRACE,
         ARGOCD,
-        FLOOR;
+        FLOOR,
+        UNIT_FLOOR;
 
         String word() {
-            return name().toLowerCase(Locale.ROOT);
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+
+        /** The flag takes this spelling. */
+        @Override
+        public String toString() {
+            return word();
         }
 
         /** The repository must have a commit. */
@@ -22,7 +29,8 @@ interface Engine {
             return switch (this) {
                 case MILLRACE -> new MillraceEngine(plane);
                 case ARGOCD -> new ArgoEngine(plane);
-                case FLOOR -> new FloorEngine(plane);
+                case FLOOR -> new FloorEngine(plane, false);
+                case UNIT_FLOOR -> new FloorEngine(plane, true);
             };
         }
     }

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.millrace.platform.text.Json;
 import java.io.IOException;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -15,6 +17,21 @@ import tools.jackson.databind.node.ObjectNode;
 /** N apps under one engine, and the pieces of work that are timed on them. */
 final class Fleet {
     private static final int WARM_APPS = 20;
+
+    /** What can be compared. All the others need {@code cold} first. */
+    enum Work {
+        COLD,
+        CHANGE_ALL,
+        CHANGE_ONE,
+        SETTLE_ALL,
+        DRIFT;
+
+        /** The flag takes this spelling. */
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
 
     final List<App> apps;
     final Engine engine;
@@ -46,15 +63,20 @@ final class Fleet {
         engine.remove(warm);
     }
 
-    static void compare(Setup setup, Engine.Kind kind, int count, int rounds) throws Exception {
+    static void compare(Setup setup, Engine.Kind kind, int count, int rounds, List<Work> works) throws Exception {
         try (Plane plane = new Plane(setup, kind.word())) {
             Fleet fleet = new Fleet(plane, kind, count, "");
             fleet.cold();
-            fleet.changeAll(rounds);
-            // An even number, so that plain folders and overlays count alike.
-            fleet.changeOne(2 * rounds);
-            fleet.settleAll(rounds);
-            fleet.drift(2 * rounds);
+            for (Work work : EnumSet.copyOf(works)) {
+                switch (work) {
+                    case COLD -> {}
+                    case CHANGE_ALL -> fleet.changeAll(rounds);
+                    // An even number, so that plain folders and overlays count alike.
+                    case CHANGE_ONE -> fleet.changeOne(2 * rounds);
+                    case SETTLE_ALL -> fleet.settleAll(rounds);
+                    case DRIFT -> fleet.drift(2 * rounds);
+                }
+            }
             if (kind == Engine.Kind.MILLRACE) {
                 setup.results()
                         .addCost(

@@ -37,6 +37,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import javax.net.ssl.HttpsURLConnection;
 import org.awaitility.core.ConditionFactory;
 import tools.jackson.databind.JsonNode;
@@ -61,7 +62,8 @@ final class Plane implements AutoCloseable {
     final Watch images;
 
     private final Closer closer = new Closer();
-    private final ExecutorService senders = Executors.newFixedThreadPool(AT_ONCE, Threads.named("sender"));
+    private final ExecutorService senders = pool(AT_ONCE);
+
     private final Map<String, Usage> processes = new LinkedHashMap<>();
 
     /** One request about one thing. */
@@ -72,7 +74,7 @@ final class Plane implements AutoCloseable {
     Plane(Setup setup, String name) throws Exception {
         this.setup = setup;
         folder = setup.freshFolder(name);
-        own(senders::shutdownNow);
+
         kubeconfig = own(new ControlPlane(own(new DataFolder(folder)), ports, setup.toolbox()))
                 .awaitReady();
         cluster = own(Cluster.fromKubeconfig(kubeconfig, own(new Reactor()).vertx()));
@@ -130,7 +132,15 @@ final class Plane implements AutoCloseable {
 
     /** Sends 32 requests at a time, and returns when all are answered. */
     <T> void each(List<T> things, Request<T> request) throws Exception {
-        for (Future<Boolean> sent : senders.invokeAll(things.stream()
+        each(senders, things, request);
+    }
+
+    <T> void each(int atOnce, List<T> things, Request<T> request) throws Exception {
+        each(pool(atOnce), things, request);
+    }
+
+    private static <T> void each(ExecutorService pool, List<T> things, Request<T> request) throws Exception {
+        for (Future<Boolean> sent : pool.invokeAll(things.stream()
                 .<Callable<Boolean>>map(thing -> () -> {
                     request.send(thing);
                     return true;
@@ -138,6 +148,17 @@ final class Plane implements AutoCloseable {
                 .toList())) {
             sent.get();
         }
+    }
+
+    private ExecutorService pool(int threads) {
+        ExecutorService pool = Executors.newFixedThreadPool(threads, Threads.named("sender"));
+        own(pool::shutdownNow);
+        return pool;
+    }
+
+    /** Returns once each app's Deployment has this image, or for an empty one, is gone. */
+    void awaitImages(List<App> apps, String image) throws Exception {
+        images.await(apps.stream().collect(Collectors.toMap(App::objectName, app -> image)));
     }
 
     HttpsURLConnection open(String path) throws IOException, GeneralSecurityException {

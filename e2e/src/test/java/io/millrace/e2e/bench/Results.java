@@ -26,6 +26,15 @@ final class Results {
         add(costs, work, name, value);
     }
 
+    /** Adds how many times as large the latest sample of {@code name} is as that of {@code base}, if both were measured. */
+    void addRatio(String work, String name, String base) {
+        List<Double> above = figures.getOrDefault(work, Map.of()).get(name);
+        List<Double> below = figures.getOrDefault(work, Map.of()).get(base);
+        if (above != null && below != null) {
+            add(work, name + "-to-" + base + "-ratio", above.get(above.size() - 1) / below.get(below.size() - 1));
+        }
+    }
+
     double median(String work, String name) {
         return median(requireNonNull(figures.get(work)).get(name));
     }
@@ -42,7 +51,7 @@ final class Results {
                 new StringBuilder("Median (range) of the samples. Seconds, unless the name says otherwise.\n");
         figures.forEach((work, named) -> named.forEach((name, samples) -> text.append(String.format(
                 Locale.ROOT,
-                "%-16s %-28s %10.3f  (%.3f to %.3f) of %d%n",
+                "%-16s %-32s %10.3f  (%.3f to %.3f) of %d%n",
                 work,
                 name,
                 median(samples),

@@ -108,6 +108,12 @@ final class Services implements AutoCloseable {
         return usage().values().stream().mapToDouble(figure).sum();
     }
 
+    void recordPeaks(String work) {
+        Results results = plane.setup.results();
+        results.add(work, "services-peak-mib", sum(Usage::peakMib));
+        usage().forEach((name, usage) -> results.add(work, name + "-peak-mib", usage.peakMib()));
+    }
+
     private Map<String, String> variables(Ports.Use endpoints) throws IOException, InterruptedException {
         Setup setup = plane.setup;
         return Map.of(

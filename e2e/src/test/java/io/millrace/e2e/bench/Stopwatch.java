@@ -73,7 +73,8 @@ record Stopwatch(Plane plane, String engine) {
         plane.processes().forEach((name, usage) -> {
             seconds.put(name, usage.ownSeconds());
             if (List.of("reconciler", "repo-server", "bench").contains(name)) {
-                seconds.put(name.equals("bench") ? "Git server" : name + "'s tools", usage.childSeconds());
+                seconds.put(
+                        name.equals("bench") ? "Git server and plain helm" : name + "'s tools", usage.childSeconds());
             }
         });
         return seconds;

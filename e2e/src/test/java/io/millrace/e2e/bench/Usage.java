@@ -5,6 +5,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -37,6 +39,28 @@ record Usage(long pid) {
     /** The processor time of the children that have ended. */
     double childSeconds() {
         return seconds(13);
+    }
+
+    /** The processor time of the living threads, by the 15 characters that Linux keeps of their names. */
+    Map<String, Double> threadSeconds() {
+        Map<String, Double> seconds = new TreeMap<>();
+        try (Stream<Path> tasks = Files.list(Path.of("/proc", Long.toString(pid), "task"))) {
+            for (Path task : tasks.toList()) {
+                try {
+                    seconds.merge(
+                            Files.readString(task.resolve("comm")).strip(),
+                            Long.parseLong(Files.readString(task.resolve("schedstat"))
+                                            .split(" ", -1)[0])
+                                    / 1e9,
+                            Double::sum);
+                } catch (IOException ended) {
+                    // Its time is still in the process's own.
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return seconds;
     }
 
     double residentMib() {
