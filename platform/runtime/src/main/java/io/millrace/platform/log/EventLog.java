@@ -29,10 +29,6 @@ public final class EventLog implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EventLog.class);
     private static final Duration CHECK_EVERY = Duration.ofSeconds(2);
 
-    /** A dead member's subjects move after eight seconds. */
-    static final Map<String, Object> GROUP_DEFAULTS =
-            Map.of("session.timeout.ms", 8_000, "heartbeat.interval.ms", 1_000);
-
     private final LogSettings settings;
     private final Topics.Shape shape;
     private final Topics topics;

@@ -14,12 +14,17 @@ import org.apache.kafka.common.TopicPartition;
  */
 public final class FetchThrottle implements ConsumerInterceptor<byte[], byte[]> {
     static final int FREE_FETCHES = 80;
-    static final long PAUSE_NANOS = Duration.ofMillis(50).toNanos();
+    static final String PAUSE_MS = "millrace.fetch.pause.ms";
+
+    /** For a consumer that is on a change's way to being ready. */
+    public static final Duration BRIEF = Duration.ofMillis(50);
 
     private static final int WORTH_A_FETCH = 100;
 
     /** When the fetches so far would have ended, at one for each pause. */
     private long paidUntil = System.nanoTime();
+
+    private long pauseNanos;
 
     @Override
     public ConsumerRecords<byte[], byte[]> onConsume(ConsumerRecords<byte[], byte[]> records) {
@@ -31,15 +36,18 @@ public final class FetchThrottle implements ConsumerInterceptor<byte[], byte[]> 
         if (records == 0 || records >= WORTH_A_FETCH) {
             return 0;
         }
-        paidUntil = now + Math.min(Math.max(0, paidUntil - now), FREE_FETCHES * PAUSE_NANOS) + PAUSE_NANOS;
-        return Math.max(0, paidUntil - now - FREE_FETCHES * PAUSE_NANOS);
+        paidUntil = now + Math.min(Math.max(0, paidUntil - now), FREE_FETCHES * pauseNanos) + pauseNanos;
+        return Math.max(0, paidUntil - now - FREE_FETCHES * pauseNanos);
     }
 
     @Override
     public void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {}
 
     @Override
-    public void configure(Map<String, ?> settings) {}
+    public void configure(Map<String, ?> settings) {
+        pauseNanos = Duration.ofMillis(Long.parseLong(String.valueOf(settings.get(PAUSE_MS))))
+                .toNanos();
+    }
 
     @Override
     public void close() {}

@@ -34,8 +34,7 @@ public final class Follower implements AutoCloseable {
         this.reader = log.newReader();
         Map<String, Object> fixed = new HashMap<>(properties);
         fixed.putAll(Map.of("auto.offset.reset", "latest", "allow.auto.create.topics", false));
-        Map<String, Object> defaults = new HashMap<>(EventLog.GROUP_DEFAULTS);
-        defaults.put("interceptor.classes", FetchThrottle.class.getName());
+        Map<String, Object> defaults = ConsumerDefaults.of(log.settings(), FetchThrottle.BRIEF);
         this.consumer = new KafkaConsumer<>(
                 log.settings().clientProperties(defaults, fixed),
                 new ByteArrayDeserializer(),
@@ -56,7 +55,7 @@ public final class Follower implements AutoCloseable {
         try {
             subscribe.accept(consumer);
             while (!closed) {
-                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofSeconds(1))) {
+                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofMinutes(1))) {
                     reader.read(record)
                             .filter(event -> RecordLimits.admit(log, event, record))
                             .ifPresent(listener);

@@ -48,7 +48,11 @@ public final class StreamsApp implements AutoCloseable {
                 design.store(),
                 design.folds(),
                 new LogHost());
-        Map<String, Object> defaults = new HashMap<>(EventLog.GROUP_DEFAULTS);
+        Map<String, Object> defaults =
+                new HashMap<>(ConsumerDefaults.ofMainConsumer(log.settings(), FetchThrottle.BRIEF));
+        // A record ends a poll at once. A task whose store has been restored starts only after one.
+        defaults.put("poll.ms", 1_000);
+
         // A store in memory is restored wherever its task goes, so there is nothing to gain by waiting for a warm copy.
         defaults.putAll(Map.of(
                 "commit.interval.ms",
@@ -57,7 +61,7 @@ public final class StreamsApp implements AutoCloseable {
                 Long.MAX_VALUE,
                 "state.dir",
                 stateFolder.toString()));
-        defaults.put("main.consumer.interceptor.classes", FetchThrottle.class.getName());
+
         log.replicationFactor().ifPresent(factor -> defaults.put("replication.factor", factor.intValue()));
         Map<String, Object> fixed = Map.of(
                 "application.id",
