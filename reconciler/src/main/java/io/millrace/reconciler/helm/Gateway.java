@@ -51,6 +51,7 @@ public final class Gateway implements AutoCloseable {
     private final HttpServer server;
     private volatile boolean closed;
     private final AtomicInteger unansweredWrites = new AtomicInteger();
+    private final DiscoveryCache discovery = new DiscoveryCache();
 
     public Gateway(Vertx vertx, ObjectApi api, Route route, Guard guard) throws IOException {
         this.guard = guard;
@@ -106,6 +107,10 @@ public final class Gateway implements AutoCloseable {
                                 target -> admit(request, target, body.getBytes(), context), () -> notFound(request)));
     }
 
+    private static DiscoveryCache.Question question(HttpServerRequest request, String target) {
+        return new DiscoveryCache.Question(target, request.getHeader("Accept"));
+    }
+
     private static void notFound(HttpServerRequest request) {
         request.response()
                 .setStatusCode(404)
@@ -115,9 +120,16 @@ public final class Gateway implements AutoCloseable {
 
     private void admit(HttpServerRequest request, String target, byte[] body, Context context) {
         if (request.method().equals(HttpMethod.GET)) {
-            forward(request, target, body, context);
+            discovery
+                    .find(question(request, target))
+                    .ifPresentOrElse(
+                            known -> request.response()
+                                    .putHeader("Content-Type", known.contentType())
+                                    .end(known.body()),
+                            () -> forward(request, target, body, context));
             return;
         }
+        discovery.noteWrite();
         context.executeBlocking(() -> guard.admits(request.method().name(), target.split("\\?", 2)[0]))
                 .onSuccess(admitted -> {
                     if (admitted) {
@@ -135,6 +147,7 @@ public final class Gateway implements AutoCloseable {
         HttpServerResponse response = request.response().setChunked(true);
         int writes = request.method().equals(HttpMethod.GET) ? 0 : 1;
         unansweredWrites.addAndGet(writes);
+        DiscoveryCache.Recording recording = discovery.record(question(request, target));
         api.relay(
                         request.method().name(),
                         target,
@@ -148,6 +161,7 @@ public final class Gateway implements AutoCloseable {
                                 buffer.get(bytes);
                                 chunk.appendBytes(bytes);
                             }
+                            recording.add(chunk);
                             context.runOnContext(unused -> response.write(chunk)
                                     .onSuccess(written -> more.consume())
                                     .onFailure(error -> more.cancel()));
@@ -155,7 +169,7 @@ public final class Gateway implements AutoCloseable {
                 .whenComplete((answer, error) -> context.runOnContext(unused -> {
                     if (error == null) {
                         unansweredWrites.addAndGet(answer.code() < 500 ? -writes : 0);
-                        begin(answer, response, context);
+                        begin(answer, response, recording, context);
                     } else {
                         response.setStatusCode(502).end("the API server did not answer: " + Texts.describe(error));
                     }
@@ -163,7 +177,11 @@ public final class Gateway implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Each outcome ends the response.
-    private static void begin(HttpResponse<AsyncBody> answer, HttpServerResponse response, Context context) {
+    private static void begin(
+            HttpResponse<AsyncBody> answer,
+            HttpServerResponse response,
+            DiscoveryCache.Recording recording,
+            Context context) {
         if (response.closed()) {
             answer.body().cancel();
             return;
@@ -177,6 +195,7 @@ public final class Gateway implements AutoCloseable {
                 .done()
                 .whenComplete((done, error) -> context.runOnContext(unused -> {
                     if (error == null) {
+                        recording.end(answer.code(), answer.header("Content-Type"));
                         response.end();
                     } else {
                         response.reset();

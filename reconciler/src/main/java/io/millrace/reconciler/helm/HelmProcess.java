@@ -314,6 +314,9 @@ public final class HelmProcess implements HelmClient {
                             // It loads no plugin unless it can make a folder here.
                             "HELM_CACHE_HOME",
                             folder() + "/cache",
+                            // A short process spends much of its time collecting a small heap.
+                            "GOGC",
+                            "200",
                             "HELM_QPS",
                             "200",
                             "HELM_BURST_LIMIT",

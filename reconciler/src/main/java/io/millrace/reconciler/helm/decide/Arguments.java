@@ -39,7 +39,8 @@ public final class Arguments {
                 .add("--skip-crds")
                 .add("--labels=" + Release.INPUTS + "=" + desired.inputs())
                 .flag(!on(action.disableTakeOwnership()), "--take-ownership")
-                .flag(on(action.disableOpenAPIValidation()), "--disable-openapi-validation")
+                // The API server checks what it applies. helm would parse OpenAPI for each object only to learn that.
+                .flag(serverSide || on(action.disableOpenAPIValidation()), "--disable-openapi-validation")
                 .flag(on(action.disableSchemaValidation()), "--skip-schema-validation");
         return next.install()
                 ? arguments
