@@ -3,6 +3,7 @@ package io.millrace.healthchecker;
 import io.millrace.platform.cluster.FluxFlag;
 import io.millrace.platform.cluster.Identities;
 import io.millrace.platform.cluster.ResourceCache;
+import io.millrace.platform.log.FetchThrottle;
 import io.millrace.platform.log.Ownership;
 import io.millrace.platform.log.Shard;
 import io.millrace.platform.log.StatusStore;
@@ -109,6 +110,7 @@ public final class HealthChecker implements Service {
                 name(),
                 VerdictStore.STORE,
                 List.of(Topic.APPLIES, Topic.READINESS),
+                FetchThrottle.BRIEF,
                 () -> new VerdictStore(poller, shard::wake),
                 new Ownership.Listener() {
                     @Override

@@ -48,6 +48,9 @@ import picocli.CommandLine.Option;
 public final class Notifier implements Service {
     private static final Duration REPEAT_EVERY = Duration.ofMinutes(1);
 
+    /** No change waits for the notifier, so it can fetch seldom. */
+    private static final Duration GATHERING = Duration.ofMillis(250);
+
     @Option(
             names = "--max-age",
             paramLabel = "DURATION",
@@ -135,6 +138,7 @@ public final class Notifier implements Service {
                 name(),
                 Outbox.STORE,
                 List.of(Topic.values()),
+                GATHERING,
                 () -> new Outbox(
                         routing,
                         () -> catalog.subscriptions().stream()

@@ -21,7 +21,7 @@ final class ConsumerDefaults {
                 1_000,
                 // A record ends the wait at once. Only a partition that is gained meanwhile waits it out.
                 "fetch.max.wait.ms",
-                Math.min(2_000, request / 2),
+                Math.min(1_000, request / 2),
                 // The heartbeat thread wakes this often, even with nothing to retry.
                 "retry.backoff.ms",
                 500,

@@ -25,9 +25,18 @@ import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThr
 /** A Kafka Streams application that runs a {@link Fold} on each partition of some topics, and owns its subjects. */
 public final class StreamsApp implements AutoCloseable {
 
-    /** What makes one service's application. The names are part of the changelog topic's name. */
+    /**
+     * What makes one service's application. The names are part of the changelog topic's name.
+     *
+     * @param gathering how long a lasting trickle of events may gather between two fetches
+     */
     public record Design(
-            String service, String store, List<Topic> topics, Supplier<Fold> folds, Ownership.Listener listener) {}
+            String service,
+            String store,
+            List<Topic> topics,
+            Duration gathering,
+            Supplier<Fold> folds,
+            Ownership.Listener listener) {}
 
     private final EventLog log;
     private final Design design;
@@ -49,9 +58,9 @@ public final class StreamsApp implements AutoCloseable {
                 design.folds(),
                 new LogHost());
         Map<String, Object> defaults =
-                new HashMap<>(ConsumerDefaults.ofMainConsumer(log.settings(), FetchThrottle.BRIEF));
+                new HashMap<>(ConsumerDefaults.ofMainConsumer(log.settings(), design.gathering()));
         // A record ends a poll at once. A task whose store has been restored starts only after one.
-        defaults.put("poll.ms", 1_000);
+        defaults.put("poll.ms", 500);
 
         // A store in memory is restored wherever its task goes, so there is nothing to gain by waiting for a warm copy.
         defaults.putAll(Map.of(
