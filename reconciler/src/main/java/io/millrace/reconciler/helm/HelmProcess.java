@@ -1,4 +1,5 @@
 package io.millrace.reconciler.helm;
+import io.millrace.sourcewatcher.store.Limits;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -268,12 +269,7 @@ public final class HelmProcess implements HelmClient {
     /** helm goes on where it was when this process wakes from a pause, by when the release may be another instance's. */
     private static boolean admits(String method, String path, Limits limits, Journal journal)
             throws IOException, InterruptedException {
-        if (!method.equals("DELETE")) {
-            journal.renew();
-            return true;
-        }
-        journal.holds();
-        return limits.deletable()
+        journal.renew(); return !method.equals("DELETE") || limits.deletable()
                 .getOrDefault(path.replace(":", "%3A"), () -> true)
                 .call();
     }

@@ -325,7 +325,7 @@ final class ReleaseChange {
                     .filter(found ->
                             unit.hasMarked(found) && !found.path("metadata").has("deletionTimestamp"));
             live.ifPresent(found -> before.put(id.inventoryId(), found));
-            if (live.isPresent() && objection(id.inventoryId()).isEmpty() && journal.holds()) {
+            if (live.isPresent() && objection(id.inventoryId()).isEmpty() && journal.renew()) {
                 client.api().delete(live.get());
             }
         }

@@ -242,7 +242,7 @@ public final class MemoryHelm implements HelmClient {
 
         /** helm sends no precondition. */
         private void delete(ObjectId id) throws IOException, InterruptedException {
-            journal.holds();
+            journal.renew();
             if (limits.deletable().getOrDefault(api.path(id), () -> true).call()) {
                 try {
                     api.delete(blank(id));
