@@ -1,5 +1,4 @@
 package io.millrace.reconciler.helm;
-import io.millrace.sourcewatcher.store.Limits;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -269,9 +268,11 @@ public final class HelmProcess implements HelmClient {
     /** helm goes on where it was when this process wakes from a pause, by when the release may be another instance's. */
     private static boolean admits(String method, String path, Limits limits, Journal journal)
             throws IOException, InterruptedException {
-        journal.renew(); return !method.equals("DELETE") || limits.deletable()
-                .getOrDefault(path.replace(":", "%3A"), () -> true)
-                .call();
+        journal.renew();
+        return !method.equals("DELETE")
+                || limits.deletable()
+                        .getOrDefault(path.replace(":", "%3A"), () -> true)
+                        .call();
     }
 
     private Tool.Result helm(Storage storage, List<String> arguments, Duration deadline)

@@ -11,7 +11,6 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import io.fabric8.kubernetes.client.vertx5.Vertx5HttpClientFactory;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.UnitDefaults;
 import io.vertx.core.Vertx;
