@@ -35,7 +35,7 @@
     <kafka.version>4.4.0</kafka.version>
     <vertx.version>5.2.3</vertx.version>
     <distribution.command>${project.artifactId}</distribution.command>
-    <distribution.jvmOptions>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms32m -XX:+ExitOnOutOfMemoryError</distribution.jvmOptions>
+    <distribution.jvmOptions>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms32m -XX:MetaspaceSize=128m -XX:-UsePerfData -XX:+ExitOnOutOfMemoryError</distribution.jvmOptions>
   </properties>
 
   <dependencyManagement>
