@@ -19,10 +19,11 @@ final class ClientFactory extends Vertx5HttpClientFactory {
     /** Offers the JVM's cipher suites with ChaCha20 first. Only the full compiler uses the processor's AES, and without that AES takes four times as long. */
     @Override
     protected void additionalConfig(WebClientOptions http, WebSocketClientOptions sockets, PoolOptions pool) {
-        if (http.isSsl()) {
-            Stream.of(((SSLSocketFactory) SSLSocketFactory.getDefault()).getDefaultCipherSuites())
-                    .sorted(Comparator.comparing(suite -> !suite.contains("CHACHA20")))
-                    .forEach(http::addEnabledCipherSuite);
-        }
+        Stream.of(((SSLSocketFactory) SSLSocketFactory.getDefault()).getDefaultCipherSuites())
+                .sorted(Comparator.comparing(suite -> !suite.contains("CHACHA20")))
+                .forEach(suite -> {
+                    http.addEnabledCipherSuite(suite);
+                    sockets.addEnabledCipherSuite(suite);
+                });
     }
 }

@@ -51,6 +51,8 @@ final class InformerCache<T extends HasMetadata> implements ResourceCache<T> {
             throw new IOException("the cluster lacks the CRD " + HasMetadata.getFullResourceName(type) + " at "
                     + HasMetadata.getVersion(type) + "; run: millrace crds | kubectl apply --server-side -f -");
         }
+        // Otherwise each event of the watch is read into maps first, and then converted.
+        client.getKubernetesSerialization().registerKubernetesResource(type);
         informer = client.resources(type)
                 .inAnyNamespace()
                 .runnableInformer(0)
