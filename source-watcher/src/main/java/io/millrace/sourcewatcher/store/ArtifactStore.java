@@ -123,9 +123,11 @@ public final class ArtifactStore {
         Optional<PiecedArchive> pieced = pieced(artifact.path());
         if (pieced.isPresent()) {
             PiecedArchive archive = pieced.get();
+            // Readers trust the list that status names, so any other must prove to give the archive.
+            boolean named = archive.indexDigest().equals(artifact.metadata().get(Artifact.PIECES));
             return archive.index().digest().equals(artifact.digest())
                             && archive.hasAllPieces()
-                            && (!verify || archive.isIntact())
+                            && ((named && !verify) || archive.isIntact())
                     ? Optional.of(describe(
                             root.resolve(artifact.path()),
                             artifact.digest(),

@@ -38,7 +38,23 @@ final class PieceWriter implements ArchiveWriter.Sink {
     @Override
     public void accept(String key, ArchiveWriter.Packer packer) throws IOException {
         PieceIndex.Piece known = byKey.get(key);
-        PieceIndex.Piece piece = known != null && folder.has(known) ? known : folder.add(packer);
+        if (known != null && folder.has(known)) {
+            try {
+                append(key, known);
+                return;
+            } catch (IOException e) {
+                // A piece that is damaged has been removed by the reading.
+                if (folder.has(known)) {
+                    throw e;
+                }
+            }
+        }
+        // Where one piece is lost others may be damaged, which shows only when they are read.
+        diverged |= known != null;
+        append(key, folder.add(packer));
+    }
+
+    private void append(String key, PieceIndex.Piece piece) throws IOException {
         int position = written.size();
         diverged |= position >= former.size() || !former.get(position).piece().equals(piece);
         // SHA-256 can be taken up where the archives still agree, but must then read all the rest.

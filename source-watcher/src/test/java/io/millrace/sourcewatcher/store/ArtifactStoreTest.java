@@ -221,7 +221,8 @@ class ArtifactStoreTest {
     }
 
     private static Artifact artifact(FetchResult.ArtifactFile file) {
-        return new Artifact(file.path(), file.url(), "r", file.digest(), "", file.size(), Map.of());
+        return new Artifact(
+                file.path(), file.url(), "r", file.digest(), "", file.size(), Map.of(Artifact.PIECES, file.pieces()));
     }
 
     private static void requireServed(HttpResponse<byte[]> response) throws IOException {
@@ -253,5 +254,28 @@ class ArtifactStoreTest {
         } finally {
             server.close().await();
         }
+    }
+
+    @Test
+    void aListThatHasLostItsLastLinesIsNotFound() throws Exception {
+        FetchResult.ArtifactFile made = put("a.tar.gz", "1");
+        Path list = folder.resolve("store/" + made.path() + PieceIndex.SUFFIX);
+        List<String> lines = Files.readAllLines(list);
+        assertThat(lines).hasSizeGreaterThan(2);
+        Files.write(list, lines.subList(0, lines.size() - 1));
+        assertThat(store.find(artifact(made), false)).isEmpty();
+    }
+
+    @Test
+    void damagedPiecesDoNotFailTheNextArchive() throws Exception {
+        put("a.tar.gz", "1");
+        for (Path piece : Folders.list(folder.resolve("store/gitrepository/shop/app/.pieces"))) {
+            Files.write(piece, new byte[(int) Files.size(piece)]);
+        }
+        FetchResult.ArtifactFile next = put("b.tar.gz", "2");
+        // The pieces before the change were not read. One sight of damage has them all made again.
+        assertThat(store.find(artifact(next), true)).isEmpty();
+        assertThat(put("b.tar.gz", "2")).isEqualTo(next);
+        assertThat(store.find(artifact(next), true)).contains(next);
     }
 }
