@@ -130,7 +130,7 @@ public final class HelmProcess implements HelmClient {
         try {
             return Manifests.rendered(Json.parseBounded(new String(succeeded(result), UTF_8)), mask);
         } catch (ParseLimit.Exceeded e) {
-            throw RunFailure.build("helm's output: " + Texts.describe(e));
+            throw RunFailure.build("the chart's values.yaml, or what its templates make: " + Texts.describe(e));
         }
     }
 
@@ -225,7 +225,7 @@ public final class HelmProcess implements HelmClient {
     @Override
     public List<ObjectNode> crds(Storage storage, Chart chart) throws RunFailure, IOException, InterruptedException {
         return chart.packCrds(folder().resolve(CRDS))
-                ? Manifests.parse(
+                ? Manifests.crds(
                         succeeded(helm(
                                 storage,
                                 List.of(

@@ -45,6 +45,11 @@ final class Manifests {
         return parse(yaml, "", new ParseLimit(), mask);
     }
 
+    /** The same for a chart's CRDs. */
+    static List<ObjectNode> crds(byte[] yaml, Mask mask) throws RunFailure {
+        return parse(yaml, "the chart's crds/", new ParseLimit(), mask);
+    }
+
     /** The objects and the hooks of a dry run's release. */
     static List<ObjectNode> rendered(JsonNode release, Mask mask) throws RunFailure {
         List<ObjectNode> objects = new ArrayList<>();

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CrashGuard implements AutoCloseable {
     static final String REASON = "SetAside";
+    private static final Set<String> TIDYING = Set.of("PendingRelease", "RollbackSucceeded", "UninstallSucceeded");
     private static final int CRASHES = 2;
     private static final Duration FIRST_PAUSE = Duration.ofMinutes(10);
     private static final Duration LONGEST_PAUSE = Duration.ofHours(24);
@@ -107,6 +108,14 @@ public final class CrashGuard implements AutoCloseable {
         }
         trial = new Trial(suspect, clock.instant().plus(TURN));
         return true;
+    }
+
+    /** Whether a run that has ended has done what may have crashed. One that waits for its artifact, or has only tidied up after the crash, has not. */
+    static boolean clears(boolean putOff, Unit after) {
+        return !putOff
+                && after.condition(after.readyCondition())
+                        .filter(ready -> TIDYING.contains(ready.getReason()))
+                        .isEmpty();
     }
 
     /** A run that is {@code complete} clears the unit, even if it has failed. One that was given up proves nothing. */

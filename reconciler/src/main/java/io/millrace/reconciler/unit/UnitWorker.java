@@ -144,8 +144,8 @@ final class UnitWorker<T extends Unit> {
             share.reserve(need);
             UnitMemory after = run(unit, run, memory, queued);
             needs.remove(unit.key());
-            // One that was put off for its artifact has yet to build.
-            complete = after.putOffSince().isEmpty();
+            complete = CrashGuard.clears(
+                    after.putOffSince().isPresent(), units.get(unit.key()).orElse(unit));
             return Optional.of(after);
         } catch (HeapBudget.NoRoom e) {
             needs.put(unit.key(), e.wanted() > need ? 2 * e.wanted() : need);
