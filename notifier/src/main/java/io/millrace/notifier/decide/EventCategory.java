@@ -44,7 +44,15 @@ public enum EventCategory {
                 case FAILED -> FAILURE;
                 case APPLIED -> deletion ? REMOVAL : CHANGE;
                 case UNCHANGED -> deletion ? REMOVAL : NONE;
-                case INTERRUPTED, UNKNOWN -> NONE;
+                // What it wrote is news, and says nothing of the unit's health.
+                case INTERRUPTED ->
+                    run.getCounts().getCreated()
+                                            + run.getCounts().getConfigured()
+                                            + run.getCounts().getDeleted()
+                                    > 0
+                            ? WARNING
+                            : NONE;
+                case UNKNOWN -> NONE;
             };
         } else if (payload instanceof ReadinessChanged verdict) {
             return switch (verdict.getState()) {

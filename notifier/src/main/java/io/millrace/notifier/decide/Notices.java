@@ -73,6 +73,8 @@ public final class Notices {
                             + (drift.getMessage() == null ? "" : ": " + drift.getMessage()));
         } else if (payload instanceof RunFinished run && run.getOutcome() == Outcome.FAILED) {
             return error(event, run.getReason(), run.getMessage());
+        } else if (payload instanceof RunFinished run && run.getOutcome() == Outcome.INTERRUPTED) {
+            return info(event, Conditions.PROGRESSING, run.getMessage());
         } else if (payload instanceof RunFinished run && run.getOutcome() == Outcome.APPLIED) {
             return info(
                     event,

@@ -13,6 +13,8 @@ import io.millrace.events.RunFinished;
 import io.millrace.events.SourceFailed;
 import io.millrace.events.SourceRecovered;
 import io.millrace.events.SourceRemoved;
+import io.millrace.notifier.Samples;
+import io.millrace.schemas.Event;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
@@ -75,5 +77,26 @@ class EventCategoryTest {
 
     private static EventCategory categoryOf(SpecificRecord payload) {
         return EventCategory.of(event(0, "event", payload));
+    }
+
+    @Test
+    void whatAnInterruptedRunWroteIsToldAndEndsNoIncident() {
+        Event event = Samples.event(
+                1,
+                "finished",
+                new RunFinished(
+                        "u.1",
+                        Outcome.INTERRUPTED,
+                        "revision",
+                        1L,
+                        List.of(),
+                        "Interrupted",
+                        "ConfigMap/shop/a deleted",
+                        false,
+                        new Counts(0, 0, 0, 1, 0, 0),
+                        0L,
+                        null));
+        assertThat(EventCategory.of(event)).isEqualTo(EventCategory.WARNING);
+        assertThat(Notices.of(event).orElseThrow().message()).isEqualTo("ConfigMap/shop/a deleted");
     }
 }

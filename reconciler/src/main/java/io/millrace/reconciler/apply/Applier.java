@@ -41,10 +41,19 @@ final class Applier {
     private final Clock clock;
     private final Journal journal;
     private final Set<String> wantedUids;
+    private final boolean baselined;
     private boolean answered = true;
 
     /** Adds to {@code wantedUids} as it writes. */
-    Applier(UnitClient client, ObjectStates states, Mask mask, Clock clock, Journal journal, Set<String> wantedUids) {
+    Applier(
+            UnitClient client,
+            ObjectStates states,
+            Mask mask,
+            Clock clock,
+            Journal journal,
+            Set<String> wantedUids,
+            boolean baselined) {
+        this.baselined = baselined;
         this.client = client;
         this.states = states;
         this.mask = mask;
@@ -171,14 +180,20 @@ final class Applier {
         wantedUids.add(Json.text(live, "/metadata/uid"));
         boolean changed =
                 before.isEmpty() || !Differences.between(before.get(), live).isEmpty();
-        ObjectChanged change =
-                journal.records().present(changed ? action : Action.ADOPTED, entry.rendered(), before, live);
-        journal.record(
-                dropped.isEmpty()
-                        ? change
-                        : ObjectChanged.newBuilder(change)
-                                .setMessage(Texts.message(mask.hide("its kind has no " + String.join(", ", dropped))))
-                                .build());
+        if (changed
+                || !baselined
+                || !entry.drift().isEmpty()
+                || states.wasApplied(entry.id(), "").isEmpty()) {
+            ObjectChanged change =
+                    journal.records().present(changed ? action : Action.ADOPTED, entry.rendered(), before, live);
+            journal.record(
+                    dropped.isEmpty()
+                            ? change
+                            : ObjectChanged.newBuilder(change)
+                                    .setMessage(
+                                            Texts.message(mask.hide("its kind has no " + String.join(", ", dropped))))
+                                    .build());
+        }
 
         Instant now = clock.instant();
         if (changed) {

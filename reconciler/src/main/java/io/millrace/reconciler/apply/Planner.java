@@ -188,15 +188,21 @@ final class Planner {
 
     private List<Leaving> leaving(List<ObjectId> stale, Set<String> wantedUids)
             throws RunFailure, IOException, InterruptedException {
-        if (unit.keepsObjects().isPresent()) {
-            return ChangeSet.orphaning(stale, unit.keepsObjects().get()).leaving();
-        }
+
         List<Leaving> leaving = new ArrayList<>();
-        // After a run that failed or was overtaken, the inventory also holds objects that never came to be.
+        // After a run that failed or was overtaken, the inventory also holds objects that never came to be, or whose
+        // end is recorded.
         UnitLedger ledger = UnitLedger.of(unit);
         boolean allKnown = ledger.log().isEmpty()
                 || !List.of(UnitLedger.Phase.FAILED, UnitLedger.Phase.INTERRUPTED)
                         .contains(ledger.run().phase());
+        if (unit.keepsObjects().isPresent()) {
+            Set<ObjectId> absent = allKnown ? Set.of() : absent(stale);
+            return ChangeSet.orphaning(
+                            stale.stream().filter(id -> !absent.contains(id)).toList(),
+                            unit.keepsObjects().get())
+                    .leaving();
+        }
         List<Lanes.Outcome<ObjectId, Optional<Leaving>>> looks =
                 client.lanes().each(stale, id -> look(id, wantedUids), refusal -> refusal.status() != 0);
         for (Lanes.Outcome<ObjectId, Optional<Leaving>> look : looks) {
@@ -219,5 +225,21 @@ final class Planner {
         stale.subList(looks.size(), stale.size())
                 .forEach(id -> leaving.add(new Leaving(id, Optional.empty(), Optional.empty())));
         return leaving;
+    }
+
+    /** Those that are known not to exist, and never to have been applied. */
+    private Set<ObjectId> absent(List<ObjectId> objects) throws InterruptedException {
+        return client
+                .lanes()
+                .each(
+                        objects.stream()
+                                .filter(id -> states.wasApplied(id, "").isEmpty())
+                                .toList(),
+                        id -> client.api().getAtAnyVersion(id).isEmpty(),
+                        refusal -> refusal.status() != 0)
+                .stream()
+                .filter(outcome -> Boolean.TRUE.equals(outcome.value()))
+                .map(Lanes.Outcome::item)
+                .collect(Collectors.toSet());
     }
 }

@@ -59,6 +59,7 @@ record Pruner(
                     Leaving left = outcome.get().orElse(null);
                     if (left != null) {
                         journal.record(journal.records().gone(left.action(), id, left.live(), left.objection()));
+                        tracker.of(client.unit()).left(id);
                     }
                     if (left != null && left.objection().isEmpty()) {
                         deleted.add(id);

@@ -3,8 +3,10 @@ package io.millrace.reconciler.apply;
 import io.millrace.events.Action;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.platform.cluster.ObjectApi;
+import io.millrace.platform.resource.LateWrites;
 import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
 import io.millrace.platform.text.Texts;
 import io.millrace.platform.work.Retry;
 import io.millrace.reconciler.apply.ChangeSet.Leaving;
@@ -78,6 +80,12 @@ public final class ResourceManager {
         }
     }
 
+    /** Whether the API server accepts each of these in a dry run. */
+    public boolean accepts(List<ObjectNode> objects) throws InterruptedException {
+        return client.lanes().each(objects, client::dryRun, refusal -> false).stream()
+                .allMatch(outcome -> outcome.error() == null);
+    }
+
     /** Looks at one object that is no longer rendered. */
     public Leaving look(ObjectId id) throws ApiException, InterruptedException {
         return planner.look(id, Set.of()).orElse(new Leaving(id, Optional.empty(), Optional.of(Leaving.GONE)));
@@ -98,7 +106,7 @@ public final class ResourceManager {
             throws RunFailure, IOException, InterruptedException {
         report(changes, baselined, journal);
         Set<String> wantedUids = new HashSet<>(Planner.uids(changes.wanted()));
-        if (!apply(changes, journal, wantedUids)) {
+        if (!apply(changes, baselined, journal, wantedUids)) {
             return new Result.Overtaken();
         }
         RunFailure.throwAll(changes.cutShort().stream().toList());
@@ -109,6 +117,7 @@ public final class ResourceManager {
             if (leaving.objection().isPresent()) {
                 journal.record(
                         journal.records().gone(leaving.action(), leaving.id(), leaving.live(), leaving.objection()));
+                tracker.of(unit).left(leaving.id());
             }
         }
         List<ObjectId> deleted = new Pruner(client, planner, tracker, peers, mask, journal, wantedUids)
@@ -135,6 +144,15 @@ public final class ResourceManager {
                                 entry.rendered(),
                                 Optional.empty(),
                                 entry.live().orElseThrow()))
+                .toList());
+        // A run that was cut short may have deleted these, and not come to record it.
+        LateWrites late = UnitLedger.of(unit).pending();
+        Set<ObjectId> listed = baselined ? Set.of() : Set.copyOf(unit.inventory());
+        journal.publish(changes.in(DesiredObject.State.DIFFERS)
+                .filter(entry ->
+                        entry.action() == Action.CREATED && listed.contains(entry.id()) && late.threatens(entry.id()))
+                .map(entry ->
+                        journal.records().gone(Action.DELETED, entry.id(), Optional.empty(), Optional.of(Leaving.GONE)))
                 .toList());
         // They stay in the inventory, and would pass for recorded if they came back into the render.
         for (ObjectId id : baselined
@@ -164,7 +182,7 @@ public final class ResourceManager {
     }
 
     /** False if the run is overtaken. What lacks only another of the run's writes gets a stage of its own at the end. */
-    private boolean apply(ChangeSet changes, Journal journal, Set<String> wantedUids)
+    private boolean apply(ChangeSet changes, boolean baselined, Journal journal, Set<String> wantedUids)
             throws RunFailure, IOException, InterruptedException {
         List<DesiredObject> late = new ArrayList<>();
         List<List<DesiredObject>> stages = new ArrayList<>(changes.stages());
@@ -182,7 +200,7 @@ public final class ResourceManager {
                 Map<Boolean, List<DesiredObject>> checked = validate(writes, cures, journal.wrote()).stream()
                         .collect(Collectors.groupingBy(DesiredObject::validated));
                 late.addAll(checked.getOrDefault(false, List.of()));
-                if (!new Applier(client, tracker.of(unit), mask, clock, journal, wantedUids)
+                if (!new Applier(client, tracker.of(unit), mask, clock, journal, wantedUids, baselined)
                         .apply(checked.getOrDefault(true, List.of()), changes)) {
                     return false;
                 }

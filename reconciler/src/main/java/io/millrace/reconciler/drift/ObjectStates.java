@@ -52,7 +52,7 @@ public final class ObjectStates {
     private final Set<Entry> touched = new HashSet<>();
     private final Map<Entry, Instant> paused = new HashMap<>();
     private boolean referenceChanged;
-    private boolean watchedChanged;
+    private int watchedChanges;
     private boolean unanswered;
     private int overtakenRuns;
     private volatile BooleanSupplier awaited = () -> false;
@@ -69,7 +69,7 @@ public final class ObjectStates {
 
     synchronized void referenceChanged(boolean watched) {
         referenceChanged = true;
-        watchedChanged |= watched;
+        watchedChanges += watched ? 1 : 0;
     }
 
     /** A prune is asked about again once {@code over} holds, and at the latest at {@code until}. */
@@ -100,7 +100,7 @@ public final class ObjectStates {
         });
         paused.values().removeIf(until -> !now.isBefore(until));
         touched.removeIf(entry -> !entry.suspect());
-        return new Signals(!touched.isEmpty(), referenceChanged, watchedChanged, over || overdue);
+        return new Signals(!touched.isEmpty(), referenceChanged, watchedChanges > 0, over || overdue);
     }
 
     /** When a correction that was put off is due, or a prune that waits. */
@@ -112,7 +112,7 @@ public final class ObjectStates {
     public synchronized void begin() {
         touched.clear();
         referenceChanged = false;
-        watchedChanged = false;
+        watchedChanges = 0;
     }
 
     /** The object's UID, if it was equal to this form and has not changed since. Otherwise it must be read now. */
@@ -136,6 +136,13 @@ public final class ObjectStates {
         Entry entry = entry(id);
         entry.read = live.map(ObjectVersion::of).orElse(ObjectVersion.ABSENT);
 
+        entry.equalUid = "";
+    }
+
+    /** The object has left the unit, and the log knows. If it is rendered again, it is new. */
+    public synchronized void left(ObjectId id) {
+        Entry entry = entry(id);
+        entry.rendered = "";
         entry.equalUid = "";
     }
 
@@ -183,9 +190,9 @@ public final class ObjectStates {
         return overtakenRuns;
     }
 
-    /** Whether a watched ConfigMap or Secret that the unit reads has changed since the run began. */
-    public synchronized boolean hasNewInputs() {
-        return watchedChanged;
+    /** How often a watched ConfigMap or Secret that the unit reads has changed since the run began. */
+    public synchronized int newInputs() {
+        return watchedChanges;
     }
 
     /** Whether the watch has seen no change of the object since it was last read. */

@@ -37,6 +37,7 @@ import io.millrace.reconciler.remote.RemoteBases;
 import io.millrace.reconciler.render.Renders;
 import io.millrace.reconciler.unit.Deletions;
 import io.millrace.reconciler.unit.Run;
+import io.millrace.reconciler.unit.StatusSize;
 import io.millrace.reconciler.unit.decide.Step;
 import java.io.IOException;
 import java.time.Clock;
@@ -142,7 +143,7 @@ final class KustomizationRun implements Run<Kustomization> {
         if (made == null) {
             return false;
         }
-        newer = new NewerRenders(unit, artifact, renders, artifacts, tracker.of(unit));
+        newer = new NewerRenders(unit, artifact, renders, artifacts, tracker.of(unit), manager);
         compare(
                 made,
                 artifact.revision(),
@@ -151,7 +152,9 @@ final class KustomizationRun implements Run<Kustomization> {
                                 step.trigger(),
                                 step.full(),
                                 made.is(UnitLedger.of(unit).applied()))
-                        .presuming(ungated && UnitLedger.of(unit).run().phase() == UnitLedger.Phase.READY),
+                        .presuming(ungated
+                                && baselined
+                                && UnitLedger.of(unit).run().phase() == UnitLedger.Phase.READY),
                 id -> false);
         return true;
     }
@@ -189,6 +192,7 @@ final class KustomizationRun implements Run<Kustomization> {
                         || render.objects().stream()
                                 .map(ObjectId::of)
                                 .anyMatch(id -> id.isUnit() || id.is("", "ConfigMap")));
+        StatusSize.check(unit, render.objects().stream().map(ObjectId::of).toList());
         ChangeSet found =
                 requireNonNull(manager).compare(render.objects(), depth).sparing(spared, Rollbacks.SPARED);
         List<ObjectId> written =
@@ -337,6 +341,19 @@ final class KustomizationRun implements Run<Kustomization> {
 
     @Override
     public StatusEdit finished(StatusEdit edit, Attempt closed, Result result) {
+        if (result instanceof Result.Overtaken && changes != null) {
+            // The claim has also listed objects that the run never came to make.
+            edit.inventory(Stream.concat(
+                            unit.inventory().stream(),
+                            changes.wanted()
+                                    .filter(entry -> entry.live().isPresent()
+                                            || tracker.of(unit)
+                                                    .wasApplied(entry.id(), "")
+                                                    .isPresent())
+                                    .map(DesiredObject::id))
+                    .collect(Collectors.toMap(ObjectId::inventoryId, id -> id, (old, now) -> now))
+                    .values());
+        }
         boolean whole = changes != null
                 && changes.hold().isEmpty()
                 && unit.ignoreRules().isEmpty()

@@ -118,7 +118,7 @@ record Lifecycle<T extends Unit>(
             this.course = course;
             this.admission = new Admission<>(unit, gates, recorder, tracker.of(unit), peers, clock);
             this.mask = drafts.mask();
-            this.overtaking = new Overtaking(unit, drafts, tracker.of(unit), steering);
+            this.overtaking = new Overtaking(unit, drafts, tracker.of(unit), gates, steering);
         }
 
         Result perform() throws IOException, InterruptedException {
@@ -135,7 +135,7 @@ record Lifecycle<T extends Unit>(
                 if (hasLostADependency(plan)) {
                     return new Result.PutOff();
                 }
-                StatusSize.check(unit, plan);
+                StatusSize.check(unit, plan.inventory());
                 Ruling ruling = admission
                         .ask(
                                 plan,

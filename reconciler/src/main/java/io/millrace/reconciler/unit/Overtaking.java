@@ -2,12 +2,18 @@ package io.millrace.reconciler.unit;
 
 import io.millrace.platform.resource.Source;
 import io.millrace.platform.resource.Unit;
+import io.millrace.platform.resource.UnitLedger;
 import io.millrace.reconciler.drift.ObjectStates;
+import io.millrace.reconciler.gate.Gate;
+import io.millrace.reconciler.peers.Lineage;
 import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.Trigger;
 import io.millrace.reconciler.unit.decide.Step;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Says when a run should make way for newer inputs. Some run must end however often they change, so two in a row do at most. */
@@ -22,9 +28,12 @@ final class Overtaking {
     private final ObjectStates states;
     private final Steering.Parts parts;
     private final Optional<String> pin;
+    private final Gate gates;
     private Instant next;
+    private boolean outdated;
 
-    Overtaking(Unit unit, Drafts<?> drafts, ObjectStates states, Steering.Parts parts) {
+    Overtaking(Unit unit, Drafts<?> drafts, ObjectStates states, Gate gates, Steering.Parts parts) {
+        this.gates = gates;
         this.unit = unit;
         this.drafts = drafts;
         this.states = states;
@@ -38,18 +47,30 @@ final class Overtaking {
         if (now.isBefore(next) || unit.isMarkedForDeletion()) {
             return false;
         }
-        boolean due = !pin().equals(pin)
-                || (drafts.step().goal() instanceof Step.Apply
-                        && states.overtakenRuns() < MAX_IN_A_ROW
-                        && drafts.run()
-                                .isOutdated(
-                                        parts.peers().source(unit.sourceKey()).flatMap(Source::artifact)));
+        Optional<Source> source = parts.peers().source(unit.sourceKey());
+        boolean pinned = !pin().equals(pin);
+        outdated = !pinned
+                && drafts.step().goal() instanceof Step.Apply
+                && states.overtakenRuns() < MAX_IN_A_ROW
+                && !isBlocked(source, now)
+                && drafts.run().isOutdated(source.flatMap(Source::artifact));
         next = parts.clock().instant().plus(PAUSE);
-        return due;
+        return pinned || outdated;
     }
 
+    /** Whether the next run would have to wait, as for a dependency, with this one's work half done. */
+    private boolean isBlocked(Optional<Source> source, Instant now) {
+        List<UnitLedger.Revision> newest = Lineage.revisions(unit, source);
+        return !newest.isEmpty()
+                && gates.beforePlan(new Gate.Request(unit, Trigger.REVISION, false, newest, Map.of(), now))
+                        .isPresent();
+    }
+
+    /** A run that a person has ended, by the spec or a Pin, counts neither way. */
     void ended(Result result) {
-        states.runEnded(result instanceof Result.Overtaken);
+        if (outdated || !(result instanceof Result.Overtaken)) {
+            states.runEnded(outdated);
+        }
     }
 
     private Optional<String> pin() {

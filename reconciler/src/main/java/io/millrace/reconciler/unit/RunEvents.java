@@ -174,7 +174,11 @@ final class RunEvents {
                     summary(),
                     total);
         }
-        return finished(Outcome.INTERRUPTED, INTERRUPTED, "The unit or its inputs changed during the run.", total);
+        return finished(
+                Outcome.INTERRUPTED,
+                INTERRUPTED,
+                ("The unit or its inputs changed during the run.\n" + summary()).strip(),
+                total);
     }
 
     Event interrupted(String message) {

@@ -6,7 +6,6 @@ import io.millrace.platform.resource.ObjectId;
 import io.millrace.platform.resource.Unit;
 import io.millrace.platform.text.Json;
 import io.millrace.platform.text.Texts;
-import io.millrace.reconciler.plan.Plan;
 import io.millrace.reconciler.plan.Result;
 import io.millrace.reconciler.plan.RunFailure;
 import java.util.List;
@@ -14,7 +13,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Keeps a run from beginning whose status etcd could not store. */
-final class StatusSize {
+public final class StatusSize {
     /** What etcd takes in one request, unless it is set otherwise. */
     private static final int ETCD_BYTES = 1536 << 10;
 
@@ -30,10 +29,10 @@ final class StatusSize {
     private StatusSize() {}
 
     /** A unit that is already larger shows that its etcd takes more, and is left to that one's word. */
-    static void check(Unit unit, Plan plan) throws RunFailure {
+    public static void check(Unit unit, List<ObjectId> objects) throws RunFailure {
         Set<ObjectId> listed = Set.copyOf(unit.inventory());
         List<ObjectId> added =
-                plan.inventory().stream().filter(id -> !listed.contains(id)).toList();
+                objects.stream().filter(id -> !listed.contains(id)).toList();
         if (added.isEmpty() || listed.size() + added.size() < FEW) {
             return;
         }
@@ -42,7 +41,8 @@ final class StatusSize {
         if (now <= ETCD_BYTES && then > ETCD_BYTES - SPARE_BYTES) {
             throw failure(
                     unit,
-                    "with " + (listed.size() + added.size()) + " objects it takes " + (then >> 10)
+                    "with " + (listed.size() + added.size())
+                            + " objects, counting those that await their prune, it takes " + (then >> 10)
                             + " KiB, and the limit is " + ((ETCD_BYTES - SPARE_BYTES) >> 10) + " KiB");
         }
     }
@@ -54,7 +54,8 @@ final class StatusSize {
     static RunFailure failure(Unit unit, String why) {
         return new RunFailure(
                 Result.RECONCILIATION_FAILED,
-                "the status of " + unit.key() + " would be too large for etcd: " + why + ". Split the unit",
+                "the status of " + unit.key() + " would be too large for etcd: " + why
+                        + ". Split the unit, or rename its objects a part at a time",
                 Result.Retry.AT_INTERVAL);
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.platform.cluster.ApiException;
 import io.millrace.reconciler.memory.EngineTest;
 import io.millrace.reconciler.memory.Request;
+import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,5 +58,7 @@ class PrunerTest extends EngineTest {
         assertThat(ready("app")).isEqualTo("PruneFailed: ConfigMap/apps/b delete failed: denied");
         assertThat(harness.configMaps()).containsExactly("b", "stays");
         assertThat(read("app").inventory()).contains(mapId("b"));
+        pass(Duration.ofHours(2));
+        assertThat(changes()).containsOnlyOnce("DELETED a");
     }
 }

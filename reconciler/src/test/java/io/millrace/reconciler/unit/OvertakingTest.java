@@ -1,8 +1,10 @@
 package io.millrace.reconciler.unit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.events.RunFinished;
+import io.millrace.platform.cluster.ApiException;
 import io.millrace.reconciler.apply.Lanes;
 import io.millrace.reconciler.memory.EngineTest;
 import io.millrace.reconciler.memory.Harness;
@@ -51,11 +53,73 @@ class OvertakingTest extends EngineTest {
     }
 
     @Test
-    void aRevertEndsAPrune() {
+    void aRevertEndsAPruneAndWhatThatDeletedIsNoDrift() {
+        unit("app", "millrace.io/drift: report", "");
         atWrite(5, () -> harness.commit("git", "revert", files("0")));
         commit("app/m0=0");
         assertThat(harness.configMaps()).hasSize(MAPS);
         assertThat(changes()).filteredOn(change -> change.startsWith("DELETED")).hasSize(Lanes.BATCH);
+        assertThat(changes()).noneMatch(change -> change.startsWith("DRIFT"));
+        assertThat(harness.log.payloads(RunFinished.class))
+                .anyMatch(run -> run.getMessage().contains("ConfigMap/apps/m99 deleted"));
+    }
+
+    @Test
+    void whatWasNeverMadeIsNotOrphaned() {
+        unit("app", "", "prune: false");
+        Map<String, String> more = files("0");
+        IntStream.range(0, MAPS).forEach(at -> more.put("app/new" + at + ".yaml", Harness.configMap("new" + at, "0")));
+        atWrite(5, () -> harness.commit("git", "revert", files("0")));
+        commit(more);
+        assertThat(changes())
+                .filteredOn(change -> change.startsWith("ORPHANED"))
+                .hasSize(Lanes.BATCH);
+    }
+
+    @Test
+    void aCommitThatTheClusterRefusesLetsTheRunEnd() {
+        Map<String, String> next = files("1");
+        next.put("app/bad.yaml", Harness.configMap("bad", "1"));
+        atWrite(5, () -> harness.commit("git", "next", next));
+        Request.Interceptor slow = interceptor;
+        interceptor = request -> {
+            if (request.equals(new Request(Request.Verb.DRY_RUN, mapId("bad")))) {
+                throw new ApiException(422, "invalid");
+            }
+            slow.before(request);
+        };
+        commit(files("1"));
+        assertThat(values()).containsOnly("1");
+        assertThat(ready("app")).contains("invalid");
+    }
+
+    @Test
+    void aCommitThatHasToWaitForADependencyLetsTheRunEnd() {
+        unit("base", "", "path: app, prune: false, targetNamespace: millrace-system");
+        unit("app", "", "dependsOn: [{name: base}]");
+        interceptor = request -> {
+            if (request.equals(new Request(Request.Verb.APPLY, mapId("m1"))) && writes++ == 0) {
+                harness.clock.advance(Duration.ofSeconds(2));
+                harness.delete(unitId("base"));
+                harness.commit("git", "next", files("2"));
+            }
+        };
+        commit(files("1"));
+        assertThat(values()).containsOnly("1");
+    }
+
+    @Test
+    void deletesThatACrashLeftUnrecordedAreRecordedBeforeTheObjectsComeBack() {
+        atWrite(5, () -> {
+            throw new AssertionError("crash");
+        });
+        assertThatThrownBy(() -> commit("app/m0=0")).hasMessageContaining("crash");
+        reconciler.close();
+        reconciler = instance();
+        commit(files("0"));
+        assertThat(changes())
+                .filteredOn(change -> change.endsWith(" m99"))
+                .containsExactly("CREATED m99", "DELETED m99", "CREATED m99");
     }
 
     @Test
