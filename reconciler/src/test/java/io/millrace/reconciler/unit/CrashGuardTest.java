@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.events.Outcome;
 import io.millrace.events.RunFinished;
+import io.millrace.platform.resource.HelmRelease;
 import io.millrace.platform.resource.Kustomization;
 import io.millrace.platform.text.HeapBudget;
+import io.millrace.platform.text.Json;
 import io.millrace.reconciler.memory.EngineTest;
 import io.millrace.reconciler.memory.Harness;
 import io.millrace.reconciler.memory.Instance;
@@ -22,6 +24,7 @@ import java.util.concurrent.Executors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A crash is a copy of the markers as they stand in the middle of a build, on which the next instance starts. */
@@ -218,5 +221,15 @@ class CrashGuardTest extends EngineTest {
         reconciler.close();
         disk = markers;
         reconciler = new Instance(harness, Harness.POLICY, request -> {}, markers);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PendingRelease, false", "RollbackSucceeded, false", "UninstallSucceeded, false", "InstallFailed, true"
+    })
+    void aRunThatOnlyTidiesUpAfterHelmClearsNobody(String reason, boolean clears) {
+        HelmRelease release = Json.parse(
+                "{\"status\": {\"conditions\": [{\"type\": \"Ready\", \"reason\": \"" + reason + "\"}]}}",
+                HelmRelease.class);
+        assertThat(CrashGuard.clears(false, release)).isEqualTo(clears);
     }
 }

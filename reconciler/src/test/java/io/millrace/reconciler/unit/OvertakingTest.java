@@ -124,10 +124,7 @@ class OvertakingTest extends EngineTest {
 
     @Test
     void aChangeOfTheSpecEndsAPruneBeforeItsNextDelete() {
-        atWrite(
-                5,
-                () -> harness.apply(
-                        "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: app}, spec: {sourceRef: {kind: GitRepository, name: git}, interval: 1h, path: app, prune: true, suspend: true}}"));
+        atWrite(5, () -> harness.apply(spec("suspend: true")));
         commit("app/m0=0");
         assertThat(harness.configMaps()).hasSize(MAPS - 5);
     }
@@ -160,6 +157,28 @@ class OvertakingTest extends EngineTest {
                 .map(run -> run.getMessage().contains("changed during the run"))
                 .startsWith(false, true, true, false);
         assertThat(values()).containsOnly("180");
+    }
+
+    @Test
+    void runsThatASpecEditEndsDoNotUseUpTheAllowanceForReverts() {
+        interceptor = request -> {
+            if (request.verb() == Request.Verb.APPLY) {
+                harness.clock.advance(Duration.ofMillis(100));
+                if (++writes == 5 || writes == 40) {
+                    harness.apply(spec("timeout: " + writes + "m"));
+                } else if (writes == 70) {
+                    harness.commit("git", "revert", files("0"));
+                }
+            }
+        };
+        commit(files("1"));
+        assertThat(values()).containsOnly("0");
+        assertThat(writes).isEqualTo(6 * Lanes.BATCH);
+    }
+
+    private static String spec(String more) {
+        return "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: app}, spec: {sourceRef: {kind: GitRepository, name: git}, interval: 1h, path: app, prune: true, "
+                + more + "}}";
     }
 
     private void atWrite(int number, Runnable action) {
