@@ -85,7 +85,9 @@ public final class CrashGuard implements AutoCloseable {
 
     /** Marks the unit as running. False if it has to let another suspect finish first. */
     boolean begin(Unit unit, Step.Run run) {
-        Marker suspect = suspects.get(unit.uid());
+        // Once it has been let through, it stays so for the runs that follow one which only tidies up.
+        Marker suspect =
+                suspects.computeIfPresent(unit.uid(), (uid, old) -> new Marker(uid, old.crashes(), old.sequence(), ""));
         if (suspect != null && !startTrial(suspect)) {
             return false;
         }

@@ -13,6 +13,8 @@ import io.millrace.reconciler.memory.EngineTest;
 import io.millrace.reconciler.memory.Harness;
 import io.millrace.reconciler.memory.Instance;
 import io.millrace.reconciler.memory.MemoryMarkers;
+import io.millrace.reconciler.plan.Result;
+import io.millrace.reconciler.plan.RunFailure;
 import io.millrace.reconciler.render.Renderer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,6 +37,7 @@ class CrashGuardTest extends EngineTest {
 
     private final Map<String, Runnable> duringBuild = new HashMap<>();
     private final List<String> builds = new ArrayList<>();
+    private boolean tidiesUp;
     private MemoryMarkers disk = new MemoryMarkers();
     private MemoryMarkers left = new MemoryMarkers();
 
@@ -43,6 +46,10 @@ class CrashGuardTest extends EngineTest {
         Renderer<Kustomization> renderer = harness.renderer;
         harness.renderer = (unit, artifact, unchanged, reads, mask) -> {
             builds.add(unit.key().name());
+            if (tidiesUp) {
+                tidiesUp = false;
+                throw new RunFailure("PendingRelease", "Unlocked", Result.Retry.NOW);
+            }
             duringBuild.getOrDefault(unit.key().name(), () -> {}).run();
             return renderer.prepare(unit, artifact, unchanged, reads, mask);
         };
@@ -100,6 +107,18 @@ class CrashGuardTest extends EngineTest {
         assertThat(field("a", "/data/value")).isEqualTo("2");
         assertThat(read("bad").condition("Stalled")).isEmpty();
         assertThat(disk.all()).isEmpty();
+    }
+
+    @Test
+    void aRequestOutlastsARunThatOnlyTidiesUp() {
+        setAside();
+        duringBuild.clear();
+        tidiesUp = true;
+
+        unit("bad", "reconcile.fluxcd.io/requestedAt: now", "");
+        pass(Duration.ofSeconds(5));
+
+        assertThat(field("a", "/data/value")).isEqualTo("2");
     }
 
     @Test
